@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+
+define HELP
+Building (installs nothing):
+  all               modules, lib and cli; the default
+  modules           ktally.ko, for the running kernel or KDIR
+  lib               libktally, static and shared
+  cli               the ktally command; needs jansson
+  examples          the C example
+  bench             build the benchmarks and run each on this machine
+  selftests         a folder of tests for a board, in INSTALL_PATH
+  clean             remove build/
+
+Checking (installs the Debian packages that are missing):
+  test              run the selftests in a guest; TESTS='a b' picks some
+  test-arm64        the same on arm64, and then the race tests under --icount
+  demo              record Arm NN inferences in a guest and check the report
+  lint              all of the following; FILES='a.c b.h' narrows each
+                    $(LINTERS)
+
+Variables: ARCH CC CFLAGS CPPFLAGS CROSS_COMPILE KDIR LDFLAGS, and V=1 to show commands
+endef
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+
+.PHONY: all
+all: lib modules cli
+
+include scripts/make/toolchain.mk
+include scripts/make/userspace.mk
+include scripts/make/modules.mk
+include scripts/make/selftests.mk
+include scripts/make/lint.mk
+
+.PHONY: test test-arm64 demo clean help FORCE
+test:
+	@selftests/vm/test $(TESTS)
+
+test-arm64:
+	@selftests/vm/test --kernel arm64 $(TESTS)
+
+demo:
+	@userspace/examples/demo
+
+clean:
+	rm -rf build
+
+help:
+	@:$(info $(HELP))

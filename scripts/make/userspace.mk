@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0
+# The library, the CLI, the benchmarks and the examples.
+
+# include/uapi comes first, so that <linux/ktally.h> is the ABI.
+USER_CPPFLAGS = -Iinclude/uapi -Iinclude -D_GNU_SOURCE $(CPPFLAGS)
+WARNINGS = -Wall -Wextra -Wshadow -Wundef -Wformat=2 $(if $(WERROR),-Werror)
+USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wmissing-prototypes -Wstrict-prototypes
+JANSSON_CFLAGS ?=
+JANSSON_LIBS ?= -ljansson
+
+LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c))
+CLI_SOURCES := $(sort $(shell find userspace -path 'userspace/cli/*.c'))
+BENCH_SOURCES := $(sort $(wildcard userspace/bench/*.c))
+EXAMPLE_SOURCES := $(sort $(wildcard userspace/examples/*.c))
+
+objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
+LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
+CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
+
+SONAME := libktally.so.1
+VERSION_SCRIPT := userspace/lib/libktally.map
+STATIC_LIB := $(OUT)/lib/libktally.a
+SHARED_LIB := $(OUT)/lib/libktally.so
+CLI := $(if $(CLI_SOURCES),$(OUT)/bin/ktally)
+BENCHES := $(BENCH_SOURCES:userspace/%.c=$(OUT)/%)
+EXAMPLES := $(EXAMPLE_SOURCES:userspace/%.c=$(OUT)/%)
+ARMNN_EXAMPLE := $(OUT)/examples/armnn_inference
+
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
+USE_SHARED_LIB = -L$(OUT)/lib -lktally -Wl,-rpath,'$$ORIGIN/../lib'
+
+.PHONY: lib cli examples armnn-example bench
+lib: $(STATIC_LIB) $(SHARED_LIB)
+cli: $(CLI)
+examples: $(EXAMPLES)
+armnn-example: $(ARMNN_EXAMPLE)
+
+bench: $(BENCHES)
+	@set -e; for bench in $^; do echo "$$bench"; $$bench; done
+
+# Timestamps show neither a changed flag nor a deleted source; these files do.
+COMPILE_STAMP := $(OUT)/obj/compile.stamp
+LINK_STAMP := $(OUT)/obj/link.stamp
+$(COMPILE_STAMP): export STAMP := $(CC) $(USER_CPPFLAGS) $(WARNINGS) $(CFLAGS) $(CXXFLAGS)
+$(LINK_STAMP): export STAMP := $(LDFLAGS) $(JANSSON_LIBS) $(LIB_SOURCES) $(CLI_SOURCES)
+$(COMPILE_STAMP) $(LINK_STAMP): FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$STAMP" | cmp -s - $@ || printf '%s\n' "$$STAMP" >$@
+
+$(OUT)/obj/%.o: %.c $(COMPILE_STAMP)
+	$(call step,CC) $(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(OBJECT_FLAGS) $(CFLAGS) \
+		-MMD -MP -c -o $@ $<
+
+$(LIB_OBJECTS): OBJECT_FLAGS = -fPIC
+
+$(STATIC_LIB): $(LIB_OBJECTS) $(LINK_STAMP)
+	$(call step,AR) rm -f $@ && $(AR) rcs $@ $(LIB_OBJECTS)
+
+# nodelete: the kernel and libc keep pointers into the library after a dlclose().
+$(OUT)/lib/$(SONAME): $(LIB_OBJECTS) $(VERSION_SCRIPT) $(LINK_STAMP)
+	$(call step,LD) $(LINK) -shared -Wl,-soname,$(SONAME) \
+		-Wl,--version-script,$(VERSION_SCRIPT) -Wl,-z,nodelete -Wl,-z,defs
+
+$(SHARED_LIB): $(OUT)/lib/$(SONAME)
+	$(Q)ln -sf $(SONAME) $@
+
+$(OUT)/obj/jansson.stamp: $(COMPILE_STAMP)
+	@$(CC) $(CPPFLAGS) $(CFLAGS) $(JANSSON_CFLAGS) -include jansson.h -E -xc /dev/null \
+		>/dev/null 2>&1 || { \
+		echo "The ktally command needs jansson (on Debian: apt install libjansson-dev)."; \
+		echo "'make lib modules' builds the rest without it."; \
+		exit 1; } >&2
+	@touch $@
+
+$(CLI_OBJECTS): OBJECT_FLAGS = -Iuserspace/cli $(JANSSON_CFLAGS)
+$(CLI_OBJECTS): | $(OUT)/obj/jansson.stamp
+
+$(OUT)/bin/ktally: $(CLI_OBJECTS) $(STATIC_LIB)
+	$(call step,LD) $(LINK) $(JANSSON_LIBS) -lm
+
+$(BENCHES) $(EXAMPLES): $(OUT)/%: $(OUT)/obj/userspace/%.o $(SHARED_LIB)
+	$(call step,LD) $(LINK) $(USE_SHARED_LIB)
+
+$(ARMNN_EXAMPLE): userspace/examples/armnn_inference.cpp $(SHARED_LIB) $(COMPILE_STAMP)
+	$(call step,CXX) $(CXX) $(USER_CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
+		-MMD -MP -MF $(OUT)/obj/$(@F).d -pthread -o $@ $< $(USE_SHARED_LIB) -larmnn
+
+-include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)
