@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0
+# Counts the test cases in run_kselftest.sh's output, and fails unless some
+# passed and none failed. The runner gives a line to each program and puts
+# "# " before the program's own KTAP.
+
+function fail(what) {
+	failures[++failed] = what
+}
+
+function start_program(name) {
+	program = name
+	planned = -1
+	cases = failed_cases = skipped_whole = 0
+}
+
+/^# selftests: / { start_program($4) }
+
+/^# 1\.\.[0-9]+/ {
+	planned = substr($2, 4) + 0
+	skipped_whole = planned == 0 && /# SKIP/
+}
+
+/^# ok [0-9]+/ {
+	cases++
+	if (toupper($0) ~ / # SKIP/)
+		skipped++
+	else
+		passed++
+}
+
+/^# not ok [0-9]+/ {
+	cases++
+	failed_cases++
+	sub(/^# not ok [0-9]+ */, "")
+	fail(program ": " $0)
+}
+
+# A program can also fail as a whole, in a way that none of its cases shows.
+# This is not anchored, as a dying program may leave half a line before it.
+/ok [0-9]+ selftests: / {
+	if (/not ok [0-9]+ selftests: / && !(failed_cases && /# exit=1$/))
+		fail(program ": " (/# TIMEOUT/ ? "timed out" : $NF))
+	else if (skipped_whole)
+		skipped++
+	else if (!cases)
+		fail(program ": no results")
+	else if (cases != planned)
+		fail(program ": " cases " results, but " (planned < 0 ? "no" : planned) " planned")
+	start_program("")
+}
+
+/^Bail out! / {
+	fail((program ? program ": " : "") substr($0, 11))
+	start_program("")
+}
+
+END {
+	if (program)
+		fail(program ": did not finish")
+	for (i = 1; i <= failed; i++)
+		print "FAILED " failures[i]
+	if (!passed && !failed)
+		print "No test passed, which is a failure."
+	printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
+	exit failed || !passed
+}
