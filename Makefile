@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 define HELP
-Building (installs nothing):
+Building:
   all               modules, lib and cli; the default
   modules           ktally.ko, for the running kernel or KDIR
   lib               libktally, static and shared
@@ -15,8 +15,8 @@ Checking (installs the Debian packages that are missing):
   test              run the selftests in a guest; TESTS='a b' picks some
   test-arm64        the same on arm64, and then the race tests under --icount
   demo              record Arm NN inferences in a guest and check the report
-  lint              all of the following; FILES='a.c b.h' narrows each
-                    $(LINTERS)
+  lint              every linter; FILES='a.c b.h' narrows them
+  lint-NAME         one of: $(LINTERS)
 
 Variables: ARCH CC CFLAGS CPPFLAGS CROSS_COMPILE KDIR LDFLAGS, and V=1 to show commands
 endef

@@ -5,38 +5,36 @@
 # without root and without touching the system's packages.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ktally
+staging=$cache/staging
+downloads=$cache/downloads
 
 # Usage: cached NAME FILL [ARGUMENT...]
 # Prints the folder of a cache entry. A missing one is made by calling FILL,
 # which writes to $staging; that becomes $entry only once it is complete.
 # The arguments and FILL's own text are part of the entry's name, so that a
 # changed recipe never meets an old result.
-cached() (
-	shopt -s inherit_errexit
-	set -e
-	name=$1
+cached() {
+	local name=$1 recipe entry
 	shift
+
 	recipe=$({ declare -f "$1" && echo "$*"; } | sha256sum)
 	entry=$cache/$name-${recipe:0:8}
-
 	if [[ ! -d $entry ]]; then
-		umask 022
 		mkdir -p "$cache"
-		exec {lock}>"$cache/lock"
-		flock "$lock"
-	fi
-	if [[ ! -d $entry ]]; then
-		note "downloading $name into $cache"
-		staging=$cache/staging
-		downloads=$cache/downloads
-		rm -rf "$staging" "$downloads"
-		mkdir -p "$staging" "$downloads/partial"
-		"$@" >&2
-		rm -rf "$downloads"
-		mv "$staging" "$entry"
+		(flock 9; [[ -d $entry ]] || fill_entry "$@" >&2) 9>"$cache/lock"
 	fi
 	echo "$entry"
-)
+}
+
+fill_entry() {
+	note "downloading ${entry##*/} into $cache"
+	umask 022
+	rm -rf "$staging" "$downloads"
+	mkdir -p "$staging" "$downloads/partial"
+	"$@"
+	rm -rf "$downloads"
+	mv "$staging" "$entry"
+}
 
 # Prints the system's mirror of the archive with this label, if it has one.
 system_mirror() {

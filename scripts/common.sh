@@ -3,6 +3,7 @@
 # Sourced by every script that runs on the host.
 
 set -euo pipefail
+shopt -s inherit_errexit
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
 

@@ -1,1 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
+# The static checks. scripts/lint runs them, and calls back to compile.
+
+LINTERS := spdx shellcheck checkpatch kernel-doc headers werror sparse clang-tidy
+LINT_TARGETS := $(addprefix lint-,$(LINTERS))
+
+.PHONY: lint $(LINT_TARGETS) user-objects module-objects
+
+lint $(LINT_TARGETS): export LINT_USER_FLAGS = $(USER_CPPFLAGS) -Iuserspace/cli -Iselftests
+lint $(LINT_TARGETS): export LINT_WARNINGS = $(WARNINGS)
+lint $(LINT_TARGETS): export LINT_KERNEL_SOURCE = $(KERNEL_SOURCE)
+
+lint: | $(KERNEL_SOURCE)
+	@scripts/lint '$(LINTERS)' $(FILES)
+
+$(LINT_TARGETS): lint-%: | $(KERNEL_SOURCE)
+	@scripts/lint $* $(FILES)
+
+user-objects: $(call objects,$(SOURCES))
+
+module-objects: kbuild-tree
+	$(Q)$(MAKE) $(KBUILD_ARGUMENTS) $(SOURCES:.c=.o)

@@ -29,6 +29,8 @@ MODULE_OUT := $(OUT)
 # place of the command.
 ifeq ($(V),1)
 step = mkdir -p $(@D) &&
+else ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+step = mkdir -p $(@D) &&
 else
 Q := @
 step = @printf '  %-7s %s\n' $(1) $@ && mkdir -p $(@D) &&

@@ -64,16 +64,16 @@ $(OUT)/lib/$(SONAME): $(LIB_OBJECTS) $(VERSION_SCRIPT) $(LINK_STAMP)
 $(SHARED_LIB): $(OUT)/lib/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@
 
-$(OUT)/obj/jansson.stamp: $(COMPILE_STAMP)
-	@$(CC) $(CPPFLAGS) $(CFLAGS) $(JANSSON_CFLAGS) -include jansson.h -E -xc /dev/null \
-		>/dev/null 2>&1 || { \
-		echo "The ktally command needs jansson (on Debian: apt install libjansson-dev)."; \
+$(OUT)/obj/jansson-probe: $(COMPILE_STAMP) $(LINK_STAMP)
+	@echo 'int main(void) { return !json_null(); }' | \
+		$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(JANSSON_CFLAGS) -include jansson.h \
+			-o $@ -xc - -xnone $(JANSSON_LIBS) 2>/dev/null || { \
+		echo "The ktally command needs jansson for $(CC) (on Debian: libjansson-dev)."; \
 		echo "'make lib modules' builds the rest without it."; \
 		exit 1; } >&2
-	@touch $@
 
 $(CLI_OBJECTS): OBJECT_FLAGS = -Iuserspace/cli $(JANSSON_CFLAGS)
-$(CLI_OBJECTS): | $(OUT)/obj/jansson.stamp
+$(CLI_OBJECTS): | $(OUT)/obj/jansson-probe
 
 $(OUT)/bin/ktally: $(CLI_OBJECTS) $(STATIC_LIB)
 	$(call step,LD) $(LINK) $(JANSSON_LIBS) -lm

@@ -2,11 +2,13 @@
 # shellcheck shell=bash disable=SC2034 # the variables are for the scripts that source this
 # The kernels that a guest can run, and the machines that run them.
 
-# A flavour names Debian's meta-packages, linux-{image,headers}-FLAVOUR.
+# Name, suite, architecture, and the FLAVOUR of Debian's meta-packages
+# linux-image-FLAVOUR and linux-headers-FLAVOUR.
 kernel_table() {
-	#    name        suite     architecture  flavour
-	echo amd64-6.12  bookworm  amd64         6.12-amd64
-	echo arm64       bookworm  arm64         6.12-arm64
+	cat <<-END
+		amd64-6.12  bookworm  amd64  6.12-amd64
+		arm64       bookworm  arm64  6.12-arm64
+	END
 }
 
 describe_architecture() {
@@ -14,7 +16,7 @@ describe_architecture() {
 	amd64)
 		triplet=x86_64-linux-gnu
 		kbuild_arch=x86
-		qemu_package=qemu-system-x86
+		qemu_package="qemu-system-x86"
 		qemu=(qemu-system-x86_64 -machine q35 -cpu max)
 		# With a host thread per CPU, patching a static key can oops in int3.
 		tcg_threads=single
@@ -23,7 +25,7 @@ describe_architecture() {
 	arm64)
 		triplet=aarch64-linux-gnu
 		kbuild_arch=arm64
-		qemu_package=qemu-system-arm
+		qemu_package="qemu-system-arm"
 		qemu=(qemu-system-aarch64 -machine "virt,gic-version=3" -cpu cortex-a76)
 		tcg_threads=multi
 		console=ttyAMA0
