@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Runs a small network on Arm NN's CpuRef backend and counts its work with
+ * libktally: in the built-in counters, and in some of its own.
+ */
+#include <array>
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+
+#include <armnn/ArmNN.hpp>
+#include <ktally.h>
+
+namespace
+{
+
+constexpr unsigned int INPUTS = 16;
+constexpr unsigned int OUTPUTS = 4;
+constexpr armnn::LayerBindingId BINDING = 0;
+
+using Input = std::array<float, INPUTS>;
+using Output = std::array<float, OUTPUTS>;
+using Weights = std::array<float, INPUTS * OUTPUTS>;
+
+ktally_counter *find_counter(const char *key)
+{
+	ktally_counter *counter = ktally_counter_find(key);
+
+	if (!counter)
+		throw std::system_error(errno, std::generic_category(), key);
+	return counter;
+}
+
+ktally_counter *register_counter(const char *name, const char *units, bool gauge = false)
+{
+	ktally_counter_info info = {};
+
+	info.category = "demo";
+	info.name = name;
+	info.units = units;
+	if (gauge)
+		info.kind = KTALLY_GAUGE;
+
+	ktally_counter *counter = ktally_counter_register(&info);
+
+	if (!counter)
+		throw std::system_error(errno, std::generic_category(), name);
+	return counter;
+}
+
+struct Counters {
+	ktally_counter *loads = find_counter("armnn_runtime.network_loads");
+	ktally_counter *unloads = find_counter("armnn_runtime.network_unloads");
+	ktally_counter *inferences = find_counter("armnn_runtime.inferences_run");
+	ktally_counter *input_bytes = register_counter("Input size", "B");
+	ktally_counter *active_outputs = register_counter("Active outputs", "neurons");
+	ktally_counter *backlog = register_counter("Backlog", "inferences", true);
+};
+
+/* Fills an array with a pattern in [-1, 1] that differs from seed to seed. */
+template <typename Array> Array pattern(long seed)
+{
+	Array values;
+
+	for (size_t i = 0; i < values.size(); i++)
+		values[i] = static_cast<float>((seed % 17 * 5 + i * 7) % 17) / 8 - 1;
+	return values;
+}
+
+/* input -> fully connected -> ReLU -> output */
+armnn::INetworkPtr build_network(const Weights &weights)
+{
+	const armnn::TensorInfo input_info({ 1, INPUTS }, armnn::DataType::Float32);
+	const armnn::TensorInfo output_info({ 1, OUTPUTS }, armnn::DataType::Float32);
+	const armnn::TensorInfo weights_info({ INPUTS, OUTPUTS }, armnn::DataType::Float32);
+	armnn::INetworkPtr network = armnn::INetwork::Create();
+	armnn::ActivationDescriptor rectifier;
+
+	rectifier.m_Function = armnn::ActivationFunction::ReLu;
+
+	auto *input = network->AddInputLayer(BINDING);
+	auto *dense = network->AddFullyConnectedLayer(armnn::FullyConnectedDescriptor(),
+						      armnn::ConstTensor(weights_info, weights.data()),
+						      armnn::EmptyOptional(), "dense");
+	auto *relu = network->AddActivationLayer(rectifier, "relu");
+	auto *output = network->AddOutputLayer(BINDING);
+
+	input->GetOutputSlot(0).Connect(dense->GetInputSlot(0));
+	dense->GetOutputSlot(0).Connect(relu->GetInputSlot(0));
+	relu->GetOutputSlot(0).Connect(output->GetInputSlot(0));
+	input->GetOutputSlot(0).SetTensorInfo(input_info);
+	dense->GetOutputSlot(0).SetTensorInfo(output_info);
+	relu->GetOutputSlot(0).SetTensorInfo(output_info);
+	return network;
+}
+
+armnn::NetworkId load_network(armnn::IRuntime &runtime, const Weights &weights)
+{
+	armnn::NetworkId id = 0;
+	std::string error;
+	auto optimized = armnn::Optimize(*build_network(weights), { armnn::Compute::CpuRef },
+					 runtime.GetDeviceSpec());
+
+	if (runtime.LoadNetwork(id, std::move(optimized), error) != armnn::Status::Success)
+		throw std::runtime_error("cannot load the network: " + error);
+	return id;
+}
+
+Output infer(armnn::IRuntime &runtime, armnn::NetworkId id, const Input &input)
+{
+	Output output = {};
+	const armnn::ConstTensor in(runtime.GetInputTensorInfo(id, BINDING), input.data());
+	const armnn::Tensor out(runtime.GetOutputTensorInfo(id, BINDING), output.data());
+
+	if (runtime.EnqueueWorkload(id, { { BINDING, in } }, { { BINDING, out } }) !=
+	    armnn::Status::Success)
+		throw std::runtime_error("an inference failed");
+	return output;
+}
+
+void check_output(const Weights &weights, const Input &input, const Output &output)
+{
+	for (unsigned int o = 0; o < OUTPUTS; o++) {
+		float sum = 0;
+
+		for (unsigned int i = 0; i < INPUTS; i++)
+			sum += input[i] * weights[i * OUTPUTS + o];
+		if (!(std::fabs(output[o] - std::fmax(sum, 0.0F)) < 1e-4F))
+			throw std::runtime_error("the network gave a wrong output");
+	}
+}
+
+void run(long inferences)
+{
+	const Counters counters;
+	const auto weights = pattern<Weights>(1);
+	const auto runtime = armnn::IRuntime::Create(armnn::IRuntime::CreationOptions());
+	const armnn::NetworkId id = load_network(*runtime, weights);
+
+	ktally_inc(counters.loads);
+	ktally_set(counters.backlog, inferences);
+
+	for (long n = 0; n < inferences; n++) {
+		const auto input = pattern<Input>(n);
+		const Output output = infer(*runtime, id, input);
+
+		check_output(weights, input, output);
+		ktally_inc(counters.inferences);
+		ktally_add(counters.input_bytes, sizeof(input));
+		for (float value : output)
+			ktally_add(counters.active_outputs, value > 0);
+		ktally_sub(counters.backlog, 1);
+	}
+
+	if (runtime->UnloadNetwork(id) != armnn::Status::Success)
+		throw std::runtime_error("cannot unload the network");
+	ktally_inc(counters.unloads);
+}
+
+} // namespace
+
+int main(int argc, char **argv)
+{
+	char *end = nullptr;
+	const long inferences = argc == 2 ? std::strtol(argv[1], &end, 10) : 0;
+
+	if (inferences <= 0 || *end) {
+		std::fprintf(stderr, "Usage: %s INFERENCES\n", argv[0]);
+		return 2;
+	}
+
+	try {
+		run(inferences);
+	} catch (const std::exception &error) {
+		std::fprintf(stderr, "%s: %s\n", argv[0], error.what());
+		return 1;
+	}
+	std::printf("Ran %ld inferences on Arm NN (CpuRef), and checked each output.\n", inferences);
+	return 0;
+}
