@@ -29,7 +29,7 @@ MODULE_OUT := $(OUT)
 # place of the command.
 ifeq ($(V),1)
 step = mkdir -p $(@D) &&
-else ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+else ifneq ($(findstring s,$(filter-out --%,$(firstword -$(MAKEFLAGS)))),)
 step = mkdir -p $(@D) &&
 else
 Q := @
