@@ -9,7 +9,7 @@ JANSSON_CFLAGS ?=
 JANSSON_LIBS ?= -ljansson
 
 LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c))
-CLI_SOURCES := $(sort $(shell find userspace -path 'userspace/cli/*.c'))
+CLI_SOURCES ?= $(sort $(shell find userspace -path 'userspace/cli/*.c'))
 BENCH_SOURCES := $(sort $(wildcard userspace/bench/*.c))
 EXAMPLE_SOURCES := $(sort $(wildcard userspace/examples/*.c))
 
@@ -33,6 +33,7 @@ USE_SHARED_LIB = -L$(OUT)/lib -lktally -Wl,-rpath,'$$ORIGIN/../lib'
 lib: $(STATIC_LIB) $(SHARED_LIB)
 cli: $(CLI)
 examples: $(EXAMPLES)
+	@:
 armnn-example: $(ARMNN_EXAMPLE)
 
 bench: $(BENCHES)
