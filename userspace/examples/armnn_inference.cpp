@@ -4,13 +4,11 @@
  * libktally: in the built-in counters, and in some of its own.
  */
 #include <array>
-#include <cerrno>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
-#include <system_error>
 
 #include <armnn/ArmNN.hpp>
 #include <ktally.h>
@@ -26,39 +24,36 @@ using Input = std::array<float, INPUTS>;
 using Output = std::array<float, OUTPUTS>;
 using Weights = std::array<float, INPUTS * OUTPUTS>;
 
-ktally_counter *find_counter(const char *key)
+ktally_counter *required(ktally_counter *counter)
 {
-	ktally_counter *counter = ktally_counter_find(key);
-
 	if (!counter)
-		throw std::system_error(errno, std::generic_category(), key);
+		throw std::runtime_error(ktally_error());
 	return counter;
 }
 
-ktally_counter *register_counter(const char *name, const char *units, bool gauge = false)
+ktally_counter *built_in(const char *key)
+{
+	return required(ktally_counter_find(key));
+}
+
+ktally_counter *own(const char *name, const char *units, ktally_kind kind)
 {
 	ktally_counter_info info = {};
 
 	info.category = "demo";
 	info.name = name;
 	info.units = units;
-	if (gauge)
-		info.kind = KTALLY_GAUGE;
-
-	ktally_counter *counter = ktally_counter_register(&info);
-
-	if (!counter)
-		throw std::system_error(errno, std::generic_category(), name);
-	return counter;
+	info.kind = kind;
+	return required(ktally_counter_register(&info));
 }
 
 struct Counters {
-	ktally_counter *loads = find_counter("armnn_runtime.network_loads");
-	ktally_counter *unloads = find_counter("armnn_runtime.network_unloads");
-	ktally_counter *inferences = find_counter("armnn_runtime.inferences_run");
-	ktally_counter *input_bytes = register_counter("Input size", "B");
-	ktally_counter *active_outputs = register_counter("Active outputs", "neurons");
-	ktally_counter *backlog = register_counter("Backlog", "inferences", true);
+	ktally_counter *loads = built_in("armnn_runtime.network_loads");
+	ktally_counter *unloads = built_in("armnn_runtime.network_unloads");
+	ktally_counter *inferences = built_in("armnn_runtime.inferences_run");
+	ktally_counter *input_bytes = own("Input size", "B", KTALLY_COUNTER);
+	ktally_counter *active_outputs = own("Active outputs", "neurons", KTALLY_COUNTER);
+	ktally_counter *backlog = own("Backlog", "inferences", KTALLY_GAUGE);
 };
 
 /* Fills an array with a pattern in [-1, 1] that differs from seed to seed. */
@@ -82,10 +77,10 @@ armnn::INetworkPtr build_network(const Weights &weights)
 
 	rectifier.m_Function = armnn::ActivationFunction::ReLu;
 
+	const armnn::ConstTensor weights_tensor(weights_info, weights.data());
 	auto *input = network->AddInputLayer(BINDING);
 	auto *dense = network->AddFullyConnectedLayer(armnn::FullyConnectedDescriptor(),
-						      armnn::ConstTensor(weights_info, weights.data()),
-						      armnn::EmptyOptional(), "dense");
+						      weights_tensor, armnn::EmptyOptional(), "dense");
 	auto *relu = network->AddActivationLayer(rectifier, "relu");
 	auto *output = network->AddOutputLayer(BINDING);
 

@@ -24,7 +24,7 @@ int main(void)
 	struct ktally_counter *frames = ktally_counter_register(&info);
 
 	if (!frames) {
-		perror("cannot register camera.frames_captured");
+		fprintf(stderr, "%s\n", ktally_error());
 		return 1;
 	}
 
