@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "allocate.h"
+#include "command.h"
+#include "definition.h"
+#include "figure.h"
+#include "json.h"
+#include "message.h"
+#include "patterns.h"
+#include "table.h"
+
+enum {
+	OPTION_JSON = LONG_ONLY,
+	OPTION_GROUPS,		/* plus an enum ktally_group_type */
+};
+
+static const struct group_labels {
+	const char *title;
+	const char *size_title;
+	const char *size_member;
+} group_labels[KTALLY_NR_GROUP_TYPES] = {
+	[KTALLY_GROUP_CATEGORY] = { "CATEGORY", NULL, NULL },
+	[KTALLY_GROUP_DEVICE] = { "DEVICE", "CORES", "cores" },
+	[KTALLY_GROUP_SET] = { "SET", "AT ONCE", "at_once" },
+};
+
+struct listing {
+	bool json;
+	bool groups;
+	enum ktally_group_type group_type;
+	struct patterns patterns;
+	struct table table;
+	size_t count;
+};
+
+static int list_counter(const struct ktally_entry *entry, void *context)
+{
+	const struct ktally_counter_info *info = &entry->info;
+	struct listing *listing = context;
+
+	if (listing->patterns.count && !patterns_match(&listing->patterns, entry))
+		return 0;
+	if (listing->json) {
+		json_t *object = definition_to_json(entry);
+
+		set_integer(object, "id", entry->id);
+		set_integer(object, "value", entry->value);
+		set_real(object, "scaled_value", scaled(entry->value, info->multiplier));
+		print_json_item(object, 0, listing->count++);
+		return 0;
+	}
+	table_add(&listing->table, info->key);
+	table_add(&listing->table, figure_scaled(entry->value, info->multiplier).text);
+	table_add(&listing->table, info->units);
+	table_add(&listing->table, kind_names[info->kind]);
+	table_add(&listing->table, *info->description ? info->description : info->name);
+	return 0;
+}
+
+static int list_group(const struct ktally_record_group *group, void *context)
+{
+	struct listing *listing = context;
+	const struct group_labels *labels = &group_labels[listing->group_type];
+
+	if (group->type != listing->group_type)
+		return 0;
+	if (listing->json) {
+		json_t *object = allocated(json_object());
+
+		set_text(object, "name", group->name);
+		set_integer(object, "id", group->id);
+		set_integer(object, "counters", group->counters);
+		if (labels->size_member)
+			set_member(object, labels->size_member,
+				   group->size ? json_integer(group->size) : json_null());
+		print_json_item(object, 0, listing->count++);
+		return 0;
+	}
+	table_add(&listing->table, group->name);
+	table_add(&listing->table, figure_rounded(group->counters).text);
+	if (labels->size_title)
+		table_add(&listing->table, group->size ? figure_rounded(group->size).text : "-");
+	return 0;
+}
+
+static void list_counters(struct listing *listing, int device)
+{
+	listing->table = (struct table){ .columns = {
+		{ "KEY", false }, { "VALUE", true }, { "UNITS", false }, { "KIND", false },
+		{ "DESCRIPTION", false },
+	} };
+	must(ktally_list(device, list_counter, listing));
+}
+
+static void list_groups(struct listing *listing, int device)
+{
+	const struct group_labels *labels = &group_labels[listing->group_type];
+
+	listing->table = (struct table){ .columns = {
+		{ labels->title, false }, { "COUNTERS", true }, { labels->size_title, true },
+	} };
+	must(ktally_list_groups(device, list_group, listing));
+}
+
+static int run_list(struct arguments *arguments)
+{
+	struct listing listing = {};
+	int option, device;
+
+	while ((option = next_option(arguments)) != -1) {
+		if (option == OPTION_JSON) {
+			listing.json = true;
+			continue;
+		}
+		if (listing.groups)
+			die_usage("give only one of --categories, --devices and --sets");
+		listing.groups = true;
+		listing.group_type = option - OPTION_GROUPS;
+	}
+	if (listing.groups && arguments->nr_operands)
+		die_usage("patterns pick counters, and not categories, devices or sets");
+	for (int i = 0; i < arguments->nr_operands; i++)
+		patterns_add(&listing.patterns, arguments->operands[i]);
+
+	device = must(ktally_open());
+	if (listing.json)
+		putchar('[');
+	if (listing.groups)
+		list_groups(&listing, device);
+	else
+		list_counters(&listing, device);
+	if (listing.json)
+		puts(listing.count ? "\n]" : "]");
+	else if (listing.table.nr_cells || listing.groups)
+		table_print(&listing.table);
+
+	fflush(stdout);
+	return patterns_explain_unmatched(&listing.patterns, device) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.usage = "[OPTION...] [KEY|'PREFIX*']...",
+	.summary = "Show the counters and their values",
+	.help = "The table shows each value in its units, with the multiplier applied.\n\n"
+		"  --json        print an array of whole definitions, with raw values\n"
+		"  --categories  list the categories in place of the counters\n"
+		"  --devices     list the devices and their cores\n"
+		"  --sets        list the counter sets\n",
+	.options = (const struct option[]){
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "categories", no_argument, NULL, OPTION_GROUPS + KTALLY_GROUP_CATEGORY },
+		{ "devices", no_argument, NULL, OPTION_GROUPS + KTALLY_GROUP_DEVICE },
+		{ "sets", no_argument, NULL, OPTION_GROUPS + KTALLY_GROUP_SET },
+		{}
+	},
+	.max_operands = INT_MAX,
+	.run = run_list,
+};

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "figure.h"
+#include "formats/digits.h"
+
+/* Writes @value divided by ten to the power of @decimals. */
+static inline char *put_decimal(char *out, int64_t value, int decimals)
+{
+	uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	char digits[2 * MAX_NUMBER_SIZE];
+	char *const end = digits + MAX_NUMBER_SIZE;
+	char *first = end;
+
+	for (; decimals && rest % 10 == 0; decimals--)
+		rest /= 10;
+	if (decimals) {
+		for (; decimals; decimals--, rest /= 10)
+			*--first = '0' + rest % 10;
+		*--first = '.';
+	}
+	do {
+		*--first = '0' + rest % 10;
+		rest /= 10;
+	} while (rest);
+	if (value < 0)
+		*--first = '-';
+	/* A copy of fixed size needs no call. */
+	memcpy(out, first, MAX_NUMBER_SIZE);
+	return out + (end - first);
+}
+
+char *put_integer(char *out, int64_t value)
+{
+	return put_decimal(out, value, 0);
+}
+
+static char *put_real(char *out, double number)
+{
+	double power = 1;
+	int decimals = 0;
+
+	if (fabs(number) >= 1e15)
+		return out + snprintf(out, MAX_NUMBER_SIZE, "%.15g", number);
+	for (; number && fabs(number) * power < 1e14; power *= 10)
+		decimals++;
+	return put_decimal(out, llround(number * power), decimals);
+}
+
+char *put_scaled(char *out, int64_t value, struct ktally_fraction multiplier)
+{
+	uint64_t power = 1;
+	int decimals = 0;
+	int64_t product;
+
+	for (; power < multiplier.denominator; power *= 10)
+		decimals++;
+	if (power == multiplier.denominator &&
+	    !__builtin_mul_overflow(value, multiplier.numerator, &product))
+		return put_decimal(out, product, decimals);
+	return put_real(out, scaled(value, multiplier));
+}

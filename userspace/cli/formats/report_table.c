@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The report for people: a heading, a table of counters and a table of gauges. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+#include "figure.h"
+#include "formats/formats.h"
+#include "table.h"
+
+static void print_heading(const struct replay *replay)
+{
+	const struct ktally_record_start *start = &replay->start;
+	time_t seconds = start->realtime / NS_PER_SECOND;
+	char date[64] = "";
+	struct tm local;
+
+	if (!start->head.size) {
+		print_line("%s: no start record", replay->name);
+		return;
+	}
+	if (localtime_r(&seconds, &local))
+		strftime(date, sizeof(date), "%F %T %Z", &local);
+	print_line("%s: %s from %s", replay->name, figure_duration(replay_duration(replay)).text,
+		   date);
+	print_line("%" PRIu64 " sample%s of %s, with a period of %s%s", replay->samples,
+		   plural(replay->samples),
+		   start->head.flags & KTALLY_CAPTURE_TREE ? "one process tree and the drivers" :
+							     "the whole system",
+		   figure_duration(start->period_ns).text,
+		   replay->period_ns == start->period_ns ? "" : " at first");
+}
+
+static void add_figure(struct table *table, double figure)
+{
+	table_add(table, isnan(figure) ? "-" : figure_rounded(figure).text);
+}
+
+static void print_rows(const struct summary *summary, enum ktally_kind kind, struct table *table)
+{
+	for (size_t i = 0; i < summary->nr_rows; i++) {
+		const struct summary_row *row = &summary->rows[i];
+		const struct ktally_counter_info *info = &row->entry->info;
+		int64_t raw = kind == KTALLY_GAUGE ? row->entry->value : row->delta;
+
+		if (info->kind != kind)
+			continue;
+		table_add(table, info->key);
+		table_add(table, figure_scaled(raw, info->multiplier).text);
+		add_figure(table, row->mean);
+		add_figure(table, row->min);
+		add_figure(table, row->max);
+		table_add(table, info->units);
+	}
+	if (!table->nr_cells)
+		return;
+	putchar('\n');
+	table_print(table);
+}
+
+void print_report_table(const struct summary *summary)
+{
+	struct table counters = { .columns = {
+		{ "COUNTER", false }, { "TOTAL", true }, { "RATE/s", true },
+		{ "MIN/s", true }, { "MAX/s", true }, { "UNITS", false },
+	} };
+	struct table gauges = { .columns = {
+		{ "GAUGE", false }, { "LAST", true }, { "MEAN", true },
+		{ "MIN", true }, { "MAX", true }, { "UNITS", false },
+	} };
+
+	print_heading(&summary->replay);
+	print_rows(summary, KTALLY_COUNTER, &counters);
+	print_rows(summary, KTALLY_GAUGE, &gauges);
+	if (!summary->nr_rows)
+		puts("\nThe capture has no counters.");
+}

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "json.h"
+#include "loss.h"
+
+static void explain_count(say_fn *say, unsigned long long count, const char *noun, const char *fate)
+{
+	if (count)
+		say("%llu %s%s %s", count, noun, plural(count), fate);
+}
+
+void explain_loss(const struct ktally_loss *loss, say_fn *say)
+{
+	explain_count(say, loss->lost, "sample",
+		      "lost to a full ring; totals are unaffected, and a larger --ring helps");
+	explain_count(say, loss->missed, "tick",
+		      "missed; totals are unaffected, and a longer --period helps");
+	explain_count(say, loss->throttled, "missed tick",
+		      "skipped on purpose, to stay within the module's timer budget");
+	explain_count(say, loss->overwritten, "older sample",
+		      "overwritten by the flight recorder; totals cover the whole run");
+	explain_count(say, loss->left_out, "counter",
+		      "left out for lack of kernel memory; select fewer with -e");
+}
+
+void explain_stop(enum ktally_stop_reason reason, say_fn *say)
+{
+	if (reason == KTALLY_STOP_DISABLED)
+		say("the capture was stopped early by 'ktally disable'");
+	else if (reason == KTALLY_STOP_RESET)
+		say("the capture was stopped early by 'ktally reset'");
+}
+
+void set_loss_members(json_t *object, const struct ktally_loss *loss)
+{
+	set_integer(object, "missed", loss->missed);
+	set_integer(object, "throttled", loss->throttled);
+	set_integer(object, "lost", loss->lost);
+	set_integer(object, "overwritten", loss->overwritten);
+	set_integer(object, "left_out", loss->left_out);
+}

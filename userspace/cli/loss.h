@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Words for what a capture went without, the same when recording and when reading. */
+#ifndef CLI_LOSS_H
+#define CLI_LOSS_H
+
+#include <jansson.h>
+
+#include <linux/ktally.h>
+
+#include "message.h"
+
+/* A line for each kind of loss that there was. */
+void explain_loss(const struct ktally_loss *loss, say_fn *say);
+
+/* A line, unless the recorder itself asked for the stop. */
+void explain_stop(enum ktally_stop_reason reason, say_fn *say);
+
+void set_loss_members(json_t *object, const struct ktally_loss *loss);
+
+#endif /* CLI_LOSS_H */

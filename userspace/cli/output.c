@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "allocate.h"
+#include "message.h"
+#include "output.h"
+
+struct output *output_open(const char *path)
+{
+	const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY;
+	struct output *output = allocated(calloc(1, sizeof(*output)));
+
+	output->end = output->buffer;
+	if (!strcmp(path, "-")) {
+		output->name = "standard output";
+		output->fd = STDOUT_FILENO;
+		return output;
+	}
+	output->name = path;
+	output->fd = open(path, flags | O_EXCL, 0666);
+	output->created = output->fd >= 0;
+	if (!output->created && errno == EEXIST)
+		output->fd = open(path, flags, 0666);
+	if (output->fd < 0)
+		die("cannot write to %s: %m", path);
+	return output;
+}
+
+void output_begin(struct output *output)
+{
+	struct stat status;
+
+	/* A limit on file size is then an error like a full disk. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (output->fd != STDOUT_FILENO && !fstat(output->fd, &status) &&
+	    S_ISREG(status.st_mode) && ftruncate(output->fd, 0))
+		output->error = errno;
+}
+
+void output_abandon(struct output *output)
+{
+	if (output->created)
+		unlink(output->name);
+	output_close(output);
+}
+
+void output_flush(struct output *output)
+{
+	const char *next = output->buffer;
+
+	while (next < output->end && !output->error) {
+		ssize_t size = write(output->fd, next, output->end - next);
+
+		if (size < 0) {
+			output->error = errno;
+			break;
+		}
+		next += size;
+		output->written += size;
+	}
+	output->end = output->buffer;
+}
+
+bool output_close(struct output *output)
+{
+	int error;
+
+	output_flush(output);
+	error = output->error;
+	if (close(output->fd) && !error)
+		error = errno;
+	if (error)
+		complain("cannot write to %s: %s", output->name, strerror(error));
+	free(output);
+	return !error;
+}

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A buffered output file whose old contents stay until there is something to replace them. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* The most that one call may reserve or put. */
+#define OUTPUT_BUFFER_SIZE (128 << 10)
+
+/**
+ * struct output - where a capture or an export goes
+ * @name: for messages
+ * @fd: the file
+ * @created: it did not exist before
+ * @error: the first errno. Nothing is written after it, so the file has no holes
+ * @written: bytes that reached the file
+ * @end: of the data in @buffer
+ * @buffer: what is yet to be written
+ */
+struct output {
+	const char *name;
+	int fd;
+	bool created;
+	int error;
+	uint64_t written;
+	char *end;
+	char buffer[OUTPUT_BUFFER_SIZE];
+};
+
+/* A @path of "-" is standard output. Failure ends the program. */
+struct output *output_open(const char *path);
+
+/* Either give up the old contents, or leave everything as it was and free @output. */
+void output_begin(struct output *output);
+void output_abandon(struct output *output);
+
+void output_flush(struct output *output);
+
+/* Frees @output. If anything failed to reach the file, says so and returns false. */
+bool output_close(struct output *output);
+
+/* Returns room for @size bytes. Move @output->end past those that are used. */
+static inline char *output_reserve(struct output *output, size_t size)
+{
+	if (size > (size_t)(output->buffer + sizeof(output->buffer) - output->end))
+		output_flush(output);
+	return output->end;
+}
+
+static inline void output_put(struct output *output, const void *data, size_t size)
+{
+	output->end = mempcpy(output_reserve(output, size), data, size);
+}
+
+static inline void output_puts(struct output *output, const char *text)
+{
+	output_put(output, text, strlen(text));
+}
+
+#endif /* CLI_OUTPUT_H */

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A list of KEY and PREFIX* patterns that remembers which of them have matched. */
+#ifndef CLI_PATTERNS_H
+#define CLI_PATTERNS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <ktally/directory.h>
+
+/* Starts as all zeros. */
+struct patterns {
+	const char **texts;
+	size_t count;
+	size_t nr_prefixes;
+	void *tree;
+};
+
+/* @typed may be a list with commas. A malformed pattern ends the program. */
+void patterns_add(struct patterns *patterns, const char *typed);
+
+/* Matches as the module does. */
+bool patterns_match(struct patterns *patterns, const struct ktally_entry *entry);
+
+/* Ends the program, with suggestions, if an exact key is not in the directory. */
+void patterns_require_keys(struct patterns *patterns, int device);
+
+/* Explains the patterns that have not matched, and returns how many are exact keys. */
+size_t patterns_explain_unmatched(const struct patterns *patterns, int device);
+
+#endif /* CLI_PATTERNS_H */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The program that a recording runs, under a small process that is the root of its tree. */
+#ifndef CLI_RECORD_PROGRAM_H
+#define CLI_RECORD_PROGRAM_H
+
+#include <sys/types.h>
+
+/**
+ * struct program - the recorder's handle on it
+ * @argv: the command, which must be the end of this process's own arguments
+ * @root: the root of the tree
+ * @link: a socket to the root; once started, readable when the program has ended
+ */
+struct program {
+	char **argv;
+	pid_t root;
+	int link;
+};
+
+/*
+ * Creates the root. The program inherits this process's state as it is now, so
+ * call this before opening files or touching signals.
+ */
+void program_prepare(struct program *program, char **argv);
+
+/* Returns 0, or says why the program cannot run and returns 126 or 127. */
+int program_start(struct program *program);
+
+/* Passes on a signal that the recorder got, unless the program got it too. */
+void program_signal(struct program *program, int number);
+
+/* Returns the program's status as a shell would. */
+int program_wait(struct program *program);
+
+#endif /* CLI_RECORD_PROGRAM_H */

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "figure.h"
+#include "loss.h"
+#include "message.h"
+#include "output.h"
+#include "record/program.h"
+#include "record/progress.h"
+#include "record/recorder.h"
+
+/* The most that a killed recorder loses. */
+#define FLUSH_INTERVAL_NS	(NS_PER_SECOND / 10)
+/* The ring may fill as fast as it drains, and signals must still get their turn. */
+#define MAX_BATCH_SIZE		(1 << 20)
+
+enum watch {
+	WATCH_SIGNALS,
+	WATCH_SUBJECT,		/* the end of the program, or of the process given by pid */
+	WATCH_CAPTURE,
+	NR_WATCHES
+};
+
+enum drain_result {
+	DRAIN_EMPTY,
+	DRAIN_MORE,
+	DRAIN_ENDED,
+	DRAIN_FAILED,
+};
+
+struct recorder {
+	struct recording *recording;
+	struct program program;
+	int device;
+	int capture;
+	struct ktally_reader *reader;
+	struct output *output;
+	struct pollfd watched[NR_WATCHES];
+	enum ktally_stop_reason stop_reason;
+	uint64_t started;
+};
+
+static uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static void watch(struct recorder *recorder, enum watch which, int fd)
+{
+	recorder->watched[which] = (struct pollfd){ .fd = fd, .events = POLLIN };
+}
+
+static void watch_subject(struct recorder *recorder)
+{
+	struct recording *recording = recorder->recording;
+	int fd = -1;
+
+	if (recording->program) {
+		program_prepare(&recorder->program, recording->program);
+		fd = recorder->program.link;
+		if (recording->capture.flags & KTALLY_CAPTURE_TREE)
+			recording->capture.pid = recorder->program.root;
+	} else if (recording->capture.pid) {
+		fd = syscall(SYS_pidfd_open, recording->capture.pid, 0);
+		if (fd < 0)
+			die("cannot watch process %d: %m", recording->capture.pid);
+	}
+	watch(recorder, WATCH_SUBJECT, fd);
+}
+
+static void watch_signals(struct recorder *recorder)
+{
+	struct sigaction on_hangup;
+	sigset_t signals;
+	int fd;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGQUIT);
+	sigaddset(&signals, SIGTERM);
+	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
+	sigaction(SIGHUP, NULL, &on_hangup);
+	if (on_hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	/* A message from a background job must not stop the program with it. */
+	signal(SIGTTOU, SIG_IGN);
+
+	fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	if (fd < 0)
+		die("cannot watch for signals: %m");
+	watch(recorder, WATCH_SIGNALS, fd);
+}
+
+static void open_capture(struct recorder *recorder)
+{
+	struct recording *recording = recorder->recording;
+	struct patterns *patterns = &recording->patterns;
+	struct ktally_selection selection = {
+		.period_ns = recording->period_ns,
+		.patterns = patterns->count ? patterns->texts : (const char *[]){ "*" },
+		.nr_patterns = patterns->count ?: 1,
+	};
+
+	recorder->device = must(ktally_open());
+	/* A program may yet register the keys that are missing. */
+	if (!recording->program)
+		patterns_require_keys(patterns, recorder->device);
+	recorder->capture = must(ktally_capture_open(recorder->device, &recording->capture));
+	must(ktally_capture_select(recorder->capture, &selection));
+	recorder->reader = ktally_reader_from_capture(recorder->capture);
+	if (!recorder->reader)
+		die("%s", ktally_error());
+	watch(recorder, WATCH_CAPTURE, recorder->capture);
+}
+
+/* Returns 0, or an exit status after saying what failed. */
+static int start(struct recorder *recorder)
+{
+	if (isatty(recorder->output->fd)) {
+		complain("a capture is binary; send it to a file or a pipe, not to a terminal");
+		return EXIT_FAILURE;
+	}
+	if (ktally_capture_start(recorder->capture)) {
+		complain("%s", ktally_error());
+		return EXIT_FAILURE;
+	}
+	recorder->started = now_ns();
+	return recorder->recording->program ? program_start(&recorder->program) : 0;
+}
+
+static void note_record(struct recorder *recorder, const struct ktally_record *record)
+{
+	struct patterns *patterns = &recorder->recording->patterns;
+	struct ktally_entry entry;
+
+	if (record->type == KTALLY_RECORD_STOP)
+		recorder->stop_reason = ((const struct ktally_record_stop *)record)->reason;
+	if (record->type == KTALLY_RECORD_COUNTER && patterns->count &&
+	    !ktally_entry_decode(record, &entry))
+		patterns_match(patterns, &entry);
+}
+
+static enum drain_result drain(struct recorder *recorder)
+{
+	for (size_t size = 0; size < MAX_BATCH_SIZE;) {
+		const struct ktally_record *record;
+		int result = ktally_reader_next(recorder->reader, &record);
+
+		if (!result)
+			return DRAIN_ENDED;
+		if (result < 0)
+			return errno == EAGAIN ? DRAIN_EMPTY : DRAIN_FAILED;
+		note_record(recorder, record);
+		output_put(recorder->output, record, record->size);
+		size += record->size;
+	}
+	return DRAIN_MORE;
+}
+
+/*
+ * Waits up to @timeout, and returns whether the recording should end. With a
+ * program, a signal is for it to act on, and the recording ends when it does.
+ */
+static bool await_end(struct recorder *recorder, const struct timespec *timeout)
+{
+	struct pollfd *watched = recorder->watched;
+	struct signalfd_siginfo info;
+
+	if (ppoll(watched, NR_WATCHES, timeout, NULL) <= 0)
+		return false;
+	if (watched[WATCH_SIGNALS].revents &&
+	    read(watched[WATCH_SIGNALS].fd, &info, sizeof(info)) == sizeof(info)) {
+		if (!recorder->recording->program)
+			return true;
+		program_signal(&recorder->program, info.ssi_signo);
+	}
+	return watched[WATCH_SUBJECT].revents;
+}
+
+static void show_progress(struct recorder *recorder, uint64_t elapsed_ns)
+{
+	struct ktally_status status;
+
+	if (!ktally_capture_status(recorder->capture, &status))
+		progress_show(&status, elapsed_ns, recorder->output->written);
+}
+
+/* Returns false if the capture itself failed. */
+static bool copy_records(struct recorder *recorder)
+{
+	const struct ktally_file_header *header = ktally_file_header();
+	uint64_t duration_ns = recorder->recording->duration_ns ?: UINT64_MAX;
+	/* The line would write over what the program prints. */
+	bool progress = isatty(STDERR_FILENO) &&
+			!(recorder->recording->program && isatty(STDOUT_FILENO));
+	uint64_t next_progress = 0;
+
+	output_put(recorder->output, header, header->size);
+	for (;;) {
+		enum drain_result result = drain(recorder);
+		struct timespec timeout = {};
+		uint64_t elapsed;
+
+		if (result == DRAIN_FAILED)
+			return false;
+		output_flush(recorder->output);
+		if (result == DRAIN_ENDED || recorder->output->error)
+			return true;
+
+		elapsed = now_ns() - recorder->started;
+		if (progress && elapsed >= next_progress) {
+			show_progress(recorder, elapsed);
+			next_progress = elapsed + FLUSH_INTERVAL_NS;
+		}
+		if (result == DRAIN_EMPTY && elapsed < duration_ns)
+			timeout.tv_nsec = MIN(duration_ns - elapsed, FLUSH_INTERVAL_NS);
+		if ((await_end(recorder, &timeout) || elapsed >= duration_ns) &&
+		    ktally_capture_stop(recorder->capture))
+			return false;
+	}
+}
+
+/* Closes the capture and the file, and returns whether the file is whole. */
+static bool finish(struct recorder *recorder, bool captured)
+{
+	const char *name = recorder->output->name;
+	uint64_t size = recorder->output->written;
+	struct ktally_status status = {};
+	bool whole;
+
+	progress_erase();
+	if (!captured)
+		complain("%s", ktally_error());
+	ktally_capture_status(recorder->capture, &status);
+	ktally_reader_free(recorder->reader);
+	close(recorder->capture);
+	watch(recorder, WATCH_CAPTURE, -1);
+
+	whole = output_close(recorder->output) && captured;
+	if (!whole)
+		complain("the recording ended there, after %s", figure_size(size).text);
+	else if (progress_is_visible())
+		complain("wrote %llu sample%s of %u counter%s to %s (%s)",
+			 status.samples, plural(status.samples),
+			 status.nr_counters, plural(status.nr_counters),
+			 name, figure_size(size).text);
+	explain_loss(&status.loss, complain);
+	explain_stop(recorder->stop_reason, complain);
+	if (whole)
+		patterns_explain_unmatched(&recorder->recording->patterns, recorder->device);
+	return whole;
+}
+
+int record(struct recording *recording)
+{
+	struct recorder recorder = { .recording = recording };
+	int status;
+	bool whole;
+
+	watch_subject(&recorder);
+	open_capture(&recorder);
+	/* Opening a FIFO can wait for ever, so Ctrl-C must still work here. */
+	recorder.output = output_open(recording->path);
+	watch_signals(&recorder);
+	status = start(&recorder);
+	if (status) {
+		output_abandon(recorder.output);
+		return status;
+	}
+
+	output_begin(recorder.output);
+	whole = finish(&recorder, copy_records(&recorder));
+	if (!recording->program)
+		return whole ? EXIT_SUCCESS : EXIT_FAILURE;
+	while (!await_end(&recorder, NULL))
+		;
+	return program_wait(&recorder.program);
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One pass through a capture file, in memory that follows the number of counters. */
+#ifndef CLI_REPLAY_H
+#define CLI_REPLAY_H
+
+#include <jansson.h>
+
+#include <ktally/capture.h>
+
+#include "message.h"
+#include "series.h"
+
+enum replay_ending {
+	REPLAY_WHOLE,
+	REPLAY_CUT,
+	REPLAY_DAMAGED,
+};
+
+/**
+ * struct replay - what a capture has said so far
+ * @name: for messages
+ * @fd: the file
+ * @reader: of its records
+ * @start: its start record, or zeros
+ * @series: its counters, and the current sample
+ * @time: of the current event, as the file gives it
+ * @latest: the greatest time so far
+ * @period_ns: the period in force
+ * @samples: whole samples
+ * @loss: running totals
+ * @ending: how the file ended
+ * @stop_reason: why a whole capture stopped
+ * @damage: what is wrong with a damaged one
+ * @context: for the visitor to use
+ * @abandoned: the visitor sets this to end the pass early
+ */
+struct replay {
+	const char *name;
+	int fd;
+	struct ktally_reader *reader;
+	struct ktally_record_start start;
+	struct series_set series;
+	uint64_t time;
+	uint64_t latest;
+	uint64_t period_ns;
+	uint64_t samples;
+	struct ktally_loss loss;
+	enum replay_ending ending;
+	enum ktally_stop_reason stop_reason;
+	char *damage;
+	void *context;
+	bool abandoned;
+};
+
+/* Any of these may be NULL. A sample comes as one, however many records it took. */
+struct replay_visitor {
+	void (*begin)(struct replay *replay);
+	void (*start)(struct replay *replay);
+	void (*define)(struct replay *replay, struct series *series);
+	void (*sample)(struct replay *replay);
+	void (*loss)(struct replay *replay);
+	void (*period)(struct replay *replay);
+	void (*end)(struct replay *replay);
+};
+
+/* A @path of "-" is standard input. What is no capture ends the program. */
+void replay_open(struct replay *replay, const char *path);
+void replay_run(struct replay *replay, const struct replay_visitor *visitor);
+
+/* Tells of losses and a cut through @say, and of damage as an error. Returns the exit status. */
+int replay_conclude(const struct replay *replay, say_fn *say);
+
+/* The facts from the start record, and those known at the end. */
+void set_start_members(json_t *object, const struct replay *replay);
+void set_end_members(json_t *object, const struct replay *replay);
+
+static inline uint64_t replay_duration(const struct replay *replay)
+{
+	return replay->latest - replay->start.head.time;
+}
+
+#endif /* CLI_REPLAY_H */

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "allocate.h"
+#include "definition.h"
+#include "series.h"
+
+/**
+ * struct source - one id. A key has several if it was pruned and defined again
+ * @id: the id
+ * @value: its last value; unsigned, so that differences wrap
+ * @series: what it feeds
+ * @successor: the source that followed it last time
+ */
+struct source {
+	uint32_t id;
+	uint64_t value;
+	struct series *series;
+	struct source *successor;
+};
+
+static int compare_ids(const void *a, const void *b)
+{
+	uint32_t left = ((const struct source *)a)->id, right = ((const struct source *)b)->id;
+
+	return (left > right) - (left < right);
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+	return strcmp(((const struct series *)a)->entry.info.key,
+		      ((const struct series *)b)->entry.info.key);
+}
+
+static struct source *find_source(const struct series_set *set, uint32_t id)
+{
+	struct source **node = tfind(&(struct source){ .id = id }, &set->by_id, compare_ids);
+
+	return node ? *node : NULL;
+}
+
+static struct series *find_or_add_series(struct series_set *set, const char *key)
+{
+	struct series *series = allocated(calloc(1, sizeof(*series)));
+	struct series **node;
+
+	series->entry.info.key = definition_text(key);
+	node = allocated(tsearch(series, &set->by_key, compare_keys));
+	if (*node != series) {
+		free((char *)series->entry.info.key);
+		free(series);
+		return *node;
+	}
+	set->all = grow_array(set->all, set->count, sizeof(struct series *));
+	set->sampled = grow_array(set->sampled, set->count, sizeof(struct series *));
+	set->all[set->count++] = series;
+	return series;
+}
+
+static void adopt_definition(struct series *series, const struct ktally_entry *entry)
+{
+	struct ktally_counter_info *info = &series->entry.info;
+
+	info->kind = entry->info.kind;
+	info->interpolation = entry->info.interpolation;
+	info->multiplier = entry->info.multiplier;
+	info->cores = entry->info.cores;
+	series->entry.core = entry->core;
+	series->entry.flags = entry->flags;
+	series->entry.time = entry->time;
+}
+
+static void set_value(struct series *series, uint64_t value)
+{
+	if (series->sum)
+		series->sum->entry.value += value - series->entry.value;
+	series->entry.value = value;
+}
+
+static void join_sum(struct series_set *set, struct series *series,
+		     const struct ktally_entry *entry)
+{
+	char *key = definition_key(entry);
+	struct series *sum = find_or_add_series(set, key);
+
+	free(key);
+	if (sum == series)
+		return;
+	sum->nr_parts += !series->sum;
+	series->sum = sum;
+	adopt_definition(sum, entry);
+	/* One past the last core stands for all of them. */
+	sum->entry.core = entry->info.cores;
+}
+
+static struct source *add_source(struct series_set *set, const struct ktally_entry *entry)
+{
+	struct source *source = allocated(calloc(1, sizeof(*source)));
+	struct series *series = find_or_add_series(set, entry->info.key);
+
+	source->id = entry->id;
+	source->value = entry->value;
+	source->series = series;
+	allocated(tsearch(source, &set->by_id, compare_ids));
+
+	adopt_definition(series, entry);
+	series->entry.id = entry->id;
+	if (set->keep_sums && entry->info.cores > 1)
+		join_sum(set, series, entry);
+	set_value(series, entry->value);
+	return source;
+}
+
+struct series *series_define(struct series_set *set, const struct ktally_entry *entry)
+{
+	struct source *source = find_source(set, entry->id) ?: add_source(set, entry);
+	struct series *series = source->series;
+
+	definition_copy_text(&series->entry.info, &entry->info);
+	if (series->sum)
+		definition_copy_text(&series->sum->entry.info, &entry->info);
+	return series;
+}
+
+static void add_to_sample(struct series_set *set, struct series *series, uint64_t delta)
+{
+	if (series->in_sample) {
+		series->delta += delta;
+		return;
+	}
+	series->in_sample = true;
+	series->delta = delta;
+	set->sampled[set->nr_sampled++] = series;
+}
+
+/* Samples mostly repeat one order, so the tree is seldom searched. */
+static struct source *next_source(struct series_set *set, uint32_t id)
+{
+	struct source *last = set->last_source;
+	struct source *source = last ? last->successor : NULL;
+
+	if (!source || source->id != id) {
+		source = find_source(set, id);
+		if (last)
+			last->successor = source;
+	}
+	set->last_source = source;
+	return source;
+}
+
+void series_take_values(struct series_set *set, const struct ktally_value *values, size_t count)
+{
+	for (const struct ktally_value *value = values; value < values + count; value++) {
+		struct source *source = next_source(set, value->id);
+		struct series *series;
+		uint64_t delta;
+
+		if (!source) {
+			set->undefined++;
+			continue;
+		}
+		series = source->series;
+		delta = value->value - source->value;
+		source->value = value->value;
+		/* An id that has been replaced still brings its change, but not the level. */
+		if (source->id == series->entry.id)
+			set_value(series, source->value);
+		add_to_sample(set, series, delta);
+		if (series->sum)
+			add_to_sample(set, series->sum, delta);
+	}
+}
+
+void series_end_sample(struct series_set *set)
+{
+	for (size_t i = 0; i < set->nr_sampled; i++)
+		set->sampled[i]->in_sample = false;
+	set->nr_sampled = 0;
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A capture's counters by key, and the ids that feed them. */
+#ifndef CLI_SERIES_H
+#define CLI_SERIES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <ktally/directory.h>
+
+/**
+ * struct series - one key's values through a capture
+ * @entry: its newest definition, in valid UTF-8, and its newest value
+ * @delta: the change that the current sample brings
+ * @in_sample: the current sample has a value for it
+ * @sum: for one core of a counter, the series of all the cores, if sums are kept
+ * @nr_parts: for a sum, how many series feed it
+ * @state: for the replay's visitor to use
+ */
+struct series {
+	struct ktally_entry entry;
+	int64_t delta;
+	bool in_sample;
+	struct series *sum;
+	uint32_t nr_parts;
+	void *state;
+};
+
+/**
+ * struct series_set - all the series; starts as zeros but for @keep_sums
+ * @keep_sums: give each per-core counter a series for the sum of its cores
+ * @all: in order of first definition
+ * @count: how many
+ * @sampled: those in the current sample, each once
+ * @nr_sampled: how many
+ * @undefined: values whose id had no definition
+ * @by_key: a tree of series
+ * @by_id: a tree of sources
+ * @last_source: the one that took the last value
+ */
+struct series_set {
+	bool keep_sums;
+	struct series **all;
+	size_t count;
+	struct series **sampled;
+	size_t nr_sampled;
+	uint64_t undefined;
+	void *by_key;
+	void *by_id;
+	struct source *last_source;
+};
+
+/* Takes in a counter record, and returns the series that it defines or rewords. */
+struct series *series_define(struct series_set *set, const struct ktally_entry *entry);
+
+/* Adds values to the current sample. */
+void series_take_values(struct series_set *set, const struct ktally_value *values, size_t count);
+void series_end_sample(struct series_set *set);
+
+#endif /* CLI_SERIES_H */

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The statistics of a whole capture, from which every report is made. */
+#ifndef CLI_SUMMARY_H
+#define CLI_SUMMARY_H
+
+#include "replay.h"
+
+/**
+ * struct summary_row - one key. The real numbers are in its units, or NAN if unknown
+ * @entry: its definition and its last raw value
+ * @delta: the raw change over the capture
+ * @duration_ns: for how long it was recorded
+ * @mean: a counter's rate per second, or a gauge's level weighted by time
+ * @min: the least rate in an interval, or the least level
+ * @max: the greatest
+ */
+struct summary_row {
+	const struct ktally_entry *entry;
+	int64_t delta;
+	uint64_t duration_ns;
+	double mean;
+	double min;
+	double max;
+};
+
+/* The rows are in order of key, so the sum of a counter's cores comes before them. */
+struct summary {
+	struct replay replay;
+	struct summary_row *rows;
+	size_t nr_rows;
+};
+
+void summarize(struct summary *summary, const char *path);
+
+#endif /* CLI_SUMMARY_H */
