@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libktally: count things in a program. No set-up call is needed, every call
+ * is thread-safe, and updates and reads are safe in signal handlers.
+ *
+ * Tools that look at counters use <ktally/directory.h> and <ktally/capture.h>.
+ */
+#ifndef KTALLY_H
+#define KTALLY_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum ktally_kind {
+	KTALLY_COUNTER,		/* accumulates; shown as deltas or rates */
+	KTALLY_GAUGE		/* a level; a process's share leaves with it */
+};
+
+/* How a viewer joins two samples. */
+enum ktally_interpolation {
+	KTALLY_LINEAR,
+	KTALLY_STEP
+};
+
+struct ktally_fraction {
+	int32_t numerator;
+	uint32_t denominator;
+};
+
+/**
+ * struct ktally_counter_info - a counter's definition
+ * @category: what it belongs to; required
+ * @name: free UTF-8 text; required
+ * @description: free UTF-8 text, which may have several lines
+ * @units: such as "frames" or "B/s"
+ * @kind: a counter unless given
+ * @interpolation: linear unless given
+ * @multiplier: turns a value into @units; 1 unless given
+ * @device: the device that it counts on
+ * @cores: above 1, there is an instance for each core
+ * @set: the counter set that it belongs to
+ * @key: replaces the key that the names give, category[.device].name
+ */
+struct ktally_counter_info {
+	const char *category;
+	const char *name;
+	const char *description;
+	const char *units;
+	enum ktally_kind kind;
+	enum ktally_interpolation interpolation;
+	struct ktally_fraction multiplier;
+	const char *device;
+	uint32_t cores;
+	const char *set;
+	const char *key;
+};
+
+/* A process's share of a counter. It lasts as long as the process. */
+struct ktally_counter;
+
+/**
+ * ktally_counter_register() - define a counter, or join an equal definition
+ * @info: the definition; its strings are copied
+ *
+ * Return: the counter (core 0 of a per-core one), or NULL with errno set and
+ * the reason in ktally_error().
+ */
+struct ktally_counter *ktally_counter_register(const struct ktally_counter_info *info);
+
+/**
+ * ktally_counter_find() - join a counter that is already defined
+ * @key: such as "armnn_runtime.inferences_run"
+ *
+ * Return: as ktally_counter_register().
+ */
+struct ktally_counter *ktally_counter_find(const char *key);
+
+/**
+ * ktally_counter_core() - one core's instance of a per-core counter
+ * @counter: any instance, or NULL
+ * @core: from 0
+ *
+ * Return: the instance, or NULL if there is none.
+ */
+struct ktally_counter *ktally_counter_core(struct ktally_counter *counter, uint32_t core);
+
+/* Updating NULL does nothing. Macros at the end of this file make these three inline. */
+void ktally_add(struct ktally_counter *counter, int64_t amount);
+void ktally_sub(struct ktally_counter *counter, int64_t amount);
+void ktally_inc(struct ktally_counter *counter);
+
+/* Set and read this process's share. NULL reads as 0. */
+void ktally_set(struct ktally_counter *counter, int64_t value);
+int64_t ktally_read(const struct ktally_counter *counter);
+
+/**
+ * ktally_connection_error() - why this process counts in private memory
+ *
+ * Return: the cause and its fix, or NULL if the counts reach the module.
+ */
+const char *ktally_connection_error(void);
+
+/**
+ * ktally_error() - why this thread's last failed call failed
+ *
+ * Return: one line that lasts until the thread's next call. It may quote the
+ * caller's text.
+ */
+const char *ktally_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#ifndef KTALLY_NO_INLINE
+#include "ktally/add.h"
+
+#define ktally_add(counter, amount)	ktally_inline_add(counter, amount)
+#define ktally_sub(counter, amount)	ktally_inline_sub(counter, amount)
+#define ktally_inc(counter)		ktally_inline_add(counter, 1)
+#endif
+
+#endif /* KTALLY_H */

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* The inline add. Programs include <ktally.h>; nothing here is for their direct use. */
+#ifndef KTALLY_ADD_H
+#define KTALLY_ADD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "rseq.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The part of a counter that is compiled into programs. It never changes once made. */
+struct ktally_counter {
+	void *first_row;	/* the counter's slot in the row of CPU 0 */
+	ptrdiff_t rseq_offset;	/* from the thread pointer to the thread's rseq area */
+	uint32_t rseq_cpus;	/* rows that the inline add may use; 0 if it cannot run */
+};
+
+void ktally_add_slow(struct ktally_counter *counter, int64_t amount);
+
+static inline void ktally_inline_add(struct ktally_counter *counter, int64_t amount)
+{
+	if (__builtin_expect(!counter, 0))
+		return;
+	if (__builtin_expect(!counter->rseq_cpus ||
+			     !ktally_rseq_add(counter->first_row, counter->rseq_cpus,
+					      counter->rseq_offset, amount), 0))
+		ktally_add_slow(counter, amount);
+}
+
+static inline void ktally_inline_sub(struct ktally_counter *counter, int64_t amount)
+{
+	ktally_inline_add(counter, (int64_t)(0 - (uint64_t)amount));
+}
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* KTALLY_ADD_H */

@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Query and manage the directory of counters. Unless a comment says otherwise,
+ * a call returns 0, or -1 with errno set and the reason in ktally_error().
+ */
+#ifndef KTALLY_DIRECTORY_H
+#define KTALLY_DIRECTORY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <ktally.h>
+#include <linux/ktally.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/**
+ * ktally_open() - open the module's device
+ *
+ * The descriptor polls readable when the directory has changed, until a read
+ * of 8 bytes takes the new generation. Release it with close().
+ *
+ * Return: the descriptor, or -1.
+ */
+int ktally_open(void);
+
+int ktally_get_info(int fd, struct ktally_info *info);
+
+/**
+ * struct ktally_entry - a counter record, decoded
+ * @info: the definition; no string is NULL, and the key is this instance's
+ * @id: the counter's id
+ * @core: which of @info.cores instances this is
+ * @flags: KTALLY_COUNTER_*
+ * @time: when @value was read
+ * @value: the total that the reader may see
+ */
+struct ktally_entry {
+	struct ktally_counter_info info;
+	uint32_t id;
+	uint32_t core;
+	uint32_t flags;
+	uint64_t time;
+	int64_t value;
+};
+
+/* Check and decode a counter record. The strings point into the record. */
+int ktally_entry_decode(const struct ktally_record *record, struct ktally_entry *entry);
+
+/* These return an entry to release with free(), or NULL. */
+struct ktally_entry *ktally_lookup(int fd, const char *key);
+struct ktally_entry *ktally_lookup_id(int fd, uint32_t id);
+
+/* Visit in order of id. A visit that does not return 0 ends the list with its result. */
+int ktally_list(int fd, int (*visit)(const struct ktally_entry *entry, void *context),
+		void *context);
+int ktally_list_groups(int fd,
+		       int (*visit)(const struct ktally_record_group *group, void *context),
+		       void *context);
+
+/* Define a counter without providing it. @id may be NULL. */
+int ktally_define(int fd, const struct ktally_counter_info *info, uint32_t *id);
+
+/* Counters create the groups that they name; this adds an empty one or states a size. */
+int ktally_define_group(int fd, enum ktally_group_type type, const char *name, uint32_t size);
+
+/* Fill in the total for each id in @values. */
+int ktally_read_totals(int fd, struct ktally_value *values, uint32_t count);
+
+/* Update with no mapping, as KTALLY_UPDATE_* in @flags say. *@value becomes the new value. */
+int ktally_update(int fd, uint32_t id, uint32_t flags, int64_t *value);
+
+/* One reader's place in one counter. Reading changes nothing for other readers. */
+struct ktally_cursor {
+	int fd;
+	struct ktally_value last;
+};
+
+int ktally_cursor_init(struct ktally_cursor *cursor, int fd, const char *key);
+
+/* The change since the last call, or since ktally_cursor_init(). */
+int ktally_cursor_delta(struct ktally_cursor *cursor, int64_t *delta);
+
+/* The rest need CAP_SYS_ADMIN. */
+
+/* Remove the matching definitions that have no provider. A pattern is KEY or PREFIX*. */
+int ktally_prune(int fd, const char *const *patterns, size_t count, uint32_t *pruned,
+		 uint32_t *in_use);
+
+/* Disabling stops every capture and refuses new ones. Programs go on counting. */
+int ktally_enable(int fd);
+int ktally_disable(int fd);
+
+/* Stop every capture, prune everything and bring the remaining counters to zero. */
+int ktally_reset(int fd);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* KTALLY_DIRECTORY_H */

@@ -1,0 +1,571 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The ktally ABI: records, mapped layouts and ioctls. docs/abi.md explains
+ * how they fit together.
+ *
+ * Every layout is the same for 32-bit and 64-bit programs. Addresses travel as
+ * 64-bit numbers, and times are CLOCK_MONOTONIC nanoseconds.
+ */
+#ifndef _UAPI_LINUX_KTALLY_H
+#define _UAPI_LINUX_KTALLY_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define KTALLY_DEVICE		"/dev/ktally"
+#define KTALLY_ABI_VERSION	1
+
+/* Sizes of text, the closing NUL included. */
+#define KTALLY_KEY_SIZE		200
+#define KTALLY_NAME_SIZE	256
+#define KTALLY_DESCRIPTION_SIZE	2048
+#define KTALLY_WHY_SIZE		512
+#define KTALLY_PATTERNS_SIZE	(1 << 20)
+
+#define KTALLY_MAX_CORES	1024
+#define KTALLY_MIN_PERIOD_NS	10000ULL
+#define KTALLY_MAX_PERIOD_NS	3600000000000ULL
+#define KTALLY_MIN_RING_SIZE	(8 << 10)
+#define KTALLY_MAX_RING_SIZE	(256 << 20)
+
+enum ktally_builtin_id {
+	KTALLY_ID_NETWORK_LOADS,
+	KTALLY_ID_NETWORK_UNLOADS,
+	KTALLY_ID_BACKENDS_REGISTERED,
+	KTALLY_ID_BACKENDS_UNREGISTERED,
+	KTALLY_ID_INFERENCES_RUN,
+	KTALLY_NR_BUILTINS
+};
+
+#define KTALLY_KIND_COUNTER		0
+#define KTALLY_KIND_GAUGE		1
+
+#define KTALLY_INTERPOLATION_LINEAR	0
+#define KTALLY_INTERPOLATION_STEP	1
+
+enum ktally_group_type {
+	KTALLY_GROUP_CATEGORY,
+	KTALLY_GROUP_DEVICE,
+	KTALLY_GROUP_SET,
+	KTALLY_NR_GROUP_TYPES
+};
+
+/* Records: the contents of rings, capture files and directory listings. */
+
+#define KTALLY_RECORD_ALIGN	8
+#define KTALLY_MAX_RECORD_SIZE	4096
+
+enum ktally_record_type {
+	KTALLY_RECORD_START = 1,
+	KTALLY_RECORD_COUNTER,
+	KTALLY_RECORD_SAMPLE,
+	KTALLY_RECORD_LOSS,
+	KTALLY_RECORD_PERIOD,
+	KTALLY_RECORD_STOP,
+	KTALLY_RECORD_GROUP,
+};
+
+/**
+ * struct ktally_record - the head of every record
+ * @size: bytes in the whole record, a multiple of KTALLY_RECORD_ALIGN
+ * @type: an enum ktally_record_type; readers skip the types they do not know
+ * @flags: defined by each type
+ * @time: when it happened
+ */
+struct ktally_record {
+	__u32 size;
+	__u16 type;
+	__u16 flags;
+	__u64 time;
+};
+
+/**
+ * struct ktally_record_start - the first record of a capture
+ * @head: its flags are KTALLY_CAPTURE_*
+ * @realtime: CLOCK_REALTIME at @head.time
+ * @period_ns: the period at the start
+ */
+struct ktally_record_start {
+	struct ktally_record head;
+	__u64 realtime;
+	__u64 period_ns;
+};
+
+#define KTALLY_COUNTER_DRIVER	(1 << 0)	/* processes cannot update it */
+#define KTALLY_COUNTER_PUBLIC	(1 << 1)	/* a driver's, shown to all users */
+
+/**
+ * struct ktally_record_counter - a counter's definition and one reading
+ * @head: its flags are KTALLY_COUNTER_*
+ * @value: the total at @head.time; in a capture, the base of the first delta
+ * @id: never reused while the module is loaded
+ * @core: which core this instance counts; core 0 has the id @id - @core
+ * @cores: instances of this definition, at least 1
+ * @numerator: of the multiplier that turns a value into its units
+ * @denominator: of that multiplier, at least 1
+ * @kind: KTALLY_KIND_*
+ * @interpolation: KTALLY_INTERPOLATION_*
+ * @text_offset: where @text starts, from the start of the record
+ * @text: key, category, device, set, name, units and description, each closed
+ *	by a NUL, then zeros up to the record's size
+ */
+struct ktally_record_counter {
+	struct ktally_record head;
+	__s64 value;
+	__u32 id;
+	__u32 core;
+	__u32 cores;
+	__s32 numerator;
+	__u32 denominator;
+	__u8 kind;
+	__u8 interpolation;
+	__u16 text_offset;
+	char text[];
+};
+
+/**
+ * struct ktally_value - one counter's absolute value
+ * @id: the counter
+ * @flags: none yet
+ * @value: wraps at 64 bits
+ */
+struct ktally_value {
+	__u32 id;
+	__u32 flags;
+	__s64 value;
+};
+
+#define KTALLY_SAMPLE_MORE	(1 << 0)	/* the sample goes on in another record */
+
+/**
+ * struct ktally_record_sample - values read at one time
+ * @head: its flags are KTALLY_SAMPLE_*
+ * @values: as many as fill the record
+ */
+struct ktally_record_sample {
+	struct ktally_record head;
+	struct ktally_value values[];
+};
+
+/**
+ * struct ktally_loss - what a capture has gone without since its start
+ * @missed: ticks that took no sample
+ * @throttled: those of @missed that were skipped to stay in the timer budget
+ * @lost: samples that found the ring full
+ * @overwritten: samples that a flight recorder gave up for newer ones
+ * @left_out: matching counters that the capture had no memory for
+ */
+struct ktally_loss {
+	__u64 missed;
+	__u64 throttled;
+	__u64 lost;
+	__u64 overwritten;
+	__u64 left_out;
+};
+
+/**
+ * struct ktally_record_loss - precedes the first sample after a gap
+ * @head: no flags
+ * @loss: running totals
+ */
+struct ktally_record_loss {
+	struct ktally_record head;
+	struct ktally_loss loss;
+};
+
+/**
+ * struct ktally_record_period - the period was changed in mid-capture
+ * @head: no flags
+ * @period_ns: the new period
+ */
+struct ktally_record_period {
+	struct ktally_record head;
+	__u64 period_ns;
+};
+
+enum ktally_stop_reason {
+	KTALLY_STOP_REQUESTED,
+	KTALLY_STOP_DISABLED,
+	KTALLY_STOP_RESET,
+};
+
+/**
+ * struct ktally_record_stop - the last record of a capture
+ * @head: no flags
+ * @reason: an enum ktally_stop_reason
+ * @reserved: zero
+ */
+struct ktally_record_stop {
+	struct ktally_record head;
+	__u32 reason;
+	__u32 reserved;
+};
+
+/**
+ * struct ktally_record_group - a category, a device or a counter set
+ * @head: no flags
+ * @id: from a sequence of its own that starts at 1
+ * @type: an enum ktally_group_type
+ * @size: a device's cores, or how many of a set can count at once; 0 if unknown
+ * @counters: definitions in it
+ * @name: closed by a NUL, then zeros up to the record's size
+ */
+struct ktally_record_group {
+	struct ktally_record head;
+	__u32 id;
+	__u32 type;
+	__u32 size;
+	__u32 counters;
+	char name[];
+};
+
+#define KTALLY_FILE_MAGIC	"KTALLY\r\n"
+#define KTALLY_FILE_VERSION	1
+
+/**
+ * struct ktally_file_header - starts a capture file; records follow
+ * @magic: KTALLY_FILE_MAGIC without its NUL
+ * @version: KTALLY_FILE_VERSION
+ * @size: bytes before the first record
+ */
+struct ktally_file_header {
+	char magic[8];
+	__u32 version;
+	__u32 size;
+};
+
+/*
+ * Slabs: a process's counts. A slab has one row for each possible CPU and then
+ * one shared row. A counter has the same slot in every row, and the process's
+ * share is the sum of its cells. Only the process writes them.
+ */
+
+#define KTALLY_ROW_SHIFT	11
+#define KTALLY_SLAB_SLOTS	128
+#define KTALLY_MAX_SLABS	32
+
+/**
+ * struct ktally_slot - one counter's cells in one row
+ * @rseq: added to by restartable sequences on the row's CPU; unused in the
+ *	shared row
+ * @atomic: added to atomically; in the shared row, a gauge's level or the base
+ *	that setting a counter moves
+ */
+struct ktally_slot {
+	__s64 rseq;
+	__s64 atomic;
+};
+
+/* Rings. Positions count bytes from the start and never wrap. */
+
+/**
+ * struct ktally_ring_head - starts a ring's read-only mapping
+ * @position: the end of the last whole record; load it with acquire
+ * @oldest: where a flight recorder's records start, once @position is not 0
+ */
+struct ktally_ring_head {
+	__u64 position;
+	__u64 oldest;
+};
+
+/**
+ * struct ktally_ring_cursor - starts a ring's writable mapping
+ * @position: the first byte that the reader still needs; store it with release
+ */
+struct ktally_ring_cursor {
+	__u64 position;
+};
+
+/* Requests. Fields are input unless marked. */
+
+/**
+ * struct ktally_request - the head of every ioctl argument
+ * @size: bytes in the whole argument as the caller knows it
+ * @flags: defined by each request; unknown ones are refused
+ * @why: 0, or KTALLY_WHY_SIZE bytes that receive the reason for a refusal
+ */
+struct ktally_request {
+	__u32 size;
+	__u32 flags;
+	__u64 why;
+};
+
+#define KTALLY_INFO_ENABLED	(1 << 0)	/* captures can run */
+#define KTALLY_INFO_PRIVILEGED	(1 << 1)	/* this descriptor sees everything */
+
+/**
+ * struct ktally_info - the argument of KTALLY_IOC_INFO; all output
+ * @req: no flags
+ * @cookie: tells this open file from every other
+ * @generation: grows when the directory changes
+ * @abi_version: KTALLY_ABI_VERSION
+ * @state: KTALLY_INFO_*
+ * @nr_cpus: per-CPU rows in a slab
+ * @slab_size: bytes in a slab; slab N is mapped from offset N * @slab_size
+ * @nr_counters: counters that this descriptor can see
+ * @nr_groups: categories, devices and sets, by enum ktally_group_type
+ */
+struct ktally_info {
+	struct ktally_request req;
+	__u64 cookie;
+	__u64 generation;
+	__u32 abi_version;
+	__u32 state;
+	__u32 nr_cpus;
+	__u32 slab_size;
+	__u32 nr_counters;
+	__u32 nr_groups[KTALLY_NR_GROUP_TYPES];
+};
+
+/**
+ * struct ktally_define - the argument of KTALLY_IOC_DEFINE
+ * @req: no flags
+ * @key: a string, or 0 to derive the key from the names
+ * @category: a string
+ * @device: a string or 0
+ * @set: a string or 0
+ * @name: a string
+ * @units: a string or 0
+ * @description: a string or 0
+ * @kind: KTALLY_KIND_*
+ * @interpolation: KTALLY_INTERPOLATION_*
+ * @numerator: of the multiplier; 0 over 0 means 1
+ * @denominator: of the multiplier; 0 means 1
+ * @cores: instances; 0 means 1
+ * @id: output: the id of the first instance
+ */
+struct ktally_define {
+	struct ktally_request req;
+	__u64 key;
+	__u64 category;
+	__u64 device;
+	__u64 set;
+	__u64 name;
+	__u64 units;
+	__u64 description;
+	__u32 kind;
+	__u32 interpolation;
+	__s32 numerator;
+	__u32 denominator;
+	__u32 cores;
+	__u32 id;
+};
+
+/**
+ * struct ktally_define_group - the argument of KTALLY_IOC_DEFINE_GROUP
+ * @req: no flags
+ * @name: a string
+ * @type: an enum ktally_group_type
+ * @size: as in struct ktally_record_group
+ */
+struct ktally_define_group {
+	struct ktally_request req;
+	__u64 name;
+	__u32 type;
+	__u32 size;
+};
+
+/**
+ * struct ktally_lookup - the argument of KTALLY_IOC_LOOKUP
+ * @req: no flags
+ * @key: a string, or 0 to look up @id
+ * @record: KTALLY_MAX_RECORD_SIZE bytes that receive a counter record
+ * @id: used when @key is 0
+ * @reserved: zero
+ */
+struct ktally_lookup {
+	struct ktally_request req;
+	__u64 key;
+	__u64 record;
+	__u32 id;
+	__u32 reserved;
+};
+
+/**
+ * struct ktally_list - the argument of the requests that list records
+ * @req: no flags
+ * @buffer: receives whole records
+ * @next: 0 at first; output: the value that continues the list
+ * @size: bytes in @buffer, at least KTALLY_MAX_RECORD_SIZE
+ * @used: output: bytes written, 0 at the end of the list
+ */
+struct ktally_list {
+	struct ktally_request req;
+	__u64 buffer;
+	__u64 next;
+	__u32 size;
+	__u32 used;
+};
+
+/**
+ * struct ktally_read - the argument of KTALLY_IOC_READ
+ * @req: no flags
+ * @values: an array of struct ktally_value: ids in, totals out
+ * @count: its length
+ * @reserved: zero
+ */
+struct ktally_read {
+	struct ktally_request req;
+	__u64 values;
+	__u32 count;
+	__u32 reserved;
+};
+
+/**
+ * struct ktally_join - the argument of KTALLY_IOC_JOIN
+ * @req: no flags
+ * @id: the first instance of a definition
+ * @slot: its slot, counted across slabs; further cores take the next slots
+ */
+struct ktally_join {
+	struct ktally_request req;
+	__u32 id;
+	__u32 slot;
+};
+
+/* Set the value in place of adding to it. */
+#define KTALLY_UPDATE_SET	(1 << 0)
+/*
+ * Update the user's standing share, which outlives the process, in place of
+ * this descriptor's. Setting a counter so makes its total the value.
+ */
+#define KTALLY_UPDATE_STANDING	(1 << 1)
+
+/**
+ * struct ktally_update - the argument of KTALLY_IOC_UPDATE
+ * @req: its flags are KTALLY_UPDATE_*
+ * @value: the amount or the value; output: the new value of this descriptor's
+ *	share or, with KTALLY_UPDATE_STANDING, the new total
+ * @id: the counter
+ * @reserved: zero
+ */
+struct ktally_update {
+	struct ktally_request req;
+	__s64 value;
+	__u32 id;
+	__u32 reserved;
+};
+
+/**
+ * struct ktally_prune - the argument of KTALLY_IOC_PRUNE
+ * @req: no flags
+ * @patterns: keys and prefixes that end in '*', each closed by a NUL
+ * @patterns_size: bytes in @patterns
+ * @pruned: output: counters removed
+ * @in_use: output: matching counters that stay because they have a provider
+ * @reserved: zero
+ */
+struct ktally_prune {
+	struct ktally_request req;
+	__u64 patterns;
+	__u32 patterns_size;
+	__u32 pruned;
+	__u32 in_use;
+	__u32 reserved;
+};
+
+#define KTALLY_CAPTURE_TREE	(1 << 0)	/* one process tree and the drivers */
+#define KTALLY_CAPTURE_FLIGHT	(1 << 1)	/* keep the newest data; read once stopped */
+
+/**
+ * struct ktally_create - the argument of KTALLY_IOC_CAPTURE
+ * @req: its flags are KTALLY_CAPTURE_*
+ * @ring_size: bytes, rounded up to a power of two that the module can map
+ * @watermark: unread bytes that wake poll(); 0 or more than half means half
+ * @pid: with KTALLY_CAPTURE_TREE, the tree's root in the caller's namespace
+ * @reserved: zero
+ */
+struct ktally_create {
+	struct ktally_request req;
+	__u32 ring_size;
+	__u32 watermark;
+	__s32 pid;
+	__u32 reserved;
+};
+
+/**
+ * struct ktally_select - the argument of KTALLY_IOC_SELECT
+ * @req: no flags
+ * @period_ns: 0 keeps the period; output: the period in force
+ * @patterns: as in struct ktally_prune; they replace the selection
+ * @ids: an array of __u32 that receives the ids in force, or 0
+ * @patterns_size: bytes in @patterns
+ * @count: room in @ids; output: counters in force, which may be more
+ */
+struct ktally_select {
+	struct ktally_request req;
+	__u64 period_ns;
+	__u64 patterns;
+	__u64 ids;
+	__u32 patterns_size;
+	__u32 count;
+};
+
+enum ktally_capture_state {
+	KTALLY_STATE_NEW,
+	KTALLY_STATE_READY,
+	KTALLY_STATE_RUNNING,
+	KTALLY_STATE_STOPPED,
+	KTALLY_NR_STATES
+};
+
+/**
+ * struct ktally_status - the argument of KTALLY_IOC_STATUS; all output
+ * @req: no flags
+ * @loss: running totals
+ * @period_ns: the period in force
+ * @samples: whole samples written to the ring
+ * @busy_ns: time spent taking samples
+ * @state: an enum ktally_capture_state
+ * @flags: KTALLY_CAPTURE_*
+ * @nr_counters: counters in force
+ * @ring_size: bytes of data in the ring
+ * @cursor_size: the length of the writable mapping, at offset 0
+ * @ring_offset: the offset of the read-only mapping
+ * @ring_map_size: its length
+ * @data_offset: where its data starts; the data is mapped twice in a row
+ */
+struct ktally_status {
+	struct ktally_request req;
+	struct ktally_loss loss;
+	__u64 period_ns;
+	__u64 samples;
+	__u64 busy_ns;
+	__u32 state;
+	__u32 flags;
+	__u32 nr_counters;
+	__u32 ring_size;
+	__u32 cursor_size;
+	__u32 ring_offset;
+	__u32 ring_map_size;
+	__u32 data_offset;
+};
+
+/* An argument carries its own size, so the numbers hold none. */
+#define KTALLY_IOC_MAGIC	0xBB
+
+/* On /dev/ktally. Those with no struct of their own take struct ktally_request. */
+#define KTALLY_IOC_INFO		_IO(KTALLY_IOC_MAGIC, 0x00)
+#define KTALLY_IOC_DEFINE	_IO(KTALLY_IOC_MAGIC, 0x01)
+#define KTALLY_IOC_DEFINE_GROUP	_IO(KTALLY_IOC_MAGIC, 0x02)
+#define KTALLY_IOC_LOOKUP	_IO(KTALLY_IOC_MAGIC, 0x03)
+#define KTALLY_IOC_LIST		_IO(KTALLY_IOC_MAGIC, 0x04)	/* struct ktally_list */
+#define KTALLY_IOC_LIST_GROUPS	_IO(KTALLY_IOC_MAGIC, 0x05)	/* struct ktally_list */
+#define KTALLY_IOC_READ		_IO(KTALLY_IOC_MAGIC, 0x06)
+#define KTALLY_IOC_JOIN		_IO(KTALLY_IOC_MAGIC, 0x07)
+#define KTALLY_IOC_UPDATE	_IO(KTALLY_IOC_MAGIC, 0x08)
+#define KTALLY_IOC_REOPEN	_IO(KTALLY_IOC_MAGIC, 0x09)	/* returns a descriptor */
+#define KTALLY_IOC_CAPTURE	_IO(KTALLY_IOC_MAGIC, 0x0a)	/* returns a descriptor */
+#define KTALLY_IOC_PRUNE	_IO(KTALLY_IOC_MAGIC, 0x0b)
+#define KTALLY_IOC_ENABLE	_IO(KTALLY_IOC_MAGIC, 0x0c)
+#define KTALLY_IOC_DISABLE	_IO(KTALLY_IOC_MAGIC, 0x0d)
+#define KTALLY_IOC_RESET	_IO(KTALLY_IOC_MAGIC, 0x0e)
+
+/* On a capture's descriptor. */
+#define KTALLY_IOC_SELECT	_IO(KTALLY_IOC_MAGIC, 0x40)
+#define KTALLY_IOC_START	_IO(KTALLY_IOC_MAGIC, 0x41)
+#define KTALLY_IOC_STOP		_IO(KTALLY_IOC_MAGIC, 0x42)
+#define KTALLY_IOC_STATUS	_IO(KTALLY_IOC_MAGIC, 0x43)
+#define KTALLY_IOC_DESCRIBE	_IO(KTALLY_IOC_MAGIC, 0x44)	/* struct ktally_list */
+
+#endif /* _UAPI_LINUX_KTALLY_H */

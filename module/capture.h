@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KTALLY_CAPTURE_H
+#define KTALLY_CAPTURE_H
+
+#include "selection.h"
+#include "stream.h"
+#include "ticker.h"
+
+/* Lives as long as its file. Until it stops it is live: it watches providers. */
+struct ktally_capture {
+	struct ktally_ticker ticker;
+	struct ktally_selection selection;
+	struct ktally_stream stream;
+	enum ktally_capture_state state;	/* poll() reads it without the lock */
+	u64 period_ns;
+	struct list_head node;			/* among the live captures */
+	struct mem_cgroup *memcg;		/* pays for the columns of later counters */
+};
+
+/* These two take ktally_lock; the rest need it. */
+struct ktally_capture *ktally_capture_create(const struct ktally_scope *scope,
+					     const struct ktally_create *create, char *why);
+void ktally_capture_destroy(struct ktally_capture *capture);
+
+int ktally_capture_select(struct ktally_capture *capture, struct ktally_patterns *patterns,
+			  u64 period_ns, char *why);
+int ktally_capture_start(struct ktally_capture *capture, char *why);
+int ktally_capture_stop(struct ktally_capture *capture, char *why);
+void ktally_capture_end(struct ktally_capture *capture, enum ktally_stop_reason reason);
+void ktally_capture_add_definition(struct ktally_capture *capture,
+				   struct ktally_definition *definition);
+void ktally_capture_flush(struct ktally_capture *capture);
+void ktally_capture_status(struct ktally_capture *capture, struct ktally_status *status);
+size_t ktally_capture_describe(struct ktally_capture *capture, unsigned long *next, void *record);
+
+#endif

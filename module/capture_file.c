@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A capture's file descriptor. */
+#include <linux/anon_inodes.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "capture.h"
+#include "capture_file.h"
+#include "request.h"
+
+/* The ids in force, at most *@count of them, in memory to kvfree(). */
+static u32 *copy_ids(const struct ktally_selection *selection, u32 *count)
+{
+	u32 *ids;
+
+	*count = min(*count, selection->nr_active);
+	ids = kvmalloc_array(*count, sizeof(*ids), GFP_KERNEL);
+	for (u32 i = 0; ids && i < *count; i++)
+		ids[i] = selection->active[i]->instance->id;
+	return ids;
+}
+
+static int do_select(struct file *file, union ktally_argument *arg, char *why)
+{
+	struct ktally_capture *capture = file->private_data;
+	struct ktally_select *select = &arg->select;
+	u32 count = select->ids ? select->count : 0;
+	struct ktally_patterns *patterns;
+	u32 *ids = NULL;
+	int err;
+
+	patterns = ktally_patterns_from_user(u64_to_user_ptr(select->patterns),
+					     select->patterns_size, why);
+	if (IS_ERR(patterns))
+		return PTR_ERR(patterns);
+
+	mutex_lock(&ktally_lock);
+	err = ktally_capture_select(capture, patterns, select->period_ns, why);
+	if (!err) {
+		select->period_ns = capture->period_ns;
+		select->count = capture->selection.nr_active;
+		ids = copy_ids(&capture->selection, &count);
+	}
+	mutex_unlock(&ktally_lock);
+
+	if (err)
+		ktally_patterns_free(patterns);
+	else if (!ids)
+		err = -ENOMEM;
+	else if (copy_to_user(u64_to_user_ptr(select->ids), ids, count * sizeof(*ids)))
+		err = -EFAULT;
+	kvfree(ids);
+	return err;
+}
+
+static int do_start(struct file *file, union ktally_argument *arg, char *why)
+{
+	return ktally_capture_start(file->private_data, why);
+}
+
+static int do_stop(struct file *file, union ktally_argument *arg, char *why)
+{
+	return ktally_capture_stop(file->private_data, why);
+}
+
+static int do_status(struct file *file, union ktally_argument *arg, char *why)
+{
+	ktally_capture_status(file->private_data, &arg->status);
+	return 0;
+}
+
+static size_t encode_description(struct file *file, unsigned long *next, void *record)
+{
+	return ktally_capture_describe(file->private_data, next, record);
+}
+
+static int do_describe(struct file *file, union ktally_argument *arg, char *why)
+{
+	return ktally_request_list(file, &arg->list, encode_description, why);
+}
+
+static const struct ktally_command commands[] = {
+	KTALLY_COMMAND(SELECT, do_select, ktally_select, .answers = true),
+	KTALLY_COMMAND(START, do_start, ktally_request, .locked = true),
+	KTALLY_COMMAND(STOP, do_stop, ktally_request, .locked = true),
+	KTALLY_COMMAND(STATUS, do_status, ktally_status, .locked = true, .answers = true),
+	KTALLY_COMMAND(DESCRIBE, do_describe, ktally_list, .answers = true),
+};
+
+static long capture_ioctl(struct file *file, unsigned int number, unsigned long address)
+{
+	return ktally_request_run(file, number, address, commands, ARRAY_SIZE(commands));
+}
+
+static __poll_t capture_poll(struct file *file, poll_table *wait)
+{
+	struct ktally_capture *capture = file->private_data;
+	bool stopped;
+
+	poll_wait(file, &capture->stream.ring.wait, wait);
+	/* Pairs with the release in ktally_capture_end(). */
+	stopped = smp_load_acquire(&capture->state) == KTALLY_STATE_STOPPED;
+
+	/* A reader polls when it has made room, which is when owed records can go out. */
+	if (READ_ONCE(capture->stream.owes)) {
+		mutex_lock(&ktally_lock);
+		ktally_capture_flush(capture);
+		mutex_unlock(&ktally_lock);
+	}
+	if (stopped)
+		return EPOLLIN | EPOLLRDNORM | (READ_ONCE(capture->stream.owes) ? 0 : EPOLLHUP);
+	return ktally_ring_poll(&capture->stream.ring) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static int capture_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct ktally_capture *capture = file->private_data;
+
+	return ktally_ring_mmap(&capture->stream.ring, vma);
+}
+
+static int capture_release(struct inode *inode, struct file *file)
+{
+	ktally_capture_destroy(file->private_data);
+	return 0;
+}
+
+static const struct file_operations capture_fops = {
+	.owner		= THIS_MODULE,
+	.unlocked_ioctl	= capture_ioctl,
+	.compat_ioctl	= compat_ptr_ioctl,
+	.poll		= capture_poll,
+	.mmap		= capture_mmap,
+	.release	= capture_release,
+};
+
+int ktally_capture_file_create(const struct ktally_scope *opener,
+			       const struct ktally_create *create, char *why)
+{
+	struct ktally_scope scope = *opener;
+	struct ktally_capture *capture;
+	int ret;
+
+	if (create->req.flags & KTALLY_CAPTURE_TREE) {
+		ret = ktally_scope_set_root(&scope, create->pid, why);
+		if (ret)
+			return ret;
+	} else if (create->pid) {
+		return ktally_refuse(why, EINVAL, "a pid needs KTALLY_CAPTURE_TREE");
+	}
+	capture = ktally_capture_create(&scope, create, why);
+	put_pid(scope.root);
+	if (IS_ERR(capture))
+		return PTR_ERR(capture);
+	ret = anon_inode_getfd("[ktally]", &capture_fops, capture, O_RDWR | O_CLOEXEC);
+	if (ret < 0)
+		ktally_capture_destroy(capture);
+	return ret;
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* /dev/ktally. */
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/poll.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "chardev.h"
+#include "directory.h"
+#include "provider.h"
+
+static int session_open(struct inode *inode, struct file *file)
+{
+	static atomic64_t last_cookie;
+	struct ktally_session *session;
+
+	/* The ioctls change things, so leave to read the node is not enough. */
+	if (!(file->f_mode & FMODE_WRITE))
+		return -EACCES;
+	session = kzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	if (!session)
+		return -ENOMEM;
+	ktally_scope_init(&session->scope);
+	session->cookie = atomic64_inc_return(&last_cookie);
+	atomic64_set(&session->seen_generation, ktally_directory_generation());
+	file->private_data = session;
+	return stream_open(inode, file);
+}
+
+static int session_release(struct inode *inode, struct file *file)
+{
+	struct ktally_session *session = file->private_data;
+
+	if (session->provider) {
+		mutex_lock(&ktally_lock);
+		ktally_provider_leave(session->provider);
+		mutex_unlock(&ktally_lock);
+	}
+	kfree(session);
+	return 0;
+}
+
+static bool directory_changed(const struct ktally_session *session)
+{
+	return atomic64_read(&session->seen_generation) != ktally_directory_generation();
+}
+
+static __poll_t session_poll(struct file *file, poll_table *wait)
+{
+	poll_wait(file, &ktally_directory_wait, wait);
+	return directory_changed(file->private_data) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static ssize_t session_read(struct file *file, char __user *buffer, size_t size, loff_t *offset)
+{
+	struct ktally_session *session = file->private_data;
+	u64 generation;
+
+	if (size < sizeof(generation))
+		return -EINVAL;
+	if ((file->f_flags & O_NONBLOCK) && !directory_changed(session))
+		return -EAGAIN;
+	if (wait_event_interruptible(ktally_directory_wait, directory_changed(session)))
+		return -ERESTARTSYS;
+	generation = ktally_directory_generation();
+	if (copy_to_user(buffer, &generation, sizeof(generation)))
+		return -EFAULT;
+	atomic64_set(&session->seen_generation, generation);
+	return sizeof(generation);
+}
+
+static int session_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct ktally_session *session = file->private_data;
+	int err;
+
+	mutex_lock(&ktally_lock);
+	err = session->provider ? ktally_provider_mmap(session->provider, vma) : -EINVAL;
+	mutex_unlock(&ktally_lock);
+	return err;
+}
+
+static const struct file_operations session_fops = {
+	.owner		= THIS_MODULE,
+	.open		= session_open,
+	.release	= session_release,
+	.unlocked_ioctl	= ktally_session_ioctl,
+	.compat_ioctl	= compat_ptr_ioctl,
+	.poll		= session_poll,
+	.read		= session_read,
+	.mmap		= session_mmap,
+};
+
+static struct miscdevice device = {
+	.minor	= MISC_DYNAMIC_MINOR,
+	.name	= "ktally",
+	.fops	= &session_fops,
+	.mode	= 0600,
+};
+
+int __init ktally_chardev_init(void)
+{
+	return misc_register(&device);
+}
+
+void ktally_chardev_exit(void)
+{
+	misc_deregister(&device);
+}

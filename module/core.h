@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every part of the module shares. */
+#ifndef KTALLY_CORE_H
+#define KTALLY_CORE_H
+
+#include <linux/ktally.h>
+#include <linux/mutex.h>
+#include <linux/uidgid.h>
+#include <linux/workqueue.h>
+
+#include <common/refuse.h>
+
+/*
+ * Guards the directory, providers, captures and quotas. Updates and timer ticks
+ * never take it. mmap() takes it inside mmap_lock, and a fault can block for as
+ * long as its process likes, so user memory is never touched under it.
+ */
+extern struct mutex ktally_lock;
+
+extern struct workqueue_struct *ktally_wq;
+
+/* Drivers own things under a uid that no process can have. */
+#define KTALLY_DRIVER_UID INVALID_UID
+
+static inline bool ktally_is_driver(kuid_t uid)
+{
+	return uid_eq(uid, KTALLY_DRIVER_UID);
+}
+
+#endif

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A counter's value: the live shares of its providers, plus an account for each user. */
+#include <linux/rculist.h>
+#include <linux/slab.h>
+
+#include "counter.h"
+#include "provider.h"
+#include "quota.h"
+#include "watch.h"
+
+/*
+ * What one user's departed providers left, and what the user set by hand. It is
+ * opened with the user's first share, because leaving cannot fail, and lasts as
+ * long as the definition.
+ */
+struct ktally_account {
+	struct list_head node;
+	kuid_t uid;
+	s64 value;
+};
+
+static struct ktally_account *open_account(struct ktally_instance *instance, kuid_t uid, char *why)
+{
+	struct ktally_account *account;
+	int err;
+
+	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry(account, &instance->accounts, node)
+		if (uid_eq(account->uid, uid))
+			return account;
+
+	err = ktally_quota_charge(uid, KTALLY_QUOTA_SHARES, 1, why);
+	if (err)
+		return ERR_PTR(err);
+	account = kzalloc(sizeof(*account), GFP_KERNEL_ACCOUNT);
+	if (!account) {
+		ktally_quota_uncharge(uid, KTALLY_QUOTA_SHARES, 1);
+		return ERR_PTR(-ENOMEM);
+	}
+	account->uid = uid;
+	list_add(&account->node, &instance->accounts);
+	return account;
+}
+
+void ktally_counter_close_accounts(struct ktally_instance *instance)
+{
+	struct ktally_account *account, *next;
+
+	list_for_each_entry_safe(account, next, &instance->accounts, node) {
+		ktally_quota_uncharge(account->uid, KTALLY_QUOTA_SHARES, 1);
+		kfree(account);
+	}
+}
+
+static struct ktally_share *alloc_share(bool gauge, const struct ktally_slot *slot)
+{
+	struct ktally_share *share = kzalloc(sizeof(*share), GFP_KERNEL_ACCOUNT);
+
+	if (!share)
+		return NULL;
+	if (slot) {
+		const struct ktally_slot *shared = &slot[(size_t)nr_cpu_ids * KTALLY_SLAB_SLOTS];
+
+		share->base = (const atomic64_t *)&shared->atomic;
+		share->first_row = gauge ? NULL : slot;
+		return share;
+	}
+	share->base = &share->kernel.base;
+	if (gauge)
+		return share;
+	share->kernel.cells = alloc_percpu_gfp(atomic64_t, GFP_KERNEL_ACCOUNT);
+	if (share->kernel.cells)
+		return share;
+	kfree(share);
+	return NULL;
+}
+
+/* A share at @slot in a slab's first row, or in kernel memory if @slot is NULL. */
+struct ktally_share *ktally_share_create(struct ktally_provider *provider,
+					 struct ktally_instance *instance,
+					 const struct ktally_slot *slot, char *why)
+{
+	struct ktally_account *account = open_account(instance, provider->uid, why);
+	struct ktally_share *share;
+	int err;
+
+	if (IS_ERR(account))
+		return ERR_CAST(account);
+	err = ktally_quota_charge(provider->uid, KTALLY_QUOTA_SHARES, 1, why);
+	if (err)
+		return ERR_PTR(err);
+	share = alloc_share(ktally_instance_is_gauge(instance), slot);
+	if (!share) {
+		ktally_quota_uncharge(provider->uid, KTALLY_QUOTA_SHARES, 1);
+		return ERR_PTR(-ENOMEM);
+	}
+	share->provider = provider;
+	share->instance = instance;
+	share->account = account;
+	return share;
+}
+
+void ktally_share_free(struct ktally_share *share)
+{
+	free_percpu(share->kernel.cells);
+	kfree(share);
+}
+
+/* Undo ktally_share_create() for a share that was never published. */
+void ktally_share_discard(struct ktally_share *share)
+{
+	ktally_quota_uncharge(share->provider->uid, KTALLY_QUOTA_SHARES, 1);
+	ktally_share_free(share);
+}
+
+void ktally_share_publish(struct ktally_share *share)
+{
+	struct ktally_instance *instance = share->instance;
+
+	lockdep_assert_held(&ktally_lock);
+	kref_get(&instance->definition->ref);
+	WRITE_ONCE(instance->nr_shares, instance->nr_shares + 1);
+	list_add_rcu(&share->node, &instance->shares);
+}
+
+/* Ticks may still be walking past the share: free it after a grace period. */
+void ktally_share_retire(struct ktally_share *share)
+{
+	struct ktally_instance *instance = share->instance;
+
+	lockdep_assert_held(&ktally_lock);
+	share->account->value += ktally_share_legacy(share);
+	list_del_rcu(&share->node);
+	WRITE_ONCE(instance->nr_shares, instance->nr_shares - 1);
+	ktally_quota_uncharge(share->provider->uid, KTALLY_QUOTA_SHARES, 1);
+	ktally_definition_put(instance->definition);
+}
+
+/* Only for a share in kernel memory. Adds that race with it land before or after. */
+void ktally_share_set(struct ktally_share *share, s64 value)
+{
+	atomic64_set(&share->kernel.base, value - ktally_share_sum_cpus(share));
+}
+
+/* The part of the total that no live share holds. */
+s64 ktally_counter_settled(const struct ktally_instance *instance,
+			   const struct ktally_scope *scope)
+{
+	struct ktally_account *account;
+	s64 sum = 0;
+
+	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry(account, &instance->accounts, node)
+		if (ktally_scope_has(scope, account->uid, NULL))
+			sum += account->value;
+	return sum;
+}
+
+s64 ktally_counter_total(const struct ktally_instance *instance, const struct ktally_scope *scope)
+{
+	s64 sum = ktally_counter_settled(instance, scope);
+	struct ktally_share *share;
+
+	list_for_each_entry(share, &instance->shares, node)
+		if (ktally_scope_has(scope, share->provider->uid, share->provider->process))
+			sum += ktally_share_read(share);
+	return sum;
+}
+
+int ktally_counter_update_standing(struct ktally_instance *instance,
+				   const struct ktally_scope *scope, bool set, s64 *value,
+				   char *why)
+{
+	struct ktally_account *account = open_account(instance, scope->uid, why);
+	s64 amount = *value;
+
+	if (IS_ERR(account))
+		return PTR_ERR(account);
+	/* Offsetting the live shares of a gauge would leave a false level once they go. */
+	if (set)
+		amount -= ktally_instance_is_gauge(instance) ? account->value :
+							       ktally_counter_total(instance, scope);
+	account->value += amount;
+	ktally_watch_standing(instance, scope->uid, amount, account->value);
+	*value = ktally_counter_total(instance, scope);
+	return 0;
+}
+
+/* Bring each user's total to zero. Live gauges keep their level. No capture may be live. */
+void ktally_counter_reset(struct ktally_instance *instance)
+{
+	struct ktally_account *account;
+	struct ktally_share *share;
+
+	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry(account, &instance->accounts, node)
+		account->value = 0;
+	list_for_each_entry(share, &instance->shares, node)
+		share->account->value -= ktally_share_legacy(share);
+}

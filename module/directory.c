@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The directory: which definitions exist, by id and by key. */
+#include <linux/hashtable.h>
+#include <linux/poll.h>
+#include <linux/random.h>
+#include <linux/siphash.h>
+#include <linux/xarray.h>
+
+#include <common/key.h>
+
+#include "directory.h"
+#include "group.h"
+#include "quota.h"
+#include "watch.h"
+
+DECLARE_WAIT_QUEUE_HEAD(ktally_directory_wait);
+
+static DEFINE_XARRAY(instances_by_id);
+static DEFINE_HASHTABLE(instances_by_key, 12);
+static hsiphash_key_t hash_secret;
+static atomic64_t generation;
+static u32 nr_listed, nr_private;
+static u32 next_id;
+
+u32 ktally_directory_hash(const char *text)
+{
+	return hsiphash(text, strlen(text), &hash_secret);
+}
+
+void ktally_directory_changed(void)
+{
+	atomic64_inc(&generation);
+	wake_up_interruptible_poll(&ktally_directory_wait, EPOLLIN | EPOLLRDNORM);
+}
+
+u64 ktally_directory_generation(void)
+{
+	return atomic64_read(&generation);
+}
+
+static struct ktally_instance *find_key(const char *key)
+{
+	struct ktally_instance *instance;
+
+	lockdep_assert_held(&ktally_lock);
+	hash_for_each_possible(instances_by_key, instance, by_key, ktally_directory_hash(key))
+		if (!strcmp(instance->key, key))
+			return instance;
+	return NULL;
+}
+
+/* The per-core definition that has @key before ".coreN". */
+static struct ktally_instance *find_cores(const char *key)
+{
+	struct ktally_instance *instance;
+	char first[KTALLY_KEY_SIZE];
+
+	ktally_key_of_core(first, key, 0, KTALLY_MAX_CORES);
+	instance = find_key(first);
+	return instance && instance->definition->info.cores > 1 ? instance : NULL;
+}
+
+static bool in_scope(const struct ktally_instance *instance, const struct ktally_scope *scope)
+{
+	return instance && ktally_scope_has_counter(scope, instance->definition->flags);
+}
+
+struct ktally_instance *ktally_directory_find_key(const char *key,
+						  const struct ktally_scope *scope, char *why)
+{
+	struct ktally_instance *instance = find_key(key);
+
+	if (in_scope(instance, scope))
+		return instance;
+	instance = find_cores(key);
+	if (in_scope(instance, scope))
+		return ERR_PTR(ktally_refuse(why, ENOENT, "%s counts per core; add .core0 to .core%u",
+					     key, instance->definition->info.cores - 1));
+	return ERR_PTR(ktally_refuse(why, ENOENT, "no counter has the key %s", key));
+}
+
+struct ktally_instance *ktally_directory_find_id(u32 id, const struct ktally_scope *scope,
+						 char *why)
+{
+	struct ktally_instance *instance = xa_load(&instances_by_id, id);
+
+	lockdep_assert_held(&ktally_lock);
+	if (in_scope(instance, scope))
+		return instance;
+	return ERR_PTR(ktally_refuse(why, ENOENT, "no counter has the id %u", id));
+}
+
+/* Return the first instance in scope from *@id on, or NULL, and step past it. */
+struct ktally_instance *ktally_directory_next(unsigned long *id, const struct ktally_scope *scope)
+{
+	struct ktally_instance *instance;
+
+	lockdep_assert_held(&ktally_lock);
+	while ((instance = xa_find(&instances_by_id, id, ULONG_MAX, XA_PRESENT))) {
+		++*id;
+		cond_resched();
+		if (in_scope(instance, scope))
+			break;
+	}
+	return instance;
+}
+
+u32 ktally_directory_count(const struct ktally_scope *scope)
+{
+	lockdep_assert_held(&ktally_lock);
+	return scope->privileged ? nr_listed : nr_listed - nr_private;
+}
+
+static void count_listed(const struct ktally_definition *definition, int sign)
+{
+	nr_listed += sign * definition->info.cores;
+	if (definition->flags == KTALLY_COUNTER_DRIVER)
+		nr_private += sign * definition->info.cores;
+	ktally_directory_changed();
+}
+
+/* Undo what reserve() did, or the part of it that succeeded. */
+static void unreserve(struct ktally_definition *definition)
+{
+	for (u32 core = 0; core < definition->info.cores; core++)
+		xa_erase(&instances_by_id, definition->instances[core].id);
+	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
+		ktally_group_put(definition->groups[type]);
+	ktally_quota_uncharge(definition->owner, KTALLY_QUOTA_COUNTERS, definition->info.cores);
+}
+
+static int reserve(struct ktally_definition *definition, char *why)
+{
+	const struct ktally_counter_info *info = &definition->info;
+	const char *groups[KTALLY_NR_GROUP_TYPES] = { info->category, info->device, info->set };
+	int err;
+
+	if (info->cores > KTALLY_MAX_ID - next_id)
+		return ktally_refuse(why, ENOSPC, "ids have run out; reload the module");
+	err = ktally_quota_charge(definition->owner, KTALLY_QUOTA_COUNTERS, info->cores, why);
+	if (err)
+		return err;
+
+	for (u32 core = 0; core < info->cores; core++) {
+		struct ktally_instance *instance = &definition->instances[core];
+
+		instance->id = next_id + core;
+		err = err ?: xa_insert(&instances_by_id, instance->id, instance, GFP_KERNEL);
+	}
+	for (int type = 0; type < KTALLY_NR_GROUP_TYPES && !err; type++) {
+		struct ktally_group *group;
+
+		if (!*groups[type])
+			continue;
+		group = ktally_group_get(type, groups[type], info->cores, definition->owner, why);
+		err = PTR_ERR_OR_ZERO(group);
+		if (!err)
+			definition->groups[type] = group;
+	}
+	if (err)
+		unreserve(definition);
+	return err;
+}
+
+/* Providers and captures that hold the definition keep it, but no one new finds it. */
+static void unlist(struct ktally_definition *definition)
+{
+	for (u32 core = 0; core < definition->info.cores; core++)
+		hash_del(&definition->instances[core].by_key);
+	unreserve(definition);
+	count_listed(definition, -1);
+	ktally_definition_put(definition);
+}
+
+/* Whether @have yields its key to @want: no process can keep a key from a driver. */
+static bool gives_way(const struct ktally_definition *have, const struct ktally_definition *want)
+{
+	return ktally_is_driver(want->owner) && !ktally_is_driver(have->owner);
+}
+
+/* A listed definition that has one of @want's keys: one that stands, or one that gives way. */
+static struct ktally_definition *find_clash(const struct ktally_definition *want, bool yielding)
+{
+	struct ktally_instance *other = find_key(want->info.key) ?: find_cores(want->info.key);
+
+	for (u32 core = 0;; core++) {
+		if (other && gives_way(other->definition, want) == yielding)
+			return other->definition;
+		if (core == want->info.cores)
+			return NULL;
+		other = find_key(want->instances[core].key);
+	}
+}
+
+static int list(struct ktally_definition *definition, char *why)
+{
+	struct ktally_definition *other;
+	int err = reserve(definition, why);
+
+	if (err)
+		return err;
+	while ((other = find_clash(definition, true)))
+		unlist(other);
+
+	kref_get(&definition->ref);
+	for (u32 core = 0; core < definition->info.cores; core++) {
+		struct ktally_instance *instance = &definition->instances[core];
+
+		hash_add(instances_by_key, &instance->by_key, ktally_directory_hash(instance->key));
+	}
+	next_id += definition->info.cores;
+	count_listed(definition, 1);
+	ktally_watch_definition(definition);
+	return 0;
+}
+
+static int join(struct ktally_definition *have, const struct ktally_definition *want, char *why)
+{
+	int ret;
+
+	if ((have->flags & KTALLY_COUNTER_DRIVER) && !ktally_is_driver(want->owner))
+		return ktally_refuse(why, EPERM, "%s belongs to a driver", have->info.key);
+	ret = ktally_definition_merge(have, want, why);
+	if (ret <= 0)
+		return ret;
+	ktally_directory_changed();
+	ktally_watch_definition(have);
+	return 0;
+}
+
+/* List @want, or find its equal. Takes over the reference; the result lasts until unlock. */
+static struct ktally_definition *add(struct ktally_definition *want, char *why)
+{
+	struct ktally_definition *have;
+	int err;
+
+	if (IS_ERR(want))
+		return want;
+	have = find_clash(want, false);
+	err = have ? join(have, want, why) : list(want, why);
+	ktally_definition_put(want);
+	return err ? ERR_PTR(err) : have ?: want;
+}
+
+struct ktally_definition *ktally_directory_define(const struct ktally_counter_info *info,
+						  kuid_t uid, char *why)
+{
+	return add(ktally_definition_create(info, uid, why), why);
+}
+
+static bool has_provider(const struct ktally_definition *definition)
+{
+	for (u32 core = 0; core < definition->info.cores; core++)
+		if (definition->instances[core].nr_shares)
+			return true;
+	return false;
+}
+
+static bool any_core_matches(const struct ktally_definition *definition,
+			     const struct ktally_patterns *patterns)
+{
+	for (u32 core = 0; core < definition->info.cores; core++)
+		if (ktally_patterns_match(patterns, &definition->instances[core]))
+			return true;
+	return false;
+}
+
+static void prune_from(unsigned long id, const struct ktally_patterns *patterns, u32 *pruned,
+		       u32 *in_use)
+{
+	struct ktally_instance *instance;
+
+	lockdep_assert_held(&ktally_lock);
+	*pruned = 0;
+	*in_use = 0;
+	while ((instance = xa_find(&instances_by_id, &id, ULONG_MAX, XA_PRESENT))) {
+		struct ktally_definition *definition = instance->definition;
+
+		id += definition->info.cores;
+		cond_resched();
+		if (patterns && !any_core_matches(definition, patterns))
+			continue;
+		if (has_provider(definition)) {
+			*in_use += definition->info.cores;
+		} else {
+			*pruned += definition->info.cores;
+			unlist(definition);
+		}
+	}
+	if (!patterns || ktally_patterns_match_all(patterns))
+		ktally_groups_prune();
+}
+
+/* NULL @patterns match everything. The built-in counters always stay. */
+void ktally_directory_prune(const struct ktally_patterns *patterns, u32 *pruned, u32 *in_use)
+{
+	prune_from(KTALLY_NR_BUILTINS, patterns, pruned, in_use);
+}
+
+int __init ktally_directory_init(void)
+{
+	char why[KTALLY_WHY_SIZE];
+	int err = 0;
+
+	get_random_bytes(&hash_secret, sizeof(hash_secret));
+	mutex_lock(&ktally_lock);
+	for (int id = 0; id < KTALLY_NR_BUILTINS && !err; id++)
+		err = PTR_ERR_OR_ZERO(add(ktally_definition_create_builtin(id, why), why));
+	mutex_unlock(&ktally_lock);
+	return err;
+}
+
+void ktally_directory_exit(void)
+{
+	u32 pruned, in_use;
+
+	mutex_lock(&ktally_lock);
+	prune_from(0, NULL, &pruned, &in_use);
+	mutex_unlock(&ktally_lock);
+}

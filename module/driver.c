@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The API for drivers. */
+#include <linux/export.h>
+
+#include "directory.h"
+#include "group.h"
+#include "provider.h"
+
+#define to_share(counter) container_of(counter, struct ktally_share, kernel)
+
+static struct ktally_counter *provide(const struct ktally_counter_info *info, char *why)
+{
+	struct ktally_provider *provider = ktally_provider_create(KTALLY_DRIVER_UID, why);
+	struct ktally_definition *definition;
+	int err;
+
+	if (IS_ERR(provider))
+		return ERR_CAST(provider);
+	definition = ktally_directory_define(info, KTALLY_DRIVER_UID, why);
+	err = PTR_ERR_OR_ZERO(definition) ?:
+	      ktally_provider_join(provider, definition->instances, definition->info.cores, why);
+	if (err) {
+		ktally_provider_leave(provider);
+		return ERR_PTR(err);
+	}
+	return &ktally_provider_find(provider, definition->instances[0].id)->kernel;
+}
+
+struct ktally_counter *ktally_counter_register(const struct ktally_counter_info *info)
+{
+	char why[KTALLY_WHY_SIZE] = "out of memory";
+	struct ktally_counter *counter;
+
+	mutex_lock(&ktally_lock);
+	counter = provide(info, why);
+	mutex_unlock(&ktally_lock);
+	if (IS_ERR(counter))
+		pr_err("%ps cannot register a counter: %s\n", (void *)_RET_IP_, why);
+	return counter;
+}
+EXPORT_SYMBOL_GPL(ktally_counter_register);
+
+void ktally_counter_unregister(struct ktally_counter *counter)
+{
+	if (IS_ERR_OR_NULL(counter))
+		return;
+	mutex_lock(&ktally_lock);
+	ktally_provider_leave(to_share(counter)->provider);
+	mutex_unlock(&ktally_lock);
+}
+EXPORT_SYMBOL_GPL(ktally_counter_unregister);
+
+int ktally_group_register(enum ktally_group_type type, const char *name, u32 size)
+{
+	char why[KTALLY_WHY_SIZE] = "out of memory";
+	int err;
+
+	mutex_lock(&ktally_lock);
+	err = ktally_group_declare(type, name, size, KTALLY_DRIVER_UID, why);
+	mutex_unlock(&ktally_lock);
+	if (err)
+		pr_err("%ps cannot register a group: %s\n", (void *)_RET_IP_, why);
+	return err;
+}
+EXPORT_SYMBOL_GPL(ktally_group_register);
+
+struct ktally_counter *ktally_counter_core(struct ktally_counter *counter, u32 core)
+{
+	const struct ktally_definition *definition;
+	struct ktally_share *share;
+
+	if (IS_ERR_OR_NULL(counter))
+		return NULL;
+	share = to_share(counter);
+	definition = share->instance->definition;
+	if (core >= definition->info.cores)
+		return NULL;
+	return &ktally_provider_find(share->provider, definition->instances[core].id)->kernel;
+}
+EXPORT_SYMBOL_GPL(ktally_counter_core);
+
+void ktally_set(struct ktally_counter *counter, s64 value)
+{
+	if (!IS_ERR_OR_NULL(counter))
+		ktally_share_set(to_share(counter), value);
+}
+EXPORT_SYMBOL_GPL(ktally_set);
+
+s64 ktally_read(const struct ktally_counter *counter)
+{
+	return IS_ERR_OR_NULL(counter) ? 0 : ktally_share_read(to_share(counter));
+}
+EXPORT_SYMBOL_GPL(ktally_read);

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Memory shared with processes. vmalloc_user() would escape the cgroup and cannot mirror. */
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/vmalloc.h>
+
+#include "pages.h"
+
+/* A profiler fails before it wakes the OOM killer. */
+#define PAGES_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+/* The last @mirrored pages appear twice, so that a record never wraps. */
+struct ktally_pages *ktally_pages_alloc(unsigned long count, unsigned long mirrored)
+{
+	struct ktally_pages *area;
+
+	area = kvzalloc(struct_size(area, pages, count + mirrored), GFP_KERNEL_ACCOUNT);
+	if (!area)
+		return NULL;
+	for (; area->nr_owned < count; area->nr_owned++) {
+		if (fatal_signal_pending(current))
+			goto fail;
+		area->pages[area->nr_owned] = alloc_page(PAGES_GFP);
+		if (!area->pages[area->nr_owned])
+			goto fail;
+		cond_resched();
+	}
+	memcpy(&area->pages[count], &area->pages[count - mirrored],
+	       mirrored * sizeof(struct page *));
+	area->nr_mapped = count + mirrored;
+	area->addr = vmap(area->pages, area->nr_mapped, VM_MAP, PAGE_KERNEL);
+	if (area->addr)
+		return area;
+fail:
+	ktally_pages_free(area);
+	return NULL;
+}
+
+void ktally_pages_free(struct ktally_pages *area)
+{
+	if (!area)
+		return;
+	vunmap(area->addr);
+	for (unsigned long i = 0; i < area->nr_owned; i++) {
+		put_page(area->pages[i]);
+		cond_resched();
+	}
+	kvfree(area);
+}
+
+int ktally_pages_mmap(struct ktally_pages *area, struct vm_area_struct *vma, unsigned long first,
+		      bool writable)
+{
+	unsigned long count = vma_pages(vma);
+	int err = 0;
+
+	if (!(vma->vm_flags & VM_MAYSHARE) || first >= area->nr_mapped ||
+	    count > area->nr_mapped - first)
+		return -EINVAL;
+	if (!writable && (vma->vm_flags & VM_WRITE))
+		return -EPERM;
+
+	/* Without VM_MAYWRITE, neither mprotect() nor ptrace can write. */
+	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, writable ? 0 : VM_MAYWRITE);
+	for (unsigned long i = 0; i < count && !err; i++) {
+		err = vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE, area->pages[first + i]);
+		cond_resched();
+	}
+	return err;
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Limits on what users create. Each user has a part, so that one cannot lock out the rest. */
+#include <linux/mm.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/xarray.h>
+
+#include "quota.h"
+
+struct limit {
+	const char *name;
+	u32 per_user;
+	u32 total;
+};
+
+static const struct limit limits[KTALLY_NR_RESOURCES] = {
+	[KTALLY_QUOTA_COUNTERS]		= { "counters", 16384, 65536 },
+	[KTALLY_QUOTA_GROUPS]		= { "categories, devices and sets", 16384, 65536 },
+	[KTALLY_QUOTA_PROVIDERS]	= { "providing processes", 1024, 4096 },
+	[KTALLY_QUOTA_SHARES]		= { "shares of counters", 262144, 1048576 },
+	[KTALLY_QUOTA_SLABS]		= { "slabs", 4096, 16384 },
+	[KTALLY_QUOTA_CAPTURES]		= { "captures", 64, KTALLY_MAX_CAPTURES },
+	[KTALLY_QUOTA_RING_KIB]		= { "KiB of rings", SZ_512K, SZ_2M },
+};
+
+struct usage {
+	u32 used[KTALLY_NR_RESOURCES];
+};
+
+static struct usage everyone;
+static DEFINE_XARRAY(users);	/* struct usage by uid, while any of it is not zero */
+
+static struct limit limit_of(enum ktally_resource resource)
+{
+	struct limit limit = limits[resource];
+
+	/* Rings cannot be reclaimed, and a small board has less memory than the table allows. */
+	if (resource == KTALLY_QUOTA_RING_KIB) {
+		unsigned long ram_kib = totalram_pages() << (PAGE_SHIFT - 10);
+
+		limit.per_user = min_t(unsigned long, limit.per_user, ram_kib / 3);
+		limit.total = min_t(unsigned long, limit.total, ram_kib / 2);
+	}
+	return limit;
+}
+
+int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, char *why)
+{
+	struct limit limit = limit_of(resource);
+	struct usage *user;
+
+	lockdep_assert_held(&ktally_lock);
+	if (ktally_is_driver(uid))
+		return 0;
+
+	user = xa_load(&users, __kuid_val(uid));
+	if ((user ? user->used[resource] : 0) + amount > limit.per_user)
+		return ktally_refuse(why, EDQUOT, "the limit of %u %s for one user is reached",
+				     limit.per_user, limit.name);
+	if (everyone.used[resource] + amount > limit.total)
+		return ktally_refuse(why, EDQUOT, "the limit of %u %s for all users is reached",
+				     limit.total, limit.name);
+	if (!user) {
+		user = kzalloc(sizeof(*user), GFP_KERNEL_ACCOUNT);
+		if (!user || xa_insert(&users, __kuid_val(uid), user, GFP_KERNEL)) {
+			kfree(user);
+			return -ENOMEM;
+		}
+	}
+	user->used[resource] += amount;
+	everyone.used[resource] += amount;
+	return 0;
+}
+
+void ktally_quota_uncharge(kuid_t uid, enum ktally_resource resource, u32 amount)
+{
+	struct usage *user;
+
+	lockdep_assert_held(&ktally_lock);
+	if (ktally_is_driver(uid))
+		return;
+
+	user = xa_load(&users, __kuid_val(uid));
+	user->used[resource] -= amount;
+	everyone.used[resource] -= amount;
+	if (!memchr_inv(user, 0, sizeof(*user)))
+		kfree(xa_erase(&users, __kuid_val(uid)));
+}

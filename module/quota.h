@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KTALLY_QUOTA_H
+#define KTALLY_QUOTA_H
+
+#include "core.h"
+
+#define KTALLY_MAX_CAPTURES 256
+
+enum ktally_resource {
+	KTALLY_QUOTA_COUNTERS,
+	KTALLY_QUOTA_GROUPS,
+	KTALLY_QUOTA_PROVIDERS,
+	KTALLY_QUOTA_SHARES,
+	KTALLY_QUOTA_SLABS,
+	KTALLY_QUOTA_CAPTURES,
+	KTALLY_QUOTA_RING_KIB,
+	KTALLY_NR_RESOURCES
+};
+
+int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, char *why);
+void ktally_quota_uncharge(kuid_t uid, enum ktally_resource resource, u32 amount);
+
+#endif

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What every ioctl has in common: sizes, flags, permission and the reason for a refusal. */
+#include <linux/capability.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+#include <linux/user_namespace.h>
+
+#include "request.h"
+
+#define MAX_ARGUMENT_SIZE	SZ_4K
+#define MAX_STRING_SIZE		SZ_4K
+#define LIST_BATCH_SIZE		SZ_32K
+
+/* Sizes that are multiples of 8, with no holes, make one layout for 32 and 64 bits. */
+static_assert(sizeof(struct ktally_request) == 16);
+static_assert(sizeof(struct ktally_info) == 64);
+static_assert(sizeof(struct ktally_define) == 96);
+static_assert(sizeof(struct ktally_define_group) == 32);
+static_assert(sizeof(struct ktally_lookup) == 40);
+static_assert(sizeof(struct ktally_list) == 40);
+static_assert(sizeof(struct ktally_read) == 32);
+static_assert(sizeof(struct ktally_join) == 24);
+static_assert(sizeof(struct ktally_update) == 32);
+static_assert(sizeof(struct ktally_prune) == 40);
+static_assert(sizeof(struct ktally_create) == 32);
+static_assert(sizeof(struct ktally_select) == 48);
+static_assert(sizeof(struct ktally_status) == 112);
+static_assert(sizeof(struct ktally_record) == 16);
+static_assert(sizeof(struct ktally_record_start) == 32);
+static_assert(sizeof(struct ktally_record_counter) == 48);
+static_assert(sizeof(struct ktally_value) == 16);
+static_assert(sizeof(struct ktally_record_loss) == 56);
+static_assert(sizeof(struct ktally_record_period) == 24);
+static_assert(sizeof(struct ktally_record_stop) == 24);
+static_assert(sizeof(struct ktally_record_group) == 32);
+
+static int copy_in(const struct ktally_command *command, union ktally_argument *arg,
+		   const void __user *user, u32 size, char *why)
+{
+	int err;
+
+	if (size < sizeof(arg->req) || size > MAX_ARGUMENT_SIZE)
+		return ktally_refuse(why, EINVAL, "a request cannot have the size %u", size);
+	err = copy_struct_from_user(arg, command->size, user, size);
+	if (err == -E2BIG)
+		return ktally_refuse(why, E2BIG, "the request has fields that this module lacks");
+	if (err)
+		return err;
+	if (arg->req.flags & ~command->flags)
+		return ktally_refuse(why, EINVAL, "this module does not know the flags %#x",
+				     arg->req.flags & ~command->flags);
+	if (command->reserved && memchr_inv((char *)arg + command->reserved, 0, sizeof(u32)))
+		return ktally_refuse(why, EINVAL, "a reserved field is not zero");
+	return 0;
+}
+
+static int run(const struct ktally_command *command, struct file *file,
+	       union ktally_argument *arg, char *why)
+{
+	int ret;
+
+	/* The caller too: a daemon that has dropped root still has libktally's descriptor. */
+	if (command->admin &&
+	    !(file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN) && capable(CAP_SYS_ADMIN)))
+		return ktally_refuse(why, EPERM, "only root (CAP_SYS_ADMIN) can do that");
+	if (!command->locked)
+		return command->run(file, arg, why);
+	mutex_lock(&ktally_lock);
+	ret = command->run(file, arg, why);
+	mutex_unlock(&ktally_lock);
+	return ret;
+}
+
+long ktally_request_run(struct file *file, unsigned int number, unsigned long address,
+			const struct ktally_command *commands, size_t count)
+{
+	const struct ktally_command *command = commands;
+	void __user *user = (void __user *)address;
+	union ktally_argument arg;
+	struct ktally_request req;
+	char why[KTALLY_WHY_SIZE];
+	int ret;
+
+	while (command->number != number)
+		if (++command == commands + count)
+			return -ENOTTY;
+	if (copy_from_user(&req, user, sizeof(req)))
+		return -EFAULT;
+
+	why[0] = '\0';
+	ret = copy_in(command, &arg, user, req.size, why) ?: run(command, file, &arg, why);
+	if (ret < 0) {
+		if (req.why && copy_to_user(u64_to_user_ptr(req.why), why, strlen(why) + 1))
+			return -EFAULT;
+	} else if (command->answers &&
+		   copy_to_user(user, &arg, min_t(u32, req.size, command->size))) {
+		return -EFAULT;
+	}
+	return ret;
+}
+
+int ktally_request_list(struct file *file, struct ktally_list *list, ktally_encode_fn encode,
+			char *why)
+{
+	size_t size = min_t(size_t, list->size, LIST_BATCH_SIZE), used = 0;
+	unsigned long next = min_t(u64, list->next, ULONG_MAX);
+	char *batch;
+	int err;
+
+	if (size < KTALLY_MAX_RECORD_SIZE)
+		return ktally_refuse(why, EINVAL, "the buffer is smaller than %u bytes",
+				     KTALLY_MAX_RECORD_SIZE);
+	batch = kvmalloc(size, GFP_KERNEL);
+	if (!batch)
+		return -ENOMEM;
+
+	mutex_lock(&ktally_lock);
+	while (used + KTALLY_MAX_RECORD_SIZE <= size) {
+		size_t record_size = encode(file, &next, batch + used);
+
+		if (!record_size)
+			break;
+		used += record_size;
+	}
+	mutex_unlock(&ktally_lock);
+
+	list->next = next;
+	list->used = used;
+	err = copy_to_user(u64_to_user_ptr(list->buffer), batch, used) ? -EFAULT : 0;
+	kvfree(batch);
+	return err;
+}
+
+/* A copy to kfree(), NULL for the address 0, or an error. */
+char *ktally_request_string(u64 address, char *why)
+{
+	char *text = address ? strndup_user(u64_to_user_ptr(address), MAX_STRING_SIZE) : NULL;
+
+	if (text == ERR_PTR(-EINVAL))
+		return ERR_PTR(ktally_refuse(why, ENAMETOOLONG, "a string is longer than %u bytes",
+					     MAX_STRING_SIZE - 1));
+	return text;
+}

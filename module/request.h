@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KTALLY_REQUEST_H
+#define KTALLY_REQUEST_H
+
+#include <linux/fs.h>
+
+#include "core.h"
+
+/* The kernel's copy of an argument, zero past the size that the caller gave. */
+union ktally_argument {
+	struct ktally_request req;
+	struct ktally_info info;
+	struct ktally_define define;
+	struct ktally_define_group group;
+	struct ktally_lookup lookup;
+	struct ktally_list list;
+	struct ktally_read read;
+	struct ktally_join join;
+	struct ktally_update update;
+	struct ktally_prune prune;
+	struct ktally_create create;
+	struct ktally_select select;
+	struct ktally_status status;
+};
+
+struct ktally_command {
+	unsigned int number;
+	int (*run)(struct file *file, union ktally_argument *arg, char *why);
+	u16 size;
+	u16 reserved;	/* the offset of a __u32 that must be zero, or 0 */
+	u32 flags;	/* those that it knows */
+	bool answers;	/* the argument is copied back */
+	bool locked;	/* runs under ktally_lock, and so touches no user memory */
+	bool admin;
+};
+
+#define KTALLY_COMMAND(name, handler, type, ...) \
+	{ .number = KTALLY_IOC_##name, .run = (handler), .size = sizeof(struct type), __VA_ARGS__ }
+#define KTALLY_RESERVED(type) .reserved = offsetof(struct type, reserved)
+
+/* Write the first record from position *@next on and step past it. Return its size, or 0. */
+typedef size_t (*ktally_encode_fn)(struct file *file, unsigned long *next, void *record);
+
+long ktally_request_run(struct file *file, unsigned int number, unsigned long address,
+			const struct ktally_command *commands, size_t count);
+int ktally_request_list(struct file *file, struct ktally_list *list, ktally_encode_fn encode,
+			char *why);
+char *ktally_request_string(u64 address, char *why);
+
+#endif
