@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef KTALLY_LIB_READER_H
+#define KTALLY_LIB_READER_H
+
+#include <stdbool.h>
+
+#include <ktally/capture.h>
+
+/* The start of a ring's reader and of a file's, each in one block to free(). */
+struct ktally_reader {
+	/* Point at the next whole record and return 1, or return -1. */
+	int (*next)(struct ktally_reader *reader, const struct ktally_record **record);
+	void (*release)(struct ktally_reader *reader);	/* may be NULL */
+	bool ended;
+};
+
+#endif

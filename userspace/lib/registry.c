@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: MIT
+/* The counters that this process has joined. Each is joined once, however often it is named. */
+#include <search.h>
+#include <stdlib.h>
+
+#include <common/definition.h>
+#include <ktally/directory.h>
+
+#include "provider.h"
+#include "request.h"
+
+/* Root may prune a definition between our defining and joining it. */
+#define JOIN_ATTEMPTS 8
+
+_Static_assert(KTALLY_COUNTER == KTALLY_KIND_COUNTER && KTALLY_GAUGE == KTALLY_KIND_GAUGE &&
+	       KTALLY_LINEAR == KTALLY_INTERPOLATION_LINEAR &&
+	       KTALLY_STEP == KTALLY_INTERPOLATION_STEP, "<ktally.h> repeats the ABI's numbers");
+
+struct definition {
+	struct ktally_counter_info info;
+	struct ktally_share *shares;
+	char text[];
+};
+
+static void *definitions;	/* a tsearch() tree by key, under the provider's lock */
+
+static int compare_keys(const void *a, const void *b)
+{
+	return strcmp(((const struct definition *)a)->info.key,
+		      ((const struct definition *)b)->info.key);
+}
+
+static struct definition *find_joined(const char *key)
+{
+	struct definition wanted = { .info.key = key };
+	struct definition **found = tfind(&wanted, &definitions, compare_keys);
+
+	return found ? *found : NULL;
+}
+
+static struct definition *create(const struct ktally_counter_info *raw)
+{
+	struct definition *definition = calloc(1, sizeof(*definition) + ktally_definition_size(raw));
+	int err;
+
+	if (!definition) {
+		ktally_fail_errno("copy the definition");
+		return NULL;
+	}
+	err = ktally_definition_init(&definition->info, definition->text, raw, ktally_why());
+	if (!err)
+		return definition;
+	free(definition);
+	errno = -err;
+	return NULL;
+}
+
+static void destroy(struct definition *definition)
+{
+	int saved_errno = errno;
+
+	if (definition)
+		free(definition->shares);
+	free(definition);
+	errno = saved_errno;
+}
+
+static int define_and_join(int fd, struct definition *definition)
+{
+	const struct ktally_counter_info *info = &definition->info;
+	int attempts = JOIN_ATTEMPTS, ret;
+	uint32_t id = 0;
+
+	do {
+		if (fd >= 0 && ktally_define(fd, info, &id))
+			return -1;
+		ret = ktally_provider_join(definition->shares, info->cores,
+					   info->kind == KTALLY_GAUGE, id);
+	} while (ret && errno == ENOENT && --attempts);
+	return ret;
+}
+
+/* Takes over @definition, which may be NULL after a failure. */
+static struct definition *join(int fd, struct definition *definition)
+{
+	if (!definition)
+		return NULL;
+	definition->shares = calloc(definition->info.cores, sizeof(*definition->shares));
+	if (!definition->shares || !tsearch(definition, &definitions, compare_keys)) {
+		ktally_fail(ENOMEM, "there is no memory for the counter");
+	} else if (define_and_join(fd, definition)) {
+		tdelete(definition, &definitions, compare_keys);
+	} else {
+		return definition;
+	}
+	destroy(definition);
+	return NULL;
+}
+
+/* Without the module, the built-in counters are all that the directory starts with. */
+static struct definition *create_builtin(const char *key)
+{
+	for (int id = 0; id < KTALLY_NR_BUILTINS; id++) {
+		struct definition *builtin = create(&ktally_builtins[id]);
+
+		if (!builtin || !strcmp(builtin->info.key, key))
+			return builtin;
+		destroy(builtin);
+	}
+	ktally_fail(ENOENT, "no counter has the key %.200s", key);
+	return NULL;
+}
+
+static int agree(int fd, const struct definition *have, const struct definition *want)
+{
+	int err;
+
+	if (fd >= 0)
+		return ktally_define(fd, &want->info, NULL);
+	err = ktally_definition_agree(&have->info, &want->info, ktally_why());
+	if (err)
+		errno = -err;
+	return err;
+}
+
+static struct definition *register_locked(int fd, struct definition *want)
+{
+	struct definition *have = find_joined(want->info.key);
+
+	if (!have && fd < 0)
+		have = join(fd, create_builtin(want->info.key));
+	if (!have)
+		return join(fd, want);
+	if (agree(fd, have, want))
+		have = NULL;
+	destroy(want);
+	return have;
+}
+
+struct ktally_counter *ktally_counter_register(const struct ktally_counter_info *info)
+{
+	struct definition *definition = create(info ? info : &(struct ktally_counter_info){ 0 });
+
+	if (!definition)
+		return NULL;
+	definition = register_locked(ktally_provider_lock(), definition);
+	ktally_provider_unlock();
+	return definition ? &definition->shares->counter : NULL;
+}
+
+/* Write @key without its last part into @base, of KTALLY_KEY_SIZE bytes, and return that part. */
+static const char *split_key(char *base, const char *key)
+{
+	const char *dot = strrchr(key, '.');
+
+	snprintf(base, KTALLY_KEY_SIZE, "%.*s", dot ? (int)(dot - key) : 0, key);
+	return dot ? dot + 1 : key;
+}
+
+static struct ktally_counter *find_joined_instance(const char *key)
+{
+	struct definition *definition = find_joined(key);
+	char base[KTALLY_KEY_SIZE], whole[KTALLY_KEY_SIZE];
+	const char *last;
+	uint32_t core;
+
+	if (definition && definition->info.cores == 1)
+		return &definition->shares->counter;
+	last = split_key(base, key);
+	definition = find_joined(base);
+	if (!definition)
+		return NULL;
+	core = strtoul(last + strspn(last, "core"), NULL, 10);
+	ktally_key_of_core(whole, base, core, definition->info.cores);
+	return strcmp(whole, key) ? NULL : ktally_counter_core(&definition->shares->counter, core);
+}
+
+static struct definition *create_from_directory(int fd, const char *key)
+{
+	struct ktally_entry *entry = ktally_lookup(fd, key);
+	struct definition *definition;
+	char base[KTALLY_KEY_SIZE];
+
+	if (!entry)
+		return NULL;
+	if (entry->info.cores > 1) {
+		split_key(base, key);
+		entry->info.key = base;
+	}
+	definition = create(&entry->info);
+	free(entry);
+	return definition;
+}
+
+struct ktally_counter *ktally_counter_find(const char *key)
+{
+	struct ktally_counter *counter;
+	int fd;
+
+	if (!key) {
+		ktally_fail(EINVAL, "the key is NULL");
+		return NULL;
+	}
+	fd = ktally_provider_lock();
+	counter = find_joined_instance(key);
+	if (!counter && join(fd, fd < 0 ? create_builtin(key) : create_from_directory(fd, key)))
+		counter = find_joined_instance(key);
+	ktally_provider_unlock();
+	return counter;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef KTALLY_LIB_REQUEST_H
+#define KTALLY_LIB_REQUEST_H
+
+#include <errno.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <linux/ktally.h>
+
+#pragma GCC visibility push(hidden)
+
+/* This thread's ktally_error(), of KTALLY_WHY_SIZE bytes. */
+char *ktally_why(void);
+
+/* These two set errno and the reason, and return -1. */
+int ktally_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int ktally_fail_errno(const char *doing);
+
+int ktally_request_sized(int fd, unsigned int number, struct ktally_request *req, size_t size);
+int ktally_request_bare(int fd, unsigned int number);
+
+#define ktally_request(fd, number, arg) ktally_request_sized(fd, number, &(arg)->req, sizeof(*(arg)))
+
+/* Join @patterns into the form that requests take, in memory to free(). */
+char *ktally_pack_patterns(const char *const *patterns, size_t count, uint32_t *size);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef KTALLY_LIB_THREAD_H
+#define KTALLY_LIB_THREAD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#pragma GCC visibility push(hidden)
+
+/* Call once first. Return true if every thread's area is at *@offset from its thread pointer. */
+bool ktally_rseq_init(ptrdiff_t *offset);
+
+/* Find this thread's area, registering one if need be. Safe in a signal handler. */
+bool ktally_rseq_area(ptrdiff_t *offset);
+
+#pragma GCC visibility pop
+
+#endif
