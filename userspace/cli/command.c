@@ -14,8 +14,8 @@
 
 void print_command_help(const struct command *command)
 {
-	printf("Usage: ktally %s%s%s\n\n%s.\n\n%s", command->name, *command->usage ? " " : "",
-	       command->usage, command->summary, command->help);
+	printf("Usage: ktally %s %s\n\n%s.\n\n%s", command->name, command->usage, command->summary,
+	       command->help);
 }
 
 static noreturn void reject_option(const struct arguments *arguments, const char *typed)

@@ -2,13 +2,13 @@
 #include "json.h"
 #include "loss.h"
 
-static void explain_count(say_fn *say, unsigned long long count, const char *noun, const char *fate)
+static void explain_count(say_fn say, unsigned long long count, const char *noun, const char *fate)
 {
 	if (count)
 		say("%llu %s%s %s", count, noun, plural(count), fate);
 }
 
-void explain_loss(const struct ktally_loss *loss, say_fn *say)
+void explain_loss(const struct ktally_loss *loss, say_fn say)
 {
 	explain_count(say, loss->lost, "sample",
 		      "lost to a full ring; totals are unaffected, and a larger --ring helps");
@@ -22,7 +22,7 @@ void explain_loss(const struct ktally_loss *loss, say_fn *say)
 		      "left out for lack of kernel memory; select fewer with -e");
 }
 
-void explain_stop(enum ktally_stop_reason reason, say_fn *say)
+void explain_stop(enum ktally_stop_reason reason, say_fn say)
 {
 	if (reason == KTALLY_STOP_DISABLED)
 		say("the capture was stopped early by 'ktally disable'");

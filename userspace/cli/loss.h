@@ -10,10 +10,10 @@
 #include "message.h"
 
 /* A line for each kind of loss that there was. */
-void explain_loss(const struct ktally_loss *loss, say_fn *say);
+void explain_loss(const struct ktally_loss *loss, say_fn say);
 
 /* A line, unless the recorder itself asked for the stop. */
-void explain_stop(enum ktally_stop_reason reason, say_fn *say);
+void explain_stop(enum ktally_stop_reason reason, say_fn say);
 
 void set_loss_members(json_t *object, const struct ktally_loss *loss);
 

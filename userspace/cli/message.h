@@ -10,7 +10,7 @@
 #define PRINTF_LIKE __attribute__((format(printf, 1, 2)))
 
 /* Takes one line with no newline, as complain() and print_line() do. */
-typedef PRINTF_LIKE void say_fn(const char *format, ...);
+typedef void (*say_fn)(const char *format, ...) PRINTF_LIKE;
 
 PRINTF_LIKE void complain(const char *format, ...);
 PRINTF_LIKE noreturn void die(const char *format, ...);

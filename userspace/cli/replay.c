@@ -137,7 +137,7 @@ void replay_run(struct replay *replay, const struct replay_visitor *visitor)
 	replay->reader = NULL;
 }
 
-int replay_conclude(const struct replay *replay, say_fn *say)
+int replay_conclude(const struct replay *replay, say_fn say)
 {
 	uint64_t undefined = replay->series.undefined;
 

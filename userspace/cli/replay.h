@@ -68,7 +68,7 @@ void replay_open(struct replay *replay, const char *path);
 void replay_run(struct replay *replay, const struct replay_visitor *visitor);
 
 /* Tells of losses and a cut through @say, and of damage as an error. Returns the exit status. */
-int replay_conclude(const struct replay *replay, say_fn *say);
+int replay_conclude(const struct replay *replay, say_fn say);
 
 /* The facts from the start record, and those known at the end. */
 void set_start_members(json_t *object, const struct replay *replay);

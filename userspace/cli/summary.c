@@ -137,8 +137,9 @@ static struct summary_row finish_row(const struct series *series)
 		row.mean = unit * (tally->area_ns ? tally->area / tally->area_ns : entry->value);
 	} else {
 		unit *= NS_PER_SECOND;
-		note_rate(tally, (struct interval){ tally->held.delta + tally->open.delta,
-						    tally->held.ns + tally->open.ns });
+		tally->held.delta += tally->open.delta;
+		tally->held.ns += tally->open.ns;
+		note_rate(tally, tally->held);
 		if (row.duration_ns)
 			row.mean = unit * row.delta / row.duration_ns;
 	}

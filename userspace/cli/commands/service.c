@@ -22,7 +22,7 @@ static int run_reset(struct arguments *arguments __attribute__((unused)))
 
 const struct command enable_command = {
 	.name = "enable",
-	.usage = "",
+	.usage = "[--help]",
 	.summary = "Allow captures again",
 	.help = "Undoes 'ktally disable'. Needs root.\n",
 	.run = run_enable,
@@ -30,7 +30,7 @@ const struct command enable_command = {
 
 const struct command disable_command = {
 	.name = "disable",
-	.usage = "",
+	.usage = "[--help]",
 	.summary = "Stop every capture and refuse new ones",
 	.help = "Programs go on counting, and each recorder closes its file. Needs root.\n",
 	.run = run_disable,
@@ -38,7 +38,7 @@ const struct command disable_command = {
 
 const struct command reset_command = {
 	.name = "reset",
-	.usage = "",
+	.usage = "[--help]",
 	.summary = "Stop every capture, prune, and zero what remains",
 	.help = "This acts on the counters and captures of every user. Needs root.\n",
 	.run = run_reset,

@@ -44,8 +44,10 @@ static char *put_real(char *out, double number)
 
 	if (fabs(number) >= 1e15)
 		return out + snprintf(out, MAX_NUMBER_SIZE, "%.15g", number);
-	for (; number && fabs(number) * power < 1e14; power *= 10)
+	while (number && fabs(number) * power < 1e14) {
+		power *= 10;
 		decimals++;
+	}
 	return put_decimal(out, llround(number * power), decimals);
 }
 

@@ -31,7 +31,7 @@ void progress_show(const struct ktally_status *status, uint64_t elapsed_ns, uint
 			   status->nr_counters, plural(status->nr_counters),
 			   status->samples, plural(status->samples),
 			   status->loss.lost, figure_size(bytes).text);
-	/* A line that wraps cannot be written over. An unknown width gives -1, which is no limit. */
+	/* A line that wraps cannot be written over. An unknown width gives -1: no limit. */
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 	fprintf(stderr, "\r%.*s" ERASE_TO_END, window.ws_col - 1, line);
 	free(line);
