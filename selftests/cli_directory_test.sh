@@ -1,0 +1,177 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The command line, and the commands that read and change the directory.
+
+# shellcheck source=lib.sh
+. ./lib.sh
+
+test_help_and_version() {
+	exits 0 ktally --version
+	has out '^ktally [0-9]+\.[0-9]+\.[0-9]+ '
+	exits 0 ktally help
+	commands=$(sed -n 's/^  \([a-z]*\)  *[A-Z].*/\1/p' out | xargs)
+	same 'list get set add define record report export prune enable disable reset help' "$commands"
+	for command in $commands; do
+		exits 0 ktally "$command" --help
+		read -r _ _ named _ <out
+		same "$command" "$named"
+	done
+	exits 0 ktally help record
+	has out '--flight'
+	exits 2 ktally
+	has err '^Usage:'
+}
+
+test_command_line_mistakes() {
+	refuses 2 "did you mean 'record'" ktally recrod
+	refuses 2 "'ktally help' lists" ktally frobnicate
+	refuses 2 "did you mean '--json'" ktally list --jsno
+	refuses 2 '--units needs a value' ktally define a b --units
+	refuses 2 'usage: ktally get KEY' ktally get
+	refuses 2 "'dropped' is one argument too many" ktally define camera frames dropped
+	refuses 2 'can only end a pattern' ktally list '*.frames'
+}
+
+test_define_takes_every_field() {
+	set -- Board 'Die heat' --units °C --description 'At the centre' --device npu0 --cores 2 \
+		--set Thermal --interpolation step
+	prints board.npu0.die_heat ktally define "$@" --gauge --multiplier 1/1000
+	prints board.npu0.die_heat ktally define "$@" --kind Gauge --multiplier 0.001
+	prints my.key ktally define Board Other --key ' My.Key' --multiplier 2.5
+	ktally set board.npu0.die_heat.core1 41500
+
+	ktally list --json 'board.*' my.key >all.json
+	for group in categories devices sets; do
+		ktally list --json --$group >>all.json
+	done
+	holds all.json '(.[0] | length == 3 and .[2].numerator == 5 and .[2].denominator == 2) and
+		(.[0][1] | del(.id)) == {
+			key: "board.npu0.die_heat.core1", name: "Die heat", category: "Board",
+			device: "npu0", set: "Thermal", description: "At the centre", units: "°C",
+			kind: "gauge", interpolation: "step", multiplier: 0.001, numerator: 1,
+			denominator: 1000, cores: 2, core: 1, driver: false, public: false,
+			value: 41500, scaled_value: 41.5} and
+		[.[1:][] | map(.name)] == [["ArmNN_Runtime", "Board"], ["npu0"], ["Thermal"]] and
+		.[2][0].cores == 2' --slurp
+
+	exits 0 ktally list board.npu0.die_heat
+	has out '^board.npu0.die_heat.core1 +41.5  °C +gauge  At the centre$'
+	exits 0 ktally list --devices
+	has out '^npu0 +1 +2$'
+}
+
+test_define_refuses_bad_definitions() {
+	ktally define test Hits --units hits
+	refuses 1 units ktally define test Hits --units misses
+	refuses 1 key ktally define test '???'
+	refuses 2 'counter, gauge' ktally define test A --kind level
+	refuses 2 'other than 0' ktally define test A --multiplier 1/0
+	refuses 2 'other than 0' ktally define test A --multiplier 0,001
+	refuses 2 '32-bit' ktally define test A --multiplier 1e-12
+	refuses 2 'between 1 and' ktally define test A --cores 0
+}
+
+test_set_add_and_get() {
+	ktally define test Hits
+	ktally define test Level --gauge
+	for key in test.hits test.level; do
+		ktally add $key
+		ktally add $key 010
+		prints 11 ktally get $key
+		ktally set $key -7
+		ktally add $key -3
+		prints -10 ktally get $key
+	done
+	cli_count use test.hits add 100
+	ktally set test.hits 9223372036854775807
+	prints 9223372036854775807 ktally get test.hits
+	exits 0 ktally list --json test.hits
+	has out '"value": 9223372036854775807,'
+	refuses 2 'not between' ktally set test.hits 9223372036854775808
+	refuses 2 'not a whole number' ktally add test.hits 1,000
+}
+
+test_cores_add_up() {
+	ktally define test Busy --cores 3
+	ktally set test.busy.core0 5
+	ktally set test.busy.core2 7
+	prints 5 ktally get test.busy.core0
+	prints 12 ktally get test.busy
+	refuses 1 "name one, such as 'test.busy.core0'" ktally add test.busy
+}
+
+test_keys_as_people_type_them() {
+	ktally define Camera 'Frames dropped'
+	prints 0 ktally get ' CAMERA.Frames_Dropped '
+	prints 0 ktally get 'Camera. Frames dropped'
+	refuses 1 "did you mean 'camera.frames_dropped'" ktally get camera.frames_droped
+	refuses 1 "did you mean 'camera.frames_dropped'" ktally add frames_dropped
+	refuses 1 "did you mean 'camera.[*]'" ktally list camera
+	refuses 1 "'ktally list' shows" ktally get nothing.like_it
+	refuses 2 'not one key' ktally get 'camera.*'
+	exits 0 ktally list 'Camera.*, armnn_runtime.inferences_run,'
+	same 'KEY armnn_runtime.inferences_run camera.frames_dropped' "$(cut -d' ' -f1 out | xargs)"
+	prints '[]' ktally list --json 'nothing.*'
+}
+
+test_tables_line_up_and_messages_stay_text() {
+	ktally define test A --units 画像 --description "$(printf 'two\nlines')"
+	ktally define test B --units abcde
+	prints 'KEY     VALUE  UNITS  KIND     DESCRIPTION
+test.a      0  画像   counter  two lines
+test.b      0  abcde  counter  B' env LC_ALL=C ktally list 'test.*'
+	refuses 1 '?x1b[[]2j' ktally get "$(printf '\033[2J')"
+}
+
+test_prune_keeps_what_is_in_use() {
+	ktally define test Idle
+	ktally define other Idle
+	background cli_count define held touch ready await finish
+	holder=$!
+	eventually [ -e ready ]
+	prints 'Pruned 1 counter; kept 1 in use.' ktally prune 'test.*'
+	refuses 1 "did you mean 'other.idle'" ktally prune other.idel
+	: >finish
+	reap 0 $holder
+	exits 0 ktally prune
+	has out '^Pruned 2 counters'
+	refuses 1 'no counter matches' ktally get test.held
+}
+
+test_reset_prunes_and_zeroes() {
+	ktally define test Hits
+	ktally add armnn_runtime.inferences_run 5
+	ktally reset
+	prints 0 ktally get armnn_runtime.inferences_run
+	refuses 1 'no counter matches' ktally get test.hits
+}
+
+test_output_errors_are_errors() {
+	refuses 1 'No space left' sh -c 'ktally list >/dev/full'
+	refuses 1 'cannot write' sh -c 'ktally get armnn_runtime.network_loads >&-'
+}
+
+test_without_the_module() {
+	refuses 1 'ktally.ko' unshare --mount sh -c 'mount -t tmpfs none /dev && ktally list'
+}
+
+test_user_who_is_not_root() {
+	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
+	# Other users may be unable to reach the installed folder.
+	cp "$(command -v ktally)" "$(command -v cli_count)" .
+	chmod 600 /dev/ktally
+	refuses 1 group as_nobody ./ktally list
+
+	chmod 666 /dev/ktally
+	cli_count define hits add 1000
+	as_nobody ./ktally record -a -o run -- ./cli_count define hits add 7
+	exits 0 as_nobody ./ktally report run
+	has out '^test.hits +7 '
+	prints 7 as_nobody ./ktally get test.hits
+	for command in prune enable disable reset; do
+		refuses 1 root as_nobody ./ktally $command
+	done
+	prints 1007 ktally get test.hits
+}
+
+run_tests

@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=sh
+# For shell tests. A script sources this, defines test_NAME() functions and ends
+# with run_tests. Each runs under set -e, in an empty folder, after a reset.
+
+# shellcheck source=/dev/null
+. ../kselftest/ktap_helpers.sh
+
+PATH=$PWD:$PATH
+
+fail() {
+	printf '%s\n' "$*" >&2
+	exit 1
+}
+
+# Usage: exits STATUS COMMAND...
+# Leaves the command's output in the files out and err.
+exits() {
+	wanted=$1 status=0
+	shift
+	"$@" >out 2>err || status=$?
+	[ "$status" = "$wanted" ] || fail "$*: status $status, not $wanted: $(cat err)"
+}
+
+# Usage: refuses STATUS PATTERN COMMAND...
+# The command prints nothing but one message, which matches.
+refuses() {
+	wanted=$1 message=$2
+	shift 2
+	exits "$wanted" "$@"
+	is_empty out
+	{ read -r line && ! read -r _; } <err || fail "$*: not one message: $(cat err)"
+	# shellcheck disable=SC2254 # it is a pattern
+	case $line in
+	"ktally: "*$message*) ;;
+	*) fail "$*: '$line' does not say '$message'" ;;
+	esac
+}
+
+# Usage: prints TEXT COMMAND...
+prints() {
+	text=$1
+	shift
+	exits 0 "$@"
+	same "$text" "$(cat out)"
+}
+
+same() {
+	[ "$1" = "$2" ] || fail "wanted '$1', but got '$2'"
+}
+
+is_empty() {
+	[ ! -s "$1" ] || fail "$1 is not empty: $(cat "$1")"
+}
+
+# Usage: has FILE REGEX
+has() {
+	grep -aEq -e "$2" "$1" || fail "$1 lacks '$2': $(cat "$1")"
+}
+
+lacks() {
+	! LC_ALL=C grep -aEq -e "$2" "$1" || fail "$1 has '$2': $(cat "$1")"
+}
+
+# Usage: holds FILE FILTER [JQ-OPTION...]
+holds() {
+	file=$1 filter=$2
+	shift 2
+	[ "$(jq "$@" "$filter" "$file")" = true ] || fail "not true: $filter: $(cat "$file")"
+}
+
+# Usage: eventually COMMAND...
+eventually() {
+	tries=600
+	until "$@"; do
+		[ $((tries -= 1)) -gt 0 ] || fail "gave up waiting for: $*"
+		sleep 0.05
+	done
+}
+
+# Usage: background COMMAND...
+# Sets $!. The command is killed if the test ends without reaping it.
+background() {
+	"$@" &
+	unreaped="$unreaped $! "
+}
+
+# Usage: reap STATUS PID
+reap() {
+	status=0
+	wait "$2" || status=$?
+	unreaped="${unreaped%% "$2" *}${unreaped#* "$2" }"
+	[ "$status" = "$1" ] || fail "a background command ended with $status, not $1"
+}
+
+# Usage: finally COMMAND
+# Runs the text as a command when the test ends, however it does.
+finally() {
+	last_steps="$1; $last_steps"
+}
+
+end_test() {
+	set +e
+	# shellcheck disable=SC2086 # a list
+	[ -z "$unreaped" ] || kill -KILL $unreaped
+	eval "$last_steps"
+}
+
+as_nobody() {
+	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+}
+
+run_test() (
+	set -e
+	unreaped='' last_steps=''
+	trap end_test EXIT
+	cd "$2"
+	ktally reset
+	"$1"
+)
+
+run_tests() {
+	tests=$(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$0")
+	scratch=$(mktemp -d)
+	trap 'rm -rf "$scratch"' EXIT
+	chmod 755 "$scratch"
+	# shellcheck disable=SC2086 # a list
+	set -- $tests
+	(cd "$scratch" && mkdir -m 777 "$@")
+
+	ktap_print_header
+	ktap_set_plan $#
+	for name; do
+		# Not under "if", where the shell would ignore set -e.
+		run_test "$name" "$scratch/$name" >"$scratch/log" 2>&1
+		result=$?
+		if [ $result = 0 ]; then
+			ktap_test_pass "${name#test_}"
+		else
+			sed 's/^/# /' "$scratch/log"
+			ktap_test_fail "${name#test_}"
+		fi
+	done
+	ktap_finished
+}
