@@ -81,7 +81,7 @@ test_early_failure_keeps_the_old_file() {
 	refuses 1 "did you mean 'armnn_runtime.network_loads'" \
 		ktally record -o run -e armnn_runtime.network_load
 	refuses 1 'process 2147483647' ktally record -o run --pid 2147483647
-	same precious "$(cat run)"
+	consists_of run precious
 	exits 127 ktally record -o new -- ./absent
 	refuses 1 'cannot write to absent/run' ktally record -o absent/run -- cli_count touch new
 	[ ! -e new ] || fail 'a failed recording left a file or ran its program'
@@ -178,7 +178,7 @@ test_ctrl_c_reaches_the_program_once() {
 	eventually [ -e interrupted ]
 	kill -TERM "$(cat pid)"
 	reap 0 $terminal
-	same 2 "$(cat signals)"
+	consists_of signals 2
 	total_is test.hits 20
 	is_whole
 	lacks screen 'Recording:'

@@ -254,7 +254,7 @@ test_files_that_are_no_capture() {
 	refuses 1 'empty: ' ktally report empty
 	refuses 1 'Is a directory' ktally report .
 	refuses 1 'cannot read absent' ktally report absent
-	same precious "$(cat old.csv)"
+	consists_of old.csv precious
 }
 
 test_export_refusals() {

@@ -42,7 +42,18 @@ prints() {
 	text=$1
 	shift
 	exits 0 "$@"
-	same "$text" "$(cat out)"
+	consists_of out "$text"
+}
+
+# Usage: consists_of FILE TEXT
+# The file is exactly these lines. Not cat, as a process is dear under emulation.
+consists_of() {
+	lines='' newline='
+'
+	while IFS= read -r line; do
+		lines=$lines$line$newline
+	done <"$1"
+	same "$2$newline" "$lines$line"
 }
 
 same() {
