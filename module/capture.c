@@ -336,7 +336,7 @@ struct ktally_capture *ktally_capture_create(const struct ktally_scope *scope,
 	int err;
 
 	if (create->ring_size > KTALLY_MAX_RING_SIZE)
-		return ERR_PTR(ktally_refuse(why, ERANGE, "the ring is larger than the limit of %u MiB",
+		return ERR_PTR(ktally_refuse(why, ERANGE, "a ring can have at most %u MiB",
 					     KTALLY_MAX_RING_SIZE / SZ_1M));
 	ring_size = ktally_ring_round_size(create->ring_size);
 	err = charge(scope->uid, ring_size, why);

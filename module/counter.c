@@ -177,9 +177,10 @@ int ktally_counter_update_standing(struct ktally_instance *instance,
 	if (IS_ERR(account))
 		return PTR_ERR(account);
 	/* Offsetting the live shares of a gauge would leave a false level once they go. */
-	if (set)
-		amount -= ktally_instance_is_gauge(instance) ? account->value :
-							       ktally_counter_total(instance, scope);
+	if (set && ktally_instance_is_gauge(instance))
+		amount -= account->value;
+	else if (set)
+		amount -= ktally_counter_total(instance, scope);
 	account->value += amount;
 	ktally_watch_standing(instance, scope->uid, amount, account->value);
 	*value = ktally_counter_total(instance, scope);

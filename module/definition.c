@@ -87,7 +87,8 @@ struct ktally_definition *ktally_definition_create(const struct ktally_counter_i
 	definition->text = text;
 	definition->owner = owner;
 	if (ktally_is_driver(owner))
-		definition->flags = KTALLY_COUNTER_DRIVER | (info.public ? KTALLY_COUNTER_PUBLIC : 0);
+		definition->flags = KTALLY_COUNTER_DRIVER |
+				    (info.public ? KTALLY_COUNTER_PUBLIC : 0);
 	if (init_instances(definition)) {
 		ktally_definition_put(definition);
 		return ERR_PTR(-ENOMEM);

@@ -74,7 +74,7 @@ struct ktally_instance *ktally_directory_find_key(const char *key,
 		return instance;
 	instance = find_cores(key);
 	if (in_scope(instance, scope))
-		return ERR_PTR(ktally_refuse(why, ENOENT, "%s counts per core; add .core0 to .core%u",
+		return ERR_PTR(ktally_refuse(why, ENOENT, "%s is per core; add .core0 to .core%u",
 					     key, instance->definition->info.cores - 1));
 	return ERR_PTR(ktally_refuse(why, ENOENT, "no counter has the key %s", key));
 }

@@ -113,7 +113,7 @@ void ktally_group_put(struct ktally_group *group)
 static int check_declaration(u32 type, const char *name, u32 size, char *why)
 {
 	if (type >= KTALLY_NR_GROUP_TYPES)
-		return ktally_refuse(why, EINVAL, "the type %u is no category, device or set", type);
+		return ktally_refuse(why, EINVAL, "%u is no type of group", type);
 	if (!*name)
 		return ktally_refuse(why, EINVAL, "the %s has no name", type_names[type]);
 	if (type == KTALLY_GROUP_CATEGORY && size)

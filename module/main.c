@@ -5,7 +5,7 @@
 #include "core.h"
 #include "directory.h"
 
-DEFINE_MUTEX(ktally_lock);
+DEFINE_MUTEX(ktally_lock);	/* core.h says what it guards */
 struct workqueue_struct *ktally_wq;
 
 static int __init ktally_init(void)

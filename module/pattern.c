@@ -43,7 +43,8 @@ static int parse_one(struct pattern *pattern, char *text, char *why)
 
 	if (!*text || text[len + prefix] || len >= KTALLY_KEY_SIZE)
 		return ktally_refuse(why, EINVAL,
-				     "\"%.200s\" is neither a key nor a prefix that ends in *", text);
+				     "\"%.200s\" is neither a key nor a prefix that ends in *",
+				     text);
 	text[len] = '\0';
 	*pattern = (struct pattern){ .stem = text, .len = len + !prefix };
 	return 0;

@@ -24,11 +24,11 @@ union ktally_argument {
 };
 
 struct ktally_command {
-	unsigned int number;
 	int (*run)(struct file *file, union ktally_argument *arg, char *why);
+	unsigned int number;
+	u32 flags;	/* those that it knows */
 	u16 size;
 	u16 reserved;	/* the offset of a __u32 that must be zero, or 0 */
-	u32 flags;	/* those that it knows */
 	bool answers;	/* the argument is copied back */
 	bool locked;	/* runs under ktally_lock, and so touches no user memory */
 	bool admin;

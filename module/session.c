@@ -90,7 +90,8 @@ static int do_define_group(struct file *file, union ktally_argument *arg, char *
 	if (IS_ERR(name))
 		return PTR_ERR(name);
 	mutex_lock(&ktally_lock);
-	err = ktally_group_declare(arg->group.type, name, arg->group.size, scope_of(file)->uid, why);
+	err = ktally_group_declare(arg->group.type, name, arg->group.size, scope_of(file)->uid,
+				   why);
 	mutex_unlock(&ktally_lock);
 	kfree(name);
 	return err;
@@ -186,7 +187,8 @@ static int do_read(struct file *file, union ktally_argument *arg, char *why)
 
 		if (IS_ERR(values))
 			return PTR_ERR(values);
-		err = fatal_signal_pending(current) ? -EINTR : read_totals(file, values, count, why);
+		err = fatal_signal_pending(current) ? -EINTR :
+						      read_totals(file, values, count, why);
 		if (!err && copy_to_user(user, values, size))
 			err = -EFAULT;
 		kfree(values);

@@ -104,7 +104,8 @@ static bool put_definitions(struct ktally_stream *stream)
 	return true;
 }
 
-static bool put_if_owed(struct ktally_stream *stream, struct ktally_record *head, const void *record)
+static bool put_if_owed(struct ktally_stream *stream, struct ktally_record *head,
+			const void *record)
 {
 	if (head->size && !put(stream, record, head->size))
 		return false;

@@ -73,7 +73,8 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	if (passed > 1)
 		count(&ticker->missed, passed - 1);
 	if (ticker->resume_at > end)
-		count_throttled(ticker, hrtimer_forward(timer, ticker->resume_at, ticker->period_ns));
+		count_throttled(ticker,
+				hrtimer_forward(timer, ticker->resume_at, ticker->period_ns));
 	raw_spin_unlock(&ticker->lock);
 	return HRTIMER_RESTART;
 }

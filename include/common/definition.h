@@ -36,22 +36,16 @@ static const struct ktally_text_field {
 
 #define KTALLY_NR_TEXT_FIELDS (sizeof(ktally_text_fields) / sizeof(struct ktally_text_field))
 
-#define KTALLY_BUILTIN(id, label, unit, text) [KTALLY_ID_##id] = {		\
-	.category = "ArmNN_Runtime", .name = (label), .units = (unit),		\
-	.description = (text)							\
-}
+#define KTALLY_BUILTIN(label, unit, text) \
+	{ .category = "ArmNN_Runtime", .name = (label), .units = (unit), .description = (text) }
 
+/* In the order of enum ktally_builtin_id. */
 static const struct ktally_counter_info ktally_builtins[KTALLY_NR_BUILTINS] = {
-	KTALLY_BUILTIN(NETWORK_LOADS, "Network loads", "networks",
-		       "Networks that a runtime has loaded"),
-	KTALLY_BUILTIN(NETWORK_UNLOADS, "Network unloads", "networks",
-		       "Networks that a runtime has unloaded"),
-	KTALLY_BUILTIN(BACKENDS_REGISTERED, "Backends registered", "backends",
-		       "Backends that have registered"),
-	KTALLY_BUILTIN(BACKENDS_UNREGISTERED, "Backends unregistered", "backends",
-		       "Backends that have left"),
-	KTALLY_BUILTIN(INFERENCES_RUN, "Inferences run", "inferences",
-		       "Inferences that a runtime has run"),
+	KTALLY_BUILTIN("Network loads", "networks", "Networks that a runtime has loaded"),
+	KTALLY_BUILTIN("Network unloads", "networks", "Networks that a runtime has unloaded"),
+	KTALLY_BUILTIN("Backends registered", "backends", "Backends that have registered"),
+	KTALLY_BUILTIN("Backends unregistered", "backends", "Backends that have left"),
+	KTALLY_BUILTIN("Inferences run", "inferences", "Inferences that a runtime has run"),
 };
 
 static inline const char *ktally_text_get(const struct ktally_counter_info *info, size_t field)
@@ -178,7 +172,8 @@ static inline int ktally_definition_agree(const struct ktally_counter_info *have
 				     want->key, have->kind == KTALLY_GAUGE ? "gauge" : "counter");
 	if (have->interpolation != want->interpolation)
 		return ktally_refuse(why, EEXIST,
-				     "%.190s is already defined with the interpolation %s", want->key,
+				     "%.190s is already defined with the interpolation %s",
+				     want->key,
 				     have->interpolation == KTALLY_STEP ? "step" : "linear");
 	if ((__s64)a->numerator * b->denominator != (__s64)b->numerator * a->denominator)
 		return ktally_refuse(why, EEXIST,

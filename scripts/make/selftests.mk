@@ -23,7 +23,9 @@ build/kernel-source:
 	@mkdir -p $(@D)
 	@source=$$(scripts/fetch-kernel-source) && ln -sfn "$$source" $@
 
+# The harness's fixtures have no prototypes, and tables of cases leave fields out.
 $(TEST_OBJECTS): OBJECT_FLAGS = $(TEST_CPPFLAGS)
+$(TEST_OBJECTS): USER_CFLAGS += -Wno-missing-prototypes -Wno-missing-field-initializers
 $(TEST_OBJECTS): | $(KERNEL_SOURCE)
 
 $(TEST_PROGRAMS) $(HELPERS): $(OUT)/%: $(OUT)/obj/%.o $(STATIC_LIB)

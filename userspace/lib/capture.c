@@ -20,7 +20,7 @@ int ktally_capture_open(int fd, const struct ktally_capture_options *options)
 	}
 	if (!request.ring_size)
 		request.ring_size = DEFAULT_RING_SIZE;
-	return ktally_request(fd, KTALLY_IOC_CAPTURE, &request);
+	return ktally_request(fd, KTALLY_IOC_CAPTURE, &request.req, sizeof(request));
 }
 
 int ktally_capture_select(int capture, struct ktally_selection *selection)
@@ -37,7 +37,7 @@ int ktally_capture_select(int capture, struct ktally_selection *selection)
 	if (!packed)
 		return -1;
 	request.patterns = (uintptr_t)packed;
-	ret = ktally_request(capture, KTALLY_IOC_SELECT, &request);
+	ret = ktally_request(capture, KTALLY_IOC_SELECT, &request.req, sizeof(request));
 	free(packed);
 	selection->period_ns = request.period_ns;
 	selection->nr_ids = request.count;
@@ -57,5 +57,5 @@ int ktally_capture_stop(int capture)
 int ktally_capture_status(int capture, struct ktally_status *status)
 {
 	*status = (struct ktally_status){ 0 };
-	return ktally_request(capture, KTALLY_IOC_STATUS, status);
+	return ktally_request(capture, KTALLY_IOC_STATUS, &status->req, sizeof(*status));
 }

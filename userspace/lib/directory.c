@@ -2,6 +2,7 @@
 /* Querying and managing the directory. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include <common/definition.h>
 #include <ktally/directory.h>
@@ -27,7 +28,7 @@ int ktally_open(void)
 int ktally_get_info(int fd, struct ktally_info *info)
 {
 	*info = (struct ktally_info){ 0 };
-	if (ktally_request(fd, KTALLY_IOC_INFO, info))
+	if (ktally_request(fd, KTALLY_IOC_INFO, &info->req, sizeof(*info)))
 		return -1;
 	if (info->abi_version != KTALLY_ABI_VERSION)
 		return ktally_fail(EPROTO, "the module has ABI version %u, and the library %u",
@@ -61,7 +62,7 @@ int ktally_entry_decode(const struct ktally_record *record, struct ktally_entry 
 	text = (const char *)record + counter->text_offset;
 	for (size_t i = 0; i < KTALLY_NR_TEXT_FIELDS; i++) {
 		ktally_text_set(&entry->info, i, text);
-		text = memchr(text, '\0', end - text);
+		text = memchr(text, '\0', MIN((size_t)(end - text), ktally_text_fields[i].size));
 		if (!text++)
 			return ktally_fail(EBADMSG, "a counter's record lacks its %s",
 					   ktally_text_fields[i].name);
@@ -84,7 +85,7 @@ static struct ktally_entry *lookup(int fd, struct ktally_lookup *request)
 		return NULL;
 	}
 	request->record = (uintptr_t)&found->record;
-	if (!ktally_request(fd, KTALLY_IOC_LOOKUP, request) &&
+	if (!ktally_request(fd, KTALLY_IOC_LOOKUP, &request->req, sizeof(*request)) &&
 	    !ktally_entry_decode(&found->record.head, &found->entry))
 		return &found->entry;
 	free(found);
@@ -146,7 +147,7 @@ int ktally_define(int fd, const struct ktally_counter_info *info, uint32_t *id)
 		.cores = info->cores,
 	};
 
-	if (ktally_request(fd, KTALLY_IOC_DEFINE, &request))
+	if (ktally_request(fd, KTALLY_IOC_DEFINE, &request.req, sizeof(request)))
 		return -1;
 	if (id)
 		*id = request.id;
@@ -155,23 +156,25 @@ int ktally_define(int fd, const struct ktally_counter_info *info, uint32_t *id)
 
 int ktally_define_group(int fd, enum ktally_group_type type, const char *name, uint32_t size)
 {
-	struct ktally_define_group request = { .name = (uintptr_t)name, .type = type, .size = size };
+	struct ktally_define_group request = {
+		.name = (uintptr_t)name, .type = type, .size = size
+	};
 
-	return ktally_request(fd, KTALLY_IOC_DEFINE_GROUP, &request);
+	return ktally_request(fd, KTALLY_IOC_DEFINE_GROUP, &request.req, sizeof(request));
 }
 
 int ktally_read_totals(int fd, struct ktally_value *values, uint32_t count)
 {
 	struct ktally_read request = { .values = (uintptr_t)values, .count = count };
 
-	return ktally_request(fd, KTALLY_IOC_READ, &request);
+	return ktally_request(fd, KTALLY_IOC_READ, &request.req, sizeof(request));
 }
 
 int ktally_update(int fd, uint32_t id, uint32_t flags, int64_t *value)
 {
 	struct ktally_update request = { .req.flags = flags, .value = *value, .id = id };
 
-	if (ktally_request(fd, KTALLY_IOC_UPDATE, &request))
+	if (ktally_request(fd, KTALLY_IOC_UPDATE, &request.req, sizeof(request)))
 		return -1;
 	*value = request.value;
 	return 0;
@@ -209,7 +212,7 @@ int ktally_prune(int fd, const char *const *patterns, size_t count, uint32_t *pr
 	if (!packed)
 		return -1;
 	request.patterns = (uintptr_t)packed;
-	ret = ktally_request(fd, KTALLY_IOC_PRUNE, &request);
+	ret = ktally_request(fd, KTALLY_IOC_PRUNE, &request.req, sizeof(request));
 	free(packed);
 	*pruned = request.pruned;
 	*in_use = request.in_use;

@@ -22,7 +22,8 @@ struct ktally_listing *ktally_listing_new(int fd, unsigned int number)
 int ktally_listing_next(struct ktally_listing *listing, const struct ktally_record **record)
 {
 	if (listing->offset == listing->request.used) {
-		if (ktally_request(listing->fd, listing->number, &listing->request))
+		if (ktally_request(listing->fd, listing->number, &listing->request.req,
+				   sizeof(listing->request)))
 			return -1;
 		listing->offset = 0;
 		if (!listing->request.used)

@@ -105,7 +105,9 @@ static int join(uint32_t id, uint32_t slot)
 {
 	struct ktally_join request = { .id = id, .slot = slot };
 
-	return connection.fd < 0 ? 0 : ktally_request(connection.fd, KTALLY_IOC_JOIN, &request);
+	if (connection.fd < 0)
+		return 0;
+	return ktally_request(connection.fd, KTALLY_IOC_JOIN, &request.req, sizeof(request));
 }
 
 static void reconnect_child(void)

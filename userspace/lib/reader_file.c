@@ -16,7 +16,7 @@ struct file_reader {
 	int fd;
 	uint64_t offset;	/* in the file, of the buffer's first byte */
 	size_t start, end;	/* of the unread bytes in the buffer */
-	_Alignas(KTALLY_RECORD_ALIGN) char buffer[4 * MAX_PIECE_SIZE];
+	char buffer[4 * MAX_PIECE_SIZE] __attribute__((aligned(KTALLY_RECORD_ALIGN)));
 };
 
 const struct ktally_file_header *ktally_file_header(void)
@@ -41,7 +41,8 @@ static int refill(struct file_reader *file, size_t size)
 				   sizeof(file->buffer) - file->end);
 
 		if (!got)
-			return ktally_fail(ENODATA, "the file was cut short after %" PRIu64 " bytes",
+			return ktally_fail(ENODATA,
+					   "the file was cut short after %" PRIu64 " bytes",
 					   file->offset + file->end);
 		if (got > 0)
 			file->end += got;

@@ -75,7 +75,7 @@ static void release_ring(struct ktally_reader *reader)
 	free(ring->descriptions);
 }
 
-static void *map(int fd, size_t size, int protection, off_t offset)
+static void *map_part(int fd, size_t size, int protection, off_t offset)
 {
 	void *addr = mmap(NULL, size, protection, MAP_SHARED, fd, offset);
 
@@ -91,8 +91,8 @@ static int attach(struct ring_reader *ring)
 
 	if (ktally_capture_status(ring->fd, &ring->layout))
 		return -1;
-	ring->cursor = map(ring->fd, layout->cursor_size, PROT_READ | PROT_WRITE, 0);
-	ring->head = map(ring->fd, layout->ring_map_size, PROT_READ, layout->ring_offset);
+	ring->cursor = map_part(ring->fd, layout->cursor_size, PROT_READ | PROT_WRITE, 0);
+	ring->head = map_part(ring->fd, layout->ring_map_size, PROT_READ, layout->ring_offset);
 	if (!ring->cursor || !ring->head)
 		return -1;
 	ring->position = ring->cursor->position;

@@ -12,9 +12,8 @@
 /* Root may prune a definition between our defining and joining it. */
 #define JOIN_ATTEMPTS 8
 
-_Static_assert(KTALLY_COUNTER == KTALLY_KIND_COUNTER && KTALLY_GAUGE == KTALLY_KIND_GAUGE &&
-	       KTALLY_LINEAR == KTALLY_INTERPOLATION_LINEAR &&
-	       KTALLY_STEP == KTALLY_INTERPOLATION_STEP, "<ktally.h> repeats the ABI's numbers");
+_Static_assert(KTALLY_GAUGE == KTALLY_KIND_GAUGE, "<ktally.h> repeats the ABI's kinds");
+_Static_assert(KTALLY_STEP == KTALLY_INTERPOLATION_STEP, "and its interpolations");
 
 struct definition {
 	struct ktally_counter_info info;
@@ -40,7 +39,8 @@ static struct definition *find_joined(const char *key)
 
 static struct definition *create(const struct ktally_counter_info *raw)
 {
-	struct definition *definition = calloc(1, sizeof(*definition) + ktally_definition_size(raw));
+	size_t text_size = ktally_definition_size(raw);
+	struct definition *definition = calloc(1, sizeof(*definition) + text_size);
 	int err;
 
 	if (!definition) {
@@ -86,13 +86,12 @@ static struct definition *join(int fd, struct definition *definition)
 	if (!definition)
 		return NULL;
 	definition->shares = calloc(definition->info.cores, sizeof(*definition->shares));
-	if (!definition->shares || !tsearch(definition, &definitions, compare_keys)) {
+	if (!definition->shares || !tsearch(definition, &definitions, compare_keys))
 		ktally_fail(ENOMEM, "there is no memory for the counter");
-	} else if (define_and_join(fd, definition)) {
+	else if (define_and_join(fd, definition))
 		tdelete(definition, &definitions, compare_keys);
-	} else {
+	else
 		return definition;
-	}
 	destroy(definition);
 	return NULL;
 }

@@ -38,7 +38,7 @@ int ktally_fail_errno(const char *doing)
 	return ktally_fail(errno, "cannot %s: %m", doing);
 }
 
-int ktally_request_sized(int fd, unsigned int number, struct ktally_request *req, size_t size)
+int ktally_request(int fd, unsigned int number, struct ktally_request *req, size_t size)
 {
 	int ret;
 
@@ -53,7 +53,7 @@ int ktally_request_bare(int fd, unsigned int number)
 {
 	struct ktally_request req = { 0 };
 
-	return ktally_request_sized(fd, number, &req, sizeof(req));
+	return ktally_request(fd, number, &req, sizeof(req));
 }
 
 char *ktally_pack_patterns(const char *const *patterns, size_t count, uint32_t *size)

@@ -17,10 +17,9 @@ char *ktally_why(void);
 int ktally_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int ktally_fail_errno(const char *doing);
 
-int ktally_request_sized(int fd, unsigned int number, struct ktally_request *req, size_t size);
+/* @req starts an argument of @size bytes. */
+int ktally_request(int fd, unsigned int number, struct ktally_request *req, size_t size);
 int ktally_request_bare(int fd, unsigned int number);
-
-#define ktally_request(fd, number, arg) ktally_request_sized(fd, number, &(arg)->req, sizeof(*(arg)))
 
 /* Join @patterns into the form that requests take, in memory to free(). */
 char *ktally_pack_patterns(const char *const *patterns, size_t count, uint32_t *size);

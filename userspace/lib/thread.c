@@ -14,9 +14,8 @@
 
 #ifdef KTALLY_RSEQ_SIGNATURE
 
-extern const ptrdiff_t __rseq_offset __attribute__((weak));
-extern const unsigned int __rseq_size __attribute__((weak));
-extern ElfW(Dyn) _DYNAMIC[] __attribute__((weak));
+/* A static program lacks it. */
+#pragma weak _DYNAMIC
 
 /*
  * An older glibc gets the area in static TLS, which the inline add can reach.
@@ -62,7 +61,8 @@ static void register_own_area(void)
 
 	/* EBUSY means that a signal handler got here first. */
 	if (pthread_setspecific(own_area_key, &own_area) ||
-	    (syscall(SYS_rseq, &own_area, OWN_AREA_SIZE, 0, KTALLY_RSEQ_SIGNATURE) && errno != EBUSY))
+	    (syscall(SYS_rseq, &own_area, OWN_AREA_SIZE, 0, KTALLY_RSEQ_SIGNATURE) &&
+	     errno != EBUSY))
 		own_area.cpu_id = RSEQ_CPU_ID_REGISTRATION_FAILED;
 	errno = saved_errno;
 }
@@ -70,7 +70,9 @@ static void register_own_area(void)
 /* If we are linked into a plug-in, dlclose() would free the area under the kernel. */
 static bool stays_loaded(void)
 {
-	for (const ElfW(Dyn) *entry = _DYNAMIC; entry && entry->d_tag != DT_NULL; entry++)
+	const __typeof__(_DYNAMIC[0]) *entry;
+
+	for (entry = _DYNAMIC; entry && entry->d_tag != DT_NULL; entry++)
 		if (entry->d_tag == DT_DEBUG ||
 		    (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE)))
 			return true;

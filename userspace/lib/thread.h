@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Only glibc 2.35 and later has these. */
+extern const ptrdiff_t __rseq_offset __attribute__((weak));
+extern const unsigned int __rseq_size __attribute__((weak));
+
 #pragma GCC visibility push(hidden)
 
 /* Call once first. Return true if every thread's area is at *@offset from its thread pointer. */

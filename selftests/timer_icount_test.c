@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Deadlines and the timer budget. Under --icount the host's load cannot make a tick late. */
+#include "recording.h"
+
+static void provide(int count)
+{
+	MUST(ktally_counter_register(INFO("test", "wide", .cores = count)));
+}
+
+/* The ticks in the capture's life, less those that it accounts for. */
+static int64_t ticks_unaccounted(const struct recording *capture)
+{
+	return (capture->last_sample_time - capture->start_time) / capture->period_ns -
+	       (capture->samples - 2 + capture->loss.missed + capture->loss.lost);
+}
+
+TEST(ticks_stay_on_their_deadlines)
+{
+	int fd = open_fresh();
+	struct recording capture;
+
+	provide(8);
+	start(&capture, fd, "test.*", MS, NULL);
+	usleep(200500);
+	finish(&capture);
+	EXPECT_GE(capture.samples, 202);
+	EXPECT_EQ(0, capture.loss.missed);
+	EXPECT_LE(labs(ticks_unaccounted(&capture)), 1);
+}
+
+TEST(the_shortest_period_is_within_the_budget)
+{
+	int fd = open_fresh();
+	struct recording capture;
+
+	provide(8);
+	start(&capture, fd, "test.*", 10 * US, NULL);
+	usleep(100000);
+	finish(&capture);
+	TH_LOG("%llu samples, %llu missed", (unsigned long long)capture.samples,
+	       capture.loss.missed);
+	EXPECT_EQ(0, capture.loss.throttled);
+	EXPECT_EQ(0, capture.loss.lost);
+	EXPECT_GE(capture.samples, 9900);
+	EXPECT_LE(labs(ticks_unaccounted(&capture)), 5);
+}
+
+TEST(greedy_captures_share_a_quarter_of_a_cpu_and_spare_a_modest_one)
+{
+	struct recording greedy[8], modest;
+	uint64_t busy_ns = 0;
+	int fd = open_fresh();
+
+	provide(64);
+	start(&modest, fd, "test.*", MS, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(greedy); i++)
+		start(&greedy[i], fd, "test.*", 10 * US, OPTIONS(.ring_size = 1));
+	usleep(200000);
+	for (size_t i = 0; i < ARRAY_SIZE(greedy); i++)
+		MUST(!ktally_capture_stop(greedy[i].fd));
+	finish(&modest);
+	for (size_t i = 0; i < ARRAY_SIZE(greedy); i++) {
+		finish(&greedy[i]);
+		EXPECT_GT(greedy[i].loss.throttled, 0);
+		/* Less than the whole of one throttled pause may be counted early. */
+		EXPECT_LE(labs(ticks_unaccounted(&greedy[i])), 50);
+		busy_ns += status_of(&greedy[i]).busy_ns;
+	}
+	EXPECT_LE(busy_ns, (modest.last_sample_time - modest.start_time) / 4 + 2 * MS);
+	EXPECT_EQ(0, modest.loss.throttled);
+}
+
+TEST_HARNESS_MAIN
