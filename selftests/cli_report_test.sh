@@ -200,14 +200,12 @@ test_text_stays_text() {
 		.[3].units == "\u001b[2J\u009b\u202e\r"' --slurp
 }
 
-test_overlong_text_is_cut() {
+test_overlong_text_is_damage() {
 	long=$(head -c 60000 /dev/zero | tr '\0' '\1')
 	printf '%s\n' 'start 0 10' "counter 0 1 test.hits 0 units=$long" 'sample 10 1=1' |
 		cli_forge >run
-	exits 0 ktally export -f csv run
-	same $((2047 * 4 + 1)) "$(tail -n 1 out | cut -d, -f8 | wc -c)"
-	exits 0 ktally export -f jsonl run
-	has out '"deltas":\{"test.hits":1\}'
+	exits 1 ktally export -f csv run
+	has err 'record lacks its units'
 }
 
 test_cut_at_many_offsets() {

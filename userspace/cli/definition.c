@@ -28,19 +28,10 @@ char *definition_key(const struct ktally_entry *entry)
 	return key;
 }
 
-char *definition_text(const char *text)
-{
-	char *part = allocated(strndup(text, KTALLY_DESCRIPTION_SIZE - 1));
-	char *valid = text_valid(part);
-
-	free(part);
-	return valid;
-}
-
 static void replace(const char **field, const char *text)
 {
 	free((char *)*field);
-	*field = definition_text(text);
+	*field = text_valid(text);
 }
 
 void definition_copy_text(struct ktally_counter_info *to, const struct ktally_counter_info *from)

@@ -13,12 +13,6 @@ extern const char *const interpolation_names[2];
 /* The key without ".coreN", for the caller to free. */
 char *definition_key(const struct ktally_entry *entry);
 
-/*
- * A copy of text from a file: valid UTF-8, and cut to the longest that the
- * module allows, so that a line of any export fits the output buffer.
- */
-char *definition_text(const char *text);
-
 /* Gives @to such a copy of each text in @from, the key aside. */
 void definition_copy_text(struct ktally_counter_info *to, const struct ktally_counter_info *from);
 

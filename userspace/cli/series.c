@@ -6,6 +6,7 @@
 #include "allocate.h"
 #include "definition.h"
 #include "series.h"
+#include "text.h"
 
 /**
  * struct source - one id. A key has several if it was pruned and defined again
@@ -46,7 +47,7 @@ static struct series *find_or_add_series(struct series_set *set, const char *key
 	struct series *series = allocated(calloc(1, sizeof(*series)));
 	struct series **node;
 
-	series->entry.info.key = definition_text(key);
+	series->entry.info.key = text_valid(key);
 	node = allocated(tsearch(series, &set->by_key, compare_keys));
 	if (*node != series) {
 		free((char *)series->entry.info.key);

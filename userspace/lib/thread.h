@@ -5,9 +5,11 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define KTALLY_WEAK __attribute__((weak))
+
 /* Only glibc 2.35 and later has these. */
-extern const ptrdiff_t __rseq_offset __attribute__((weak));
-extern const unsigned int __rseq_size __attribute__((weak));
+extern const ptrdiff_t __rseq_offset KTALLY_WEAK;
+extern const unsigned int __rseq_size KTALLY_WEAK;
 
 #pragma GCC visibility push(hidden)
 
