@@ -3,7 +3,8 @@
  * libktally: count things in a program. No set-up call is needed, every call
  * is thread-safe, and updates and reads are safe in signal handlers.
  *
- * Tools that look at counters use <ktally/directory.h> and <ktally/capture.h>.
+ * This includes <ktally/span.h>. Runtimes may also want <ktally/timeline.h> and
+ * <ktally/backend.h>, and tools <ktally/directory.h> and <ktally/capture.h>.
  */
 #ifndef KTALLY_H
 #define KTALLY_H
@@ -114,6 +115,8 @@ const char *ktally_error(void);
 #ifdef __cplusplus
 }
 #endif
+
+#include "ktally/span.h"
 
 #ifndef KTALLY_NO_INLINE
 #include "ktally/add.h"

@@ -35,8 +35,8 @@ TEST(poll_wakes_at_the_watermark_and_at_the_end)
 
 		ASSERT_TRUE(is_readable(capture.fd, -1));
 		drain(&capture);
-		/* At most a 56-byte loss record comes with each 32-byte sample. */
-		EXPECT_GE(capture.samples - before, 10);
+		/* At most one 80-byte loss record comes with each 32-byte sample. */
+		EXPECT_GE(capture.samples - before, 8);
 	}
 	ASSERT_EQ(0, select_one(capture.fd, "test.hits", HOUR));
 	drain(&capture);

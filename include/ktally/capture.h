@@ -46,6 +46,9 @@ int ktally_capture_open(int fd, const struct ktally_capture_options *options);
  * @nr_patterns: how many
  * @ids: receives the ids in force, or NULL
  * @nr_ids: room in @ids; becomes the number of counters in force
+ * @flags: KTALLY_SELECT_*
+ * @refusal: becomes the errno with which a backend refused some of them, or 0;
+ *	ktally_error() then has the reason
  */
 struct ktally_selection {
 	uint64_t period_ns;
@@ -53,6 +56,8 @@ struct ktally_selection {
 	size_t nr_patterns;
 	uint32_t *ids;
 	uint32_t nr_ids;
+	uint32_t flags;
+	int refusal;
 };
 
 /* Select before starting, and again at any time until the capture stops. */

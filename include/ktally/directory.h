@@ -59,6 +59,9 @@ int ktally_list(int fd, int (*visit)(const struct ktally_entry *entry, void *con
 int ktally_list_groups(int fd,
 		       int (*visit)(const struct ktally_record_group *group, void *context),
 		       void *context);
+int ktally_list_providers(int fd,
+			  int (*visit)(const struct ktally_record_provider *provider, void *context),
+			  void *context);
 
 /* Define a counter without providing it. @id may be NULL. */
 int ktally_define(int fd, const struct ktally_counter_info *info, uint32_t *id);
@@ -66,7 +69,10 @@ int ktally_define(int fd, const struct ktally_counter_info *info, uint32_t *id);
 /* Counters create the groups that they name; this adds an empty one or states a size. */
 int ktally_define_group(int fd, enum ktally_group_type type, const char *name, uint32_t size);
 
-/* Fill in the total for each id in @values. */
+/*
+ * Fill in the total for each id in @values, polling their backends first. If one
+ * refuses, its values are stale and ktally_error() has the reason.
+ */
 int ktally_read_totals(int fd, struct ktally_value *values, uint32_t count);
 
 /* Update with no mapping, as KTALLY_UPDATE_* in @flags say. *@value becomes the new value. */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* ktally for drivers. */
+/*
+ * ktally for drivers. Where ktally is not to be had, define KTALLY_ABSENT: every
+ * call then compiles to nothing, and registering fails with ENODEV.
+ */
 #ifndef _LINUX_KTALLY_H
 #define _LINUX_KTALLY_H
 
@@ -10,6 +13,11 @@
 #include <linux/atomic.h>
 #include <linux/err.h>
 #include <linux/percpu.h>
+#include <linux/uidgid.h>
+
+struct device;
+struct ktally_backend;
+struct pid;
 
 enum ktally_kind {
 	KTALLY_COUNTER = KTALLY_KIND_COUNTER,
@@ -62,6 +70,95 @@ struct ktally_counter {
 	atomic64_t base;		/* a gauge's level, or what ktally_set() moves */
 };
 
+enum ktally_source {
+	KTALLY_INLINE = 0,			/* updated through ktally_backend_counter() */
+	KTALLY_POLLED = KTALLY_COUNTER_POLLED,	/* runs freely; pushed when report() asks */
+	KTALLY_PUSHED = KTALLY_COUNTER_PUSHED,	/* counts from zero; pushed at any time */
+};
+
+/**
+ * struct ktally_backend_counter - one row of a backend's table
+ * @id: the backend's own; further cores take the next ones
+ * @source: how its values arrive; no one else can provide a polled or pushed counter
+ * @bits: the width at which its readings wrap; 0 means 64
+ * @info: its definition
+ */
+struct ktally_backend_counter {
+	u32 id;
+	enum ktally_source source;
+	u32 bits;
+	struct ktally_counter_info info;
+};
+
+/* An empty category, or the size of a device or a set. */
+struct ktally_backend_group {
+	enum ktally_group_type type;
+	const char *name;
+	u32 size;
+};
+
+/**
+ * struct ktally_backend_ops - a backend's callbacks; each may be NULL
+ * @enable: the service has been enabled or disabled
+ * @activate: readers together now want these local ids at this period, or none
+ *	at 0; returning an error refuses, and keeps the last activation
+ * @report: push a reading of these polled counters
+ * @timeline: jobs and spans are now wanted, or no longer
+ *
+ * They run one at a time in a worker and may sleep. The first can come before
+ * ktally_backend_register() returns.
+ */
+struct ktally_backend_ops {
+	void (*enable)(struct ktally_backend *backend, bool on);
+	int (*activate)(struct ktally_backend *backend, u64 period_ns, const u32 *ids, u32 count);
+	void (*report)(struct ktally_backend *backend, const u32 *ids, u32 count);
+	void (*timeline)(struct ktally_backend *backend, bool on);
+};
+
+/**
+ * struct ktally_backend_info - all that a backend registers; it is copied
+ * @name: up to 31 bytes
+ * @counters: its table
+ * @nr_counters: rows in that
+ * @groups: what its counters do not imply
+ * @nr_groups: how many
+ * @min_period_ns: it is polled no more often than this, and at most every 100 us
+ * @max_period_ns: it is polled at least this often, so that no wrap is missed
+ * @ops: its callbacks
+ * @data: for ktally_backend_data()
+ */
+struct ktally_backend_info {
+	const char *name;
+	const struct ktally_backend_counter *counters;
+	u32 nr_counters;
+	const struct ktally_backend_group *groups;
+	u32 nr_groups;
+	u64 min_period_ns;
+	u64 max_period_ns;
+	const struct ktally_backend_ops *ops;
+	void *data;
+};
+
+/* Work that waits and then runs, or a span. The driver owns the memory; the fields are private. */
+struct ktally_job {
+	struct ktally_backend *backend;
+	u64 id;
+	u64 serial;
+	u64 queued;
+	u64 begun;
+	struct pid *process;
+	struct pid *thread;
+	kuid_t uid;
+	u32 core;
+	u16 flags;
+	char name[KTALLY_JOB_NAME_SIZE];
+	char comm[KTALLY_COMM_SIZE];
+};
+
+#ifdef KTALLY_ABSENT
+#include "ktally_absent.h"
+#else
+
 /**
  * ktally_counter_register() - define a counter, or join another driver's equal one
  * @info: the definition; its strings are copied
@@ -88,10 +185,85 @@ void ktally_counter_unregister(struct ktally_counter *counter);
 /* Add an empty category, or state the size of a device or a set. May sleep. */
 int ktally_group_register(enum ktally_group_type type, const char *name, u32 size);
 
+/**
+ * ktally_backend_register() - register a table of counters, and callbacks
+ * @info: the backend
+ *
+ * It registers everything or nothing.
+ *
+ * Context: may sleep.
+ * Return: the backend, or an ERR_PTR() as from ktally_counter_register(), which
+ * is as harmless to pass on.
+ */
+struct ktally_backend *ktally_backend_register(const struct ktally_backend_info *info);
+
+/**
+ * ktally_backend_unregister() - leave, once every job and span has ended
+ * @backend: no longer in use by any of the driver's code but its callbacks
+ *
+ * It asks for a last report, deactivates and disables, and waits for those calls.
+ *
+ * Context: may sleep; not in a callback, or with a lock that one takes.
+ */
+void ktally_backend_unregister(struct ktally_backend *backend);
+
+/* These two unregister when @dev's driver unbinds. */
+struct ktally_counter *devm_ktally_counter_register(struct device *dev,
+						    const struct ktally_counter_info *info);
+struct ktally_backend *devm_ktally_backend_register(struct device *dev,
+						    const struct ktally_backend_info *info);
+
+/* These are legal in any context but NMI. */
+
+void *ktally_backend_data(const struct ktally_backend *backend);
+
+/* An inline counter, or NULL. It leaves with the backend. */
+struct ktally_counter *ktally_backend_counter(struct ktally_backend *backend, u32 id);
+
+/* Give absolute readings by local id. @time_ns is ktime_get_ns(), or 0 for now. */
+int ktally_backend_push(struct ktally_backend *backend, u64 time_ns,
+			const struct ktally_value *values, u32 count);
+
+int ktally_backend_status(struct ktally_backend *backend, u32 local_id,
+			  struct ktally_counter_status *status);
+int ktally_backend_status_global(struct ktally_backend *backend, u32 global_id,
+				 struct ktally_counter_status *status);
+
+/* Write up to @room active local ids, and return how many there are. */
+u32 ktally_backend_active(struct ktally_backend *backend, u32 *ids, u32 room);
+bool ktally_backend_profiling(struct ktally_backend *backend);
+
+/**
+ * ktally_job_submit() - queue a job for the calling process
+ * @job: every submitted job must be ended, even one that never begins
+ * @backend: whose device runs it
+ * @name: copied, up to 63 bytes
+ * @id: what the process got from ktally_job_id(), or 0 for a new one
+ *
+ * Outside a task, or in a kernel thread, the job has no owner.
+ */
+void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, const char *name,
+		       u64 id);
+
+/* These sample the per-job counters, so push fresh readings just before. */
+void ktally_job_begin(struct ktally_job *job, u32 core);
+void ktally_job_end(struct ktally_job *job);
+
+/* A span on @core's track. With a @job that has not ended, it has that job's id and owner. */
+void ktally_span_begin(struct ktally_job *span, struct ktally_backend *backend, u32 core,
+		       const char *name, const struct ktally_job *job);
+void ktally_span_end(struct ktally_job *span);
+
 /* The rest are legal in any context. */
 
 /* One core's instance of a per-core counter, or NULL. */
 struct ktally_counter *ktally_counter_core(struct ktally_counter *counter, u32 core);
+
+/* Set and read this registration's share. */
+void ktally_set(struct ktally_counter *counter, s64 value);
+s64 ktally_read(const struct ktally_counter *counter);
+
+#endif /* KTALLY_ABSENT */
 
 static inline void ktally_add(struct ktally_counter *counter, s64 amount)
 {
@@ -114,10 +286,6 @@ static inline void ktally_inc(struct ktally_counter *counter)
 {
 	ktally_add(counter, 1);
 }
-
-/* Set and read this registration's share. */
-void ktally_set(struct ktally_counter *counter, s64 value);
-s64 ktally_read(const struct ktally_counter *counter);
 
 #endif /* __KERNEL__ */
 #endif /* _LINUX_KTALLY_H */

@@ -26,6 +26,7 @@ int ktally_capture_open(int fd, const struct ktally_capture_options *options)
 int ktally_capture_select(int capture, struct ktally_selection *selection)
 {
 	struct ktally_select request = {
+		.req.flags = selection->flags,
 		.period_ns = selection->period_ns,
 		.ids = (uintptr_t)selection->ids,
 		.count = selection->nr_ids,
@@ -41,6 +42,7 @@ int ktally_capture_select(int capture, struct ktally_selection *selection)
 	free(packed);
 	selection->period_ns = request.period_ns;
 	selection->nr_ids = request.count;
+	selection->refusal = request.refusal;
 	return ret;
 }
 

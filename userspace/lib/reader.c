@@ -14,6 +14,9 @@ static size_t least_size(const struct ktally_record *record)
 		[KTALLY_RECORD_PERIOD] = sizeof(struct ktally_record_period),
 		[KTALLY_RECORD_STOP] = sizeof(struct ktally_record_stop),
 		[KTALLY_RECORD_GROUP] = sizeof(struct ktally_record_group),
+		[KTALLY_RECORD_JOB] = sizeof(struct ktally_record_job),
+		[KTALLY_RECORD_OBJECT] = sizeof(struct ktally_record_object),
+		[KTALLY_RECORD_EVENTS] = sizeof(struct ktally_record_events),
 	};
 
 	return record->type < sizeof(sizes) ? sizes[record->type] : 0;
