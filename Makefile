@@ -5,7 +5,7 @@ Building:
   all               modules, lib and cli; the default
   modules           ktally.ko, for the running kernel or KDIR
   lib               libktally, static and shared
-  cli               the ktally command; needs jansson
+  cli               the ktally command; needs jansson, ncursesw and protobuf-c
   examples          the C example
   bench             build the benchmarks and run each on this machine
   selftests         a folder of tests for a board, in INSTALL_PATH
@@ -29,6 +29,7 @@ all: lib modules cli
 
 include scripts/make/toolchain.mk
 include scripts/make/userspace.mk
+include scripts/make/cli.mk
 include scripts/make/modules.mk
 include scripts/make/selftests.mk
 include scripts/make/lint.mk

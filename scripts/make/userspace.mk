@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-# The library, the CLI, the benchmarks and the examples.
+# The library, the benchmarks and the examples, and what cli.mk shares with them.
 
 # include/uapi comes first, so that <linux/ktally.h> is the ABI.
 USER_CPPFLAGS = -Iinclude/uapi -Iinclude -D_GNU_SOURCE $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wundef -Wformat=2 $(if $(WERROR),-Werror)
 USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wmissing-prototypes -Wstrict-prototypes
-JANSSON_CFLAGS ?=
-JANSSON_LIBS ?= -ljansson
 
 LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c))
 CLI_SOURCES ?= $(sort $(shell find userspace -path 'userspace/cli/*.c'))
@@ -15,7 +13,6 @@ EXAMPLE_SOURCES := $(sort $(wildcard userspace/examples/*.c))
 
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
 LIB_OBJECTS := $(call objects,$(LIB_SOURCES))
-CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
 
 SONAME := libktally.so.1
 VERSION_SCRIPT := userspace/lib/libktally.map
@@ -43,7 +40,7 @@ bench: $(BENCHES)
 COMPILE_STAMP := $(OUT)/obj/compile.stamp
 LINK_STAMP := $(OUT)/obj/link.stamp
 $(COMPILE_STAMP): export STAMP := $(CC) $(USER_CPPFLAGS) $(WARNINGS) $(CFLAGS) $(CXXFLAGS)
-$(LINK_STAMP): export STAMP := $(LDFLAGS) $(JANSSON_LIBS) $(LIB_SOURCES) $(CLI_SOURCES)
+$(LINK_STAMP): export STAMP = $(LDFLAGS) $(CLI_LIBS) $(LIB_SOURCES) $(CLI_SOURCES)
 $(COMPILE_STAMP) $(LINK_STAMP): FORCE
 	@mkdir -p $(@D)
 	@printf '%s\n' "$$STAMP" | cmp -s - $@ || printf '%s\n' "$$STAMP" >$@
@@ -64,20 +61,6 @@ $(OUT)/lib/$(SONAME): $(LIB_OBJECTS) $(VERSION_SCRIPT) $(LINK_STAMP)
 
 $(SHARED_LIB): $(OUT)/lib/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@
-
-$(OUT)/obj/jansson-probe: $(COMPILE_STAMP) $(LINK_STAMP)
-	@echo 'int main(void) { return !json_null(); }' | \
-		$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) $(JANSSON_CFLAGS) -include jansson.h \
-			-o $@ -xc - -xnone $(JANSSON_LIBS) 2>/dev/null || { \
-		echo "The ktally command needs jansson for $(CC) (on Debian: libjansson-dev)."; \
-		echo "'make lib modules' builds the rest without it."; \
-		exit 1; } >&2
-
-$(CLI_OBJECTS): OBJECT_FLAGS = -Iuserspace/cli $(JANSSON_CFLAGS)
-$(CLI_OBJECTS): | $(OUT)/obj/jansson-probe
-
-$(OUT)/bin/ktally: $(CLI_OBJECTS) $(STATIC_LIB)
-	$(call step,LD) $(LINK) $(JANSSON_LIBS) -lm
 
 $(BENCHES) $(EXAMPLES): $(OUT)/%: $(OUT)/obj/userspace/%.o $(SHARED_LIB)
 	$(call step,LD) $(LINK) $(USE_SHARED_LIB)

@@ -5,15 +5,17 @@
 # shellcheck source=scripts/cache.sh
 . "$checkout/scripts/cache.sh"
 
+# What the ktally command links with.
+cli_packages=(libjansson-dev libncurses-dev libprotobuf-c-dev)
 # What tests may call in any guest, beyond Debian's essential packages.
-guest_packages=(jq kmod libjansson-dev linux-perf procps)
+guest_packages=(jq kmod linux-perf procps protobuf-compiler tmux "${cli_packages[@]}")
 essential_packages=(base-passwd bash coreutils dash diffutils findutils grep gzip
-	libc-bin mawk mount sed tar util-linux)
+	libc-bin mawk mount ncurses-base sed tar util-linux)
 # What mounts the guest's root.
 boot_modules=(virtio_pci 9pnet_virtio 9p overlay)
 
 install_host_packages() {
-	local packages=(cpio kmod libelf1 libssl3 make xz-utils "$qemu_package")
+	local packages=(cpio kmod libelf1 libssl3 make protobuf-c-compiler xz-utils "$qemu_package")
 
 	if $native; then
 		packages+=(gcc libc6-dev "${guest_packages[@]}")
