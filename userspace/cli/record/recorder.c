@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "figure.h"
 #include "loss.h"
 #include "message.h"
@@ -47,14 +48,6 @@ struct recorder {
 	enum ktally_stop_reason stop_reason;
 	uint64_t started;
 };
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 static void watch(struct recorder *recorder, enum watch which, int fd)
 {
