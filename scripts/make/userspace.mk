@@ -6,7 +6,7 @@ USER_CPPFLAGS = -Iinclude/uapi -Iinclude -D_GNU_SOURCE $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wundef -Wformat=2 $(if $(WERROR),-Werror)
 USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wmissing-prototypes -Wstrict-prototypes
 
-LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c))
+LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c userspace/lib/*/*.c))
 CLI_SOURCES ?= $(sort $(shell find userspace -path 'userspace/cli/*.c'))
 BENCH_SOURCES := $(sort $(wildcard userspace/bench/*.c))
 EXAMPLE_SOURCES := $(sort $(wildcard userspace/examples/*.c))

@@ -3,9 +3,24 @@
  * Writes a capture with chosen contents. Each line of input is a record: its
  * type, its time in milliseconds, and then
  *
- *   start PERIOD_MS      period PERIOD_MS      loss MISSED LOST      stop      unknown
- *   sample ID=VALUE...   more ID=VALUE...      (a sample that goes on)
- *   counter ID KEY VALUE [gauge] [step] [units=TEXT] [times=N/D] [core=N/CORES]
+ *   start PERIOD_MS      period PERIOD_MS      stop      unknown
+ *   loss MISSED LOST [LOST_SPANS [LOST_JOBS [LOST_REPORTS [LEFT_OUT]]]]
+ *   counter ID KEY VALUE [gauge] [step] [driver] [polled] [stale] [units=TEXT]
+ *           [times=N/D] [core=N/CORES]
+ *   sample VALUE...      more VALUE... (a tick that goes on)      reported VALUE...
+ *   name PROCESS GUID BACKEND_OR_UNITS NAME      label PROCESS GUID TEXT
+ *   object PROCESS GUID TYPE KIND FROM TO ATTRIBUTE
+ *   events PROCESS THREAD [comm=TEXT] [gap] [last] [depth=N] EVENT...
+ *   job|driver_span begin|end SERIAL BACKEND NAME [id=N] [queued=MS] [begun=MS]
+ *           [pid=N] [comm=TEXT] [core=N] [backend_id=N] VALUE...
+ *
+ * A VALUE is ID=NUMBER, with a ? after it if stale. A thread's pid and tid are
+ * its PROCESS and THREAD. Its position, depth and tag follow from its events:
+ *
+ *   B:MS:NAME (begin)    E:MS (end)    I:MS:NAME (instant)    T:TAG    M:NUMBER:NAME
+ *   J:ID (job)    L:MS (timeline)    N:GUID (entity)    R:GUID:KIND    O:OPERAND
+ *
+ * A + in a name or a label is a blank.
  */
 #include <err.h>
 #include <stdio.h>
@@ -18,6 +33,7 @@
 #define UNKNOWN_TYPE	999
 /* What a file may hold, which is more than the module writes. */
 #define MAX_RECORD_SIZE	(64 << 10)
+#define MAX_THREADS	1024
 
 static union {
 	struct ktally_record head;
@@ -27,6 +43,9 @@ static union {
 	struct ktally_record_loss loss;
 	struct ktally_record_period period;
 	struct ktally_record_stop stop;
+	struct ktally_record_object object;
+	struct ktally_record_events events;
+	struct ktally_record_job job;
 	char bytes[MAX_RECORD_SIZE];
 } record;
 
@@ -49,9 +68,31 @@ static uint64_t next_number(void)
 	return strtoull(needed_word(), NULL, 10);
 }
 
+static uint64_t optional_number(void)
+{
+	return strtoull(next_word() ?: "0", NULL, 10);
+}
+
+static uint64_t to_time(const char *text)
+{
+	return strtod(text, NULL) * NS_PER_MS + 0.5;
+}
+
 static uint64_t next_time(void)
 {
-	return strtod(needed_word(), NULL) * NS_PER_MS;
+	return to_time(needed_word());
+}
+
+static bool starts(const char *word, const char *prefix)
+{
+	return !strncmp(word, prefix, strlen(prefix));
+}
+
+/* Text that fills the field has no NUL. */
+static void fill(char *field, size_t size, const char *text)
+{
+	memset(field, 0, size);
+	memcpy(field, text, strnlen(text, size));
 }
 
 static size_t forge_counter(void)
@@ -73,12 +114,18 @@ static size_t forge_counter(void)
 			counter->kind = KTALLY_KIND_GAUGE;
 		} else if (!strcmp(word, "step")) {
 			counter->interpolation = KTALLY_INTERPOLATION_STEP;
-		} else if (!strncmp(word, "units=", 6)) {
+		} else if (!strcmp(word, "driver")) {
+			counter->head.flags |= KTALLY_COUNTER_DRIVER;
+		} else if (!strcmp(word, "polled")) {
+			counter->head.flags |= KTALLY_COUNTER_POLLED;
+		} else if (!strcmp(word, "stale")) {
+			counter->head.flags |= KTALLY_COUNTER_STALE;
+		} else if (starts(word, "units=")) {
 			units = value;
-		} else if (!strncmp(word, "times=", 6)) {
+		} else if (starts(word, "times=")) {
 			counter->numerator = strtol(value, &value, 10);
 			counter->denominator = strtoul(value + 1, NULL, 10);
-		} else if (!strncmp(word, "core=", 5)) {
+		} else if (starts(word, "core=")) {
 			counter->core = strtoul(value, &value, 10);
 			counter->cores = strtoul(value + 1, NULL, 10);
 		}
@@ -87,15 +134,146 @@ static size_t forge_counter(void)
 					      key, 0, 0, 0, 0, 0, units, 0);
 }
 
+static void forge_value(struct ktally_value *value, char *word)
+{
+	value->id = strtoul(word, &word, 10);
+	value->value = strtoull(word + 1, &word, 10);
+	value->flags = *word == '?' ? KTALLY_VALUE_STALE : 0;
+}
+
 static size_t forge_sample(void)
 {
 	struct ktally_value *value = record.sample.values;
 
-	for (char *word; (word = next_word()); value++) {
-		value->id = strtoul(word, &word, 10);
-		value->value = strtoull(word + 1, NULL, 10);
-	}
+	for (char *word; (word = next_word());)
+		forge_value(value++, word);
 	return (char *)value - record.bytes;
+}
+
+/* With a @type of 0, the line gives it. */
+static size_t forge_object(enum ktally_object_type type)
+{
+	struct ktally_record_object *object = &record.object;
+	char *end = object->text;
+
+	object->head.type = KTALLY_RECORD_OBJECT;
+	object->process = next_number();
+	object->guid = next_number();
+	object->type = type ?: next_number();
+	if (!type) {
+		object->kind = next_number();
+		object->from = next_number();
+		object->to = next_number();
+		object->attribute = next_number();
+	}
+	for (const char *word; (word = next_word()); end++)
+		for (; *word; word++)
+			*end++ = *word == '+' ? ' ' : *word;
+	return end - record.bytes;
+}
+
+struct thread {
+	uint64_t position;
+	uint64_t tag;
+	uint16_t depth;
+};
+
+static void forge_event(struct ktally_event *event, struct thread *thread, const char *word)
+{
+	/* In the order of enum ktally_event_type. */
+	static const char letters[] = "BEILTMJNRO";
+	const char *letter = strchr(letters, word[0]);
+	const char *value = word + 2;
+	double number;
+
+	if (!letter || word[1] != ':')
+		errx(EXIT_FAILURE, "%s is no event", word);
+	number = strtod(value, NULL);
+	event->type = KTALLY_EVENT_BEGIN + (letter - letters);
+	event->name = strtoul((strchr(value, ':') ?: ":0") + 1, NULL, 10);
+	if (event->type <= KTALLY_EVENT_TIMELINE)
+		event->value = to_time(value);
+	else if (event->type == KTALLY_EVENT_MEASUREMENT)
+		memcpy(&event->value, &number, sizeof(number));
+	else
+		event->value = strtoull(value, NULL, 10);
+
+	thread->depth -= event->type == KTALLY_EVENT_END;
+	event->depth = thread->depth;
+	thread->depth += event->type == KTALLY_EVENT_BEGIN;
+	if (event->type == KTALLY_EVENT_TAG)
+		thread->tag = event->value;
+	thread->position++;
+}
+
+static size_t forge_events(void)
+{
+	static struct thread threads[MAX_THREADS];
+	struct ktally_record_events *events = &record.events;
+	struct ktally_event *event = events->events;
+	struct thread *thread;
+
+	events->head.type = KTALLY_RECORD_EVENTS;
+	events->process = next_number();
+	events->thread = next_number();
+	events->pid = events->process;
+	events->tid = events->thread;
+	thread = &threads[events->thread % MAX_THREADS];
+	events->position = thread->position;
+	events->tag = thread->tag;
+	strcpy(events->process_comm, "app");
+	for (char *word; (word = next_word());) {
+		const char *value = strchrnul(word, '=') + 1;
+
+		if (!strcmp(word, "gap"))
+			events->position = ++thread->position;
+		else if (!strcmp(word, "last"))
+			events->head.flags = KTALLY_EVENTS_LAST;
+		else if (starts(word, "depth="))
+			thread->depth = strtoul(value, NULL, 10);
+		else if (starts(word, "comm="))
+			fill(events->process_comm, KTALLY_COMM_SIZE, value);
+		else
+			forge_event(event++, thread, word);
+	}
+	memcpy(events->thread_comm, events->process_comm, KTALLY_COMM_SIZE);
+	return (char *)event - record.bytes;
+}
+
+static size_t forge_job(uint16_t flags)
+{
+	struct ktally_record_job *job = &record.job;
+	struct ktally_value *count = job->values;
+	bool end = !strcmp(needed_word(), "end");
+
+	job->head.type = KTALLY_RECORD_JOB;
+	job->head.flags = flags | (end ? KTALLY_JOB_END : 0);
+	job->serial = next_number();
+	job->begun = end ? 0 : job->head.time;
+	fill(job->backend, sizeof(job->backend), needed_word());
+	fill(job->name, sizeof(job->name), needed_word());
+	for (char *word; (word = next_word());) {
+		const char *value = strchrnul(word, '=') + 1;
+
+		if (starts(word, "id="))
+			job->id = strtoull(value, NULL, 10);
+		else if (starts(word, "queued="))
+			job->queued = to_time(value);
+		else if (starts(word, "begun="))
+			job->begun = to_time(value);
+		else if (starts(word, "pid="))
+			job->pid = strtol(value, NULL, 10);
+		else if (starts(word, "comm="))
+			fill(job->comm, sizeof(job->comm), value);
+		else if (starts(word, "core="))
+			job->core = strtoul(value, NULL, 10);
+		else if (starts(word, "backend_id="))
+			job->backend_id = strtoul(value, NULL, 10);
+		else
+			forge_value(count++, word);
+	}
+	job->tid = job->pid;
+	return (char *)count - record.bytes;
 }
 
 /* Returns the record's size. */
@@ -115,10 +293,31 @@ static size_t forge(const char *type)
 		record.head.flags = strcmp(type, "more") ? 0 : KTALLY_SAMPLE_MORE;
 		return forge_sample();
 	}
+	if (!strcmp(type, "reported")) {
+		record.head.type = KTALLY_RECORD_SAMPLE;
+		record.head.flags = KTALLY_SAMPLE_REPORTED;
+		return forge_sample();
+	}
+	if (!strcmp(type, "name"))
+		return forge_object(KTALLY_OBJECT_NAME);
+	if (!strcmp(type, "label"))
+		return forge_object(KTALLY_OBJECT_LABEL);
+	if (!strcmp(type, "object"))
+		return forge_object(0);
+	if (!strcmp(type, "events"))
+		return forge_events();
+	if (!strcmp(type, "job"))
+		return forge_job(0);
+	if (!strcmp(type, "driver_span"))
+		return forge_job(KTALLY_JOB_SPAN);
 	if (!strcmp(type, "loss")) {
 		record.head.type = KTALLY_RECORD_LOSS;
 		record.loss.loss.missed = next_number();
 		record.loss.loss.lost = next_number();
+		record.loss.loss.lost_spans = optional_number();
+		record.loss.loss.lost_jobs = optional_number();
+		record.loss.loss.lost_reports = optional_number();
+		record.loss.loss.left_out = optional_number();
 		return sizeof(record.loss);
 	}
 	if (!strcmp(type, "period")) {

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <common/display.h>
+
 #include "figure.h"
 
 #define MAX_DECIMALS 15
@@ -53,17 +55,10 @@ static struct figure with_unit(double number, const char *unit)
 
 struct figure figure_duration(uint64_t ns)
 {
-	if (ns < 1000)
-		return with_unit(ns, "ns");
-	if (ns < 1000000)
-		return with_unit(ns / 1e3, "us");
-	if (ns < NS_PER_SECOND)
-		return with_unit(ns / 1e6, "ms");
-	if (ns < 600ULL * NS_PER_SECOND)
-		return with_unit(ns / 1e9, "s");
-	if (ns < 3600ULL * NS_PER_SECOND)
-		return with_unit(ns / 60e9, "min");
-	return with_unit(ns / 3600e9, "h");
+	struct figure figure;
+
+	ktally_duration_text(figure.text, ns);
+	return figure;
 }
 
 struct figure figure_size(uint64_t bytes)

@@ -26,32 +26,32 @@ void replay_open(struct replay *replay, const char *path)
 	replay->reader = ktally_reader_from_file(replay->fd);
 	if (!replay->reader)
 		die("%s: %s", replay->name, ktally_error());
+	replay->decoder = allocated(ktally_decoder_new());
 }
 
-static void notify(struct replay *replay, void (*visit)(struct replay *replay))
-{
-	if (visit)
-		visit(replay);
-}
+#define NOTIFY(replay, hook, ...) do {					\
+	if ((replay)->visitor->hook)					\
+		(replay)->visitor->hook(replay, ##__VA_ARGS__);		\
+	if ((replay)->onlooker && (replay)->onlooker->hook)		\
+		(replay)->onlooker->hook(replay, ##__VA_ARGS__);	\
+} while (0)
 
-static void end_sample(struct replay *replay, const struct replay_visitor *visitor)
+static void end_sample(struct replay *replay)
 {
-	notify(replay, visitor->sample);
+	NOTIFY(replay, sample);
 	series_end_sample(&replay->series);
 }
 
-static void take_start(struct replay *replay, const struct replay_visitor *visitor,
-		       const struct ktally_record *record)
+static void take_start(struct replay *replay, const struct ktally_record *record)
 {
 	if (replay->start.head.size)
 		return;
 	replay->start = *(const struct ktally_record_start *)record;
 	replay->period_ns = replay->start.period_ns;
-	notify(replay, visitor->start);
+	NOTIFY(replay, start);
 }
 
-static int take_counter(struct replay *replay, const struct replay_visitor *visitor,
-			const struct ktally_record *record)
+static int take_counter(struct replay *replay, const struct ktally_record *record)
 {
 	struct ktally_entry entry;
 	struct series *series;
@@ -59,51 +59,75 @@ static int take_counter(struct replay *replay, const struct replay_visitor *visi
 	if (ktally_entry_decode(record, &entry))
 		return -1;
 	series = series_define(&replay->series, &entry);
-	if (visitor->define)
-		visitor->define(replay, series);
+	NOTIFY(replay, define, series);
 	return 0;
 }
 
-static void take_sample(struct replay *replay, const struct replay_visitor *visitor,
-			const struct ktally_record *record)
+static void take_values(struct replay *replay, const struct ktally_record *record)
 {
 	series_take_values(&replay->series, ((const struct ktally_record_sample *)record)->values,
 			   ktally_sample_count(record));
+}
+
+static void take_tick(struct replay *replay, const struct ktally_record *record)
+{
+	take_values(replay, record);
 	if (record->flags & KTALLY_SAMPLE_MORE)
 		return;
 	replay->samples++;
-	end_sample(replay, visitor);
+	end_sample(replay);
 }
 
-static int take_record(struct replay *replay, const struct replay_visitor *visitor,
-		       const struct ktally_record *record)
+/* It may come between the parts of a tick, which then goes on. */
+static void take_reported(struct replay *replay, const struct ktally_record *record)
 {
-	if (record->type < KTALLY_RECORD_START || record->type > KTALLY_RECORD_STOP)
-		return 0;
-	/* The sample before this record has lost its tail. */
-	if (replay->series.nr_sampled &&
-	    (record->type != KTALLY_RECORD_SAMPLE || record->time != replay->time))
-		end_sample(replay, visitor);
+	struct paused_sample *tick = series_pause_sample(&replay->series);
+	uint64_t tick_time = replay->time;
+
 	replay->time = record->time;
+	replay->reported = true;
+	take_values(replay, record);
+	end_sample(replay);
+	replay->reported = false;
+	replay->time = tick_time;
+	series_resume_sample(&replay->series, tick);
+}
+
+static int take_record(struct replay *replay, const struct ktally_record *record)
+{
+	must(ktally_decoder_take(replay->decoder, record));
+	if (record->type < KTALLY_RECORD_START || record->type > KTALLY_RECORD_EVENTS)
+		return 0;
 	if (record->time > replay->latest)
 		replay->latest = record->time;
+	if (record->type > KTALLY_RECORD_STOP)
+		return 0;
+	if (record->type == KTALLY_RECORD_SAMPLE && record->flags & KTALLY_SAMPLE_REPORTED) {
+		take_reported(replay, record);
+		return 0;
+	}
+	/* The tick before this record has lost its tail. */
+	if (replay->series.nr_sampled &&
+	    (record->type != KTALLY_RECORD_SAMPLE || record->time != replay->time))
+		end_sample(replay);
+	replay->time = record->time;
 
 	switch (record->type) {
 	case KTALLY_RECORD_START:
-		take_start(replay, visitor, record);
+		take_start(replay, record);
 		break;
 	case KTALLY_RECORD_COUNTER:
-		return take_counter(replay, visitor, record);
+		return take_counter(replay, record);
 	case KTALLY_RECORD_SAMPLE:
-		take_sample(replay, visitor, record);
+		take_tick(replay, record);
 		break;
 	case KTALLY_RECORD_LOSS:
 		replay->loss = ((const struct ktally_record_loss *)record)->loss;
-		notify(replay, visitor->loss);
+		NOTIFY(replay, loss);
 		break;
 	case KTALLY_RECORD_PERIOD:
 		replay->period_ns = ((const struct ktally_record_period *)record)->period_ns;
-		notify(replay, visitor->period);
+		NOTIFY(replay, period);
 		break;
 	case KTALLY_RECORD_STOP:
 		replay->stop_reason = ((const struct ktally_record_stop *)record)->reason;
@@ -117,10 +141,14 @@ void replay_run(struct replay *replay, const struct replay_visitor *visitor)
 	const struct ktally_record *record;
 	int result;
 
-	notify(replay, visitor->begin);
+	replay->visitor = visitor;
+	must(ktally_decoder_listen(replay->decoder, &visitor->trace, replay));
+	if (replay->onlooker)
+		must(ktally_decoder_listen(replay->decoder, &replay->onlooker->trace, replay));
+	NOTIFY(replay, begin);
 	do {
 		result = ktally_reader_next(replay->reader, &record);
-		if (result > 0 && take_record(replay, visitor, record))
+		if (result > 0 && take_record(replay, record))
 			result = -1;
 	} while (result > 0 && !replay->abandoned);
 
@@ -131,8 +159,9 @@ void replay_run(struct replay *replay, const struct replay_visitor *visitor)
 		replay->damage = allocated(strdup(ktally_error()));
 	}
 	if (replay->series.nr_sampled)
-		end_sample(replay, visitor);
-	notify(replay, visitor->end);
+		end_sample(replay);
+	must(ktally_decoder_finish(replay->decoder));
+	NOTIFY(replay, end);
 	ktally_reader_free(replay->reader);
 	replay->reader = NULL;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One pass through a capture file, in memory that follows the number of counters. */
+/* One pass through a capture file, in memory that follows the number of names. */
 #ifndef CLI_REPLAY_H
 #define CLI_REPLAY_H
 
 #include <jansson.h>
 
-#include <ktally/capture.h>
+#include <ktally/decoder.h>
 
 #include "message.h"
 #include "series.h"
@@ -21,12 +21,16 @@ enum replay_ending {
  * @name: for messages
  * @fd: the file
  * @reader: of its records
+ * @decoder: of its spans and jobs
+ * @visitor: who is told
+ * @onlooker: NULL, or a second visitor, told after the first; it leaves series' state alone
  * @start: its start record, or zeros
  * @series: its counters, and the current sample
- * @time: of the current event, as the file gives it
+ * @time: of the current record, as the file gives it; spans and jobs have their own
+ * @reported: the current sample is a backend's, with its own time, and no tick
  * @latest: the greatest time so far
  * @period_ns: the period in force
- * @samples: whole samples
+ * @samples: whole ticks
  * @loss: running totals
  * @ending: how the file ended
  * @stop_reason: why a whole capture stopped
@@ -38,9 +42,13 @@ struct replay {
 	const char *name;
 	int fd;
 	struct ktally_reader *reader;
+	struct ktally_decoder *decoder;
+	const struct replay_visitor *visitor;
+	const struct replay_visitor *onlooker;
 	struct ktally_record_start start;
 	struct series_set series;
 	uint64_t time;
+	bool reported;
 	uint64_t latest;
 	uint64_t period_ns;
 	uint64_t samples;
@@ -52,7 +60,10 @@ struct replay {
 	bool abandoned;
 };
 
-/* Any of these may be NULL. A sample comes as one, however many records it took. */
+/*
+ * Any of these may be NULL. A tick comes as one sample, however many records it
+ * took. The context of the calls in @trace is the struct replay.
+ */
 struct replay_visitor {
 	void (*begin)(struct replay *replay);
 	void (*start)(struct replay *replay);
@@ -61,6 +72,7 @@ struct replay_visitor {
 	void (*loss)(struct replay *replay);
 	void (*period)(struct replay *replay);
 	void (*end)(struct replay *replay);
+	struct ktally_listener trace;
 };
 
 /* A @path of "-" is standard input. What is no capture ends the program. */

@@ -12,14 +12,25 @@
  * struct source - one id. A key has several if it was pruned and defined again
  * @id: the id
  * @value: its last value; unsigned, so that differences wrap
+ * @unread: every value so far was stale, so there is none to subtract
  * @series: what it feeds
  * @successor: the source that followed it last time
  */
 struct source {
 	uint32_t id;
 	uint64_t value;
+	bool unread;
 	struct series *series;
 	struct source *successor;
+};
+
+struct paused_sample {
+	size_t count;
+	struct {
+		struct series *series;
+		int64_t delta;
+		bool stale;
+	} values[];
 };
 
 static int compare_ids(const void *a, const void *b)
@@ -42,6 +53,13 @@ static struct source *find_source(const struct series_set *set, uint32_t id)
 	return node ? *node : NULL;
 }
 
+struct series *series_of_id(const struct series_set *set, uint32_t id)
+{
+	const struct source *source = find_source(set, id);
+
+	return source ? source->series : NULL;
+}
+
 static struct series *find_or_add_series(struct series_set *set, const char *key)
 {
 	struct series *series = allocated(calloc(1, sizeof(*series)));
@@ -60,6 +78,24 @@ static struct series *find_or_add_series(struct series_set *set, const char *key
 	return series;
 }
 
+/*
+ * A key can pass between processes and a driver, whose counts are not the same
+ * thing. Exports have written the first by then, so the second gets another key.
+ */
+static struct series *series_for(struct series_set *set, const char *key, uint32_t flags)
+{
+	struct series *series = find_or_add_series(set, key);
+	char *apart;
+
+	/* A series that has no cores has no definition yet. */
+	if (!series->entry.info.cores || !((series->entry.flags ^ flags) & KTALLY_COUNTER_DRIVER))
+		return series;
+	apart = format_text("%s@%s", key, flags & KTALLY_COUNTER_DRIVER ? "driver" : "process");
+	series = find_or_add_series(set, apart);
+	free(apart);
+	return series;
+}
+
 static void adopt_definition(struct series *series, const struct ktally_entry *entry)
 {
 	struct ktally_counter_info *info = &series->entry.info;
@@ -71,6 +107,7 @@ static void adopt_definition(struct series *series, const struct ktally_entry *e
 	series->entry.core = entry->core;
 	series->entry.flags = entry->flags;
 	series->entry.time = entry->time;
+	series->stale = entry->flags & KTALLY_COUNTER_STALE;
 }
 
 static void set_value(struct series *series, uint64_t value)
@@ -84,7 +121,7 @@ static void join_sum(struct series_set *set, struct series *series,
 		     const struct ktally_entry *entry)
 {
 	char *key = definition_key(entry);
-	struct series *sum = find_or_add_series(set, key);
+	struct series *sum = series_for(set, key, entry->flags);
 
 	free(key);
 	if (sum == series)
@@ -99,10 +136,11 @@ static void join_sum(struct series_set *set, struct series *series,
 static struct source *add_source(struct series_set *set, const struct ktally_entry *entry)
 {
 	struct source *source = allocated(calloc(1, sizeof(*source)));
-	struct series *series = find_or_add_series(set, entry->info.key);
+	struct series *series = series_for(set, entry->info.key, entry->flags);
 
 	source->id = entry->id;
 	source->value = entry->value;
+	source->unread = entry->flags & KTALLY_COUNTER_STALE;
 	source->series = series;
 	allocated(tsearch(source, &set->by_id, compare_ids));
 
@@ -125,14 +163,16 @@ struct series *series_define(struct series_set *set, const struct ktally_entry *
 	return series;
 }
 
-static void add_to_sample(struct series_set *set, struct series *series, uint64_t delta)
+static void add_to_sample(struct series_set *set, struct series *series, uint64_t delta, bool stale)
 {
 	if (series->in_sample) {
 		series->delta += delta;
+		series->stale |= stale;
 		return;
 	}
 	series->in_sample = true;
 	series->delta = delta;
+	series->stale = stale;
 	set->sampled[set->nr_sampled++] = series;
 }
 
@@ -155,6 +195,7 @@ void series_take_values(struct series_set *set, const struct ktally_value *value
 {
 	for (const struct ktally_value *value = values; value < values + count; value++) {
 		struct source *source = next_source(set, value->id);
+		bool stale = value->flags & KTALLY_VALUE_STALE;
 		struct series *series;
 		uint64_t delta;
 
@@ -163,14 +204,15 @@ void series_take_values(struct series_set *set, const struct ktally_value *value
 			continue;
 		}
 		series = source->series;
-		delta = value->value - source->value;
+		delta = source->unread ? 0 : value->value - source->value;
+		source->unread &= stale;
 		source->value = value->value;
 		/* An id that has been replaced still brings its change, but not the level. */
 		if (source->id == series->entry.id)
 			set_value(series, source->value);
-		add_to_sample(set, series, delta);
+		add_to_sample(set, series, delta, stale);
 		if (series->sum)
-			add_to_sample(set, series->sum, delta);
+			add_to_sample(set, series->sum, delta, stale);
 	}
 }
 
@@ -179,4 +221,29 @@ void series_end_sample(struct series_set *set)
 	for (size_t i = 0; i < set->nr_sampled; i++)
 		set->sampled[i]->in_sample = false;
 	set->nr_sampled = 0;
+}
+
+struct paused_sample *series_pause_sample(struct series_set *set)
+{
+	struct paused_sample *paused;
+
+	if (!set->nr_sampled)
+		return NULL;
+	paused = allocated(malloc(sizeof(*paused) + set->nr_sampled * sizeof(*paused->values)));
+	paused->count = set->nr_sampled;
+	for (size_t i = 0; i < paused->count; i++) {
+		paused->values[i].series = set->sampled[i];
+		paused->values[i].delta = set->sampled[i]->delta;
+		paused->values[i].stale = set->sampled[i]->stale;
+	}
+	series_end_sample(set);
+	return paused;
+}
+
+void series_resume_sample(struct series_set *set, struct paused_sample *paused)
+{
+	for (size_t i = 0; paused && i < paused->count; i++)
+		add_to_sample(set, paused->values[i].series, paused->values[i].delta,
+			      paused->values[i].stale);
+	free(paused);
 }

@@ -12,6 +12,7 @@
  * struct series - one key's values through a capture
  * @entry: its newest definition, in valid UTF-8, and its newest value
  * @delta: the change that the current sample brings
+ * @stale: that value, or the one in its first definition, is only the last that was known
  * @in_sample: the current sample has a value for it
  * @sum: for one core of a counter, the series of all the cores, if sums are kept
  * @nr_parts: for a sum, how many series feed it
@@ -20,6 +21,7 @@
 struct series {
 	struct ktally_entry entry;
 	int64_t delta;
+	bool stale;
 	bool in_sample;
 	struct series *sum;
 	uint32_t nr_parts;
@@ -56,5 +58,12 @@ struct series *series_define(struct series_set *set, const struct ktally_entry *
 /* Adds values to the current sample. */
 void series_take_values(struct series_set *set, const struct ktally_value *values, size_t count);
 void series_end_sample(struct series_set *set);
+
+/* Put the current sample aside, so that another can be taken, and bring it back. */
+struct paused_sample *series_pause_sample(struct series_set *set);
+void series_resume_sample(struct series_set *set, struct paused_sample *paused);
+
+/* The series that @id feeds, or NULL. */
+struct series *series_of_id(const struct series_set *set, uint32_t id);
 
 #endif /* CLI_SERIES_H */

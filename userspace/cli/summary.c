@@ -158,17 +158,21 @@ static int compare_rows(const void *a, const void *b)
 			  ((const struct summary_row *)b)->entry->info.key);
 }
 
-void summarize(struct summary *summary, const char *path)
+void summary_open(struct summary *summary, const char *path)
+{
+	*summary = (struct summary){};
+	replay_open(&summary->replay, path);
+	summary->replay.series.keep_sums = true;
+}
+
+void summary_run(struct summary *summary)
 {
 	static const struct replay_visitor visitor = { .define = on_define, .sample = on_sample };
 	struct series_set *set = &summary->replay.series;
 
-	replay_open(&summary->replay, path);
-	set->keep_sums = true;
 	replay_run(&summary->replay, &visitor);
 
 	summary->rows = allocated(calloc(set->count + 1, sizeof(*summary->rows)));
-	summary->nr_rows = 0;
 	for (size_t i = 0; i < set->count; i++) {
 		const struct series *series = set->all[i];
 

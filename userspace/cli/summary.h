@@ -30,6 +30,8 @@ struct summary {
 	size_t nr_rows;
 };
 
-void summarize(struct summary *summary, const char *path);
+/* Between the two, the caller may give the replay an onlooker and a context for it. */
+void summary_open(struct summary *summary, const char *path);
+void summary_run(struct summary *summary);
 
 #endif /* CLI_SUMMARY_H */

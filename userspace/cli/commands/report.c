@@ -35,7 +35,8 @@ static int run_report(struct arguments *arguments)
 	while (next_option(arguments) == OPTION_JSON)
 		json = true;
 
-	summarize(&summary, arguments->operands[0]);
+	summary_open(&summary, arguments->operands[0]);
+	summary_run(&summary);
 	if (json)
 		print_report_json(&summary);
 	else

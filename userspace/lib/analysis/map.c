@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "map.h"
+
+#define FIRST_SIZE 16
+
+static int grow(struct ktally_map *map)
+{
+	struct ktally_map grown = { .size = 2 * map->size ?: FIRST_SIZE, .used = map->used };
+
+	grown.slots = calloc(grown.size, sizeof(*grown.slots));
+	if (!grown.slots)
+		return -1;
+	for (size_t i = 0; i < map->size; i++) {
+		const struct ktally_map_slot *slot = &map->slots[i];
+
+		if (slot->value)
+			*ktally_map_probe(&grown, slot->scope, slot->key) = *slot;
+	}
+	free(map->slots);
+	*map = grown;
+	return 0;
+}
+
+void *ktally_map_put(struct ktally_map *map, uint64_t scope, uint64_t key, void *value)
+{
+	struct ktally_map_slot *slot;
+
+	if (map->used >= map->size / 8 * 5 && grow(map))
+		return NULL;
+	slot = ktally_map_probe(map, scope, key);
+	map->used += !slot->value;
+	*slot = (struct ktally_map_slot){ scope, key, value };
+	return value;
+}
+
+void ktally_map_remove(struct ktally_map *map, uint64_t scope, uint64_t key)
+{
+	size_t hole = ktally_map_probe(map, scope, key) - map->slots;
+	size_t mask = map->size - 1;
+
+	/* A hole would hide the keys that were pushed past it, so they move back. */
+	for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
+		size_t home = ktally_map_home(map, map->slots[i].scope, map->slots[i].key);
+
+		if (((i - home) & mask) >= ((i - hole) & mask)) {
+			map->slots[hole] = map->slots[i];
+			hole = i;
+		}
+	}
+	map->slots[hole].value = NULL;
+	map->used--;
+}

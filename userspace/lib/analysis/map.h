@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* A hash table from two numbers to a pointer, for look-ups that every event makes. */
+#ifndef KTALLY_LIB_ANALYSIS_MAP_H
+#define KTALLY_LIB_ANALYSIS_MAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+struct ktally_map_slot {
+	uint64_t scope;
+	uint64_t key;
+	void *value;	/* NULL in a free slot */
+};
+
+/* It starts as zeros, and ends with free(@slots). */
+struct ktally_map {
+	struct ktally_map_slot *slots;
+	size_t size;	/* a power of two */
+	size_t used;
+};
+
+static inline size_t ktally_map_home(const struct ktally_map *map, uint64_t scope, uint64_t key)
+{
+	uint64_t hash = (scope * 0xff51afd7ed558ccd ^ key) * 0x9e3779b97f4a7c15;
+
+	return ((hash ^ hash >> 32) * 0xc4ceb9fe1a85ec53 >> 32) & (map->size - 1);
+}
+
+/* The slot that has the key, or the free one that would. */
+static inline struct ktally_map_slot *ktally_map_probe(const struct ktally_map *map, uint64_t scope,
+						       uint64_t key)
+{
+	size_t i = ktally_map_home(map, scope, key);
+
+	while (map->slots[i].value && (map->slots[i].key != key || map->slots[i].scope != scope))
+		i = (i + 1) & (map->size - 1);
+	return &map->slots[i];
+}
+
+static inline void *ktally_map_get(const struct ktally_map *map, uint64_t scope, uint64_t key)
+{
+	return map->size ? ktally_map_probe(map, scope, key)->value : NULL;
+}
+
+/* Returns @value, or NULL for lack of memory. */
+void *ktally_map_put(struct ktally_map *map, uint64_t scope, uint64_t key, void *value);
+
+/* The key must be there. */
+void ktally_map_remove(struct ktally_map *map, uint64_t scope, uint64_t key);
+
+#pragma GCC visibility pop
+
+#endif
