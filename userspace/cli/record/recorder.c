@@ -17,6 +17,7 @@
 #include "record/program.h"
 #include "record/progress.h"
 #include "record/recorder.h"
+#include "signals.h"
 
 /* The most that a killed recorder loses. */
 #define FLUSH_INTERVAL_NS	(NS_PER_SECOND / 10)
@@ -70,31 +71,6 @@ static void watch_subject(struct recorder *recorder)
 			die("cannot watch process %d: %m", recording->capture.pid);
 	}
 	watch(recorder, WATCH_SUBJECT, fd);
-}
-
-static void watch_signals(struct recorder *recorder)
-{
-	struct sigaction on_hangup;
-	sigset_t signals;
-	int fd;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGQUIT);
-	sigaddset(&signals, SIGTERM);
-	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
-	sigaction(SIGHUP, NULL, &on_hangup);
-	if (on_hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	/* A message from a background job must not stop the program with it. */
-	signal(SIGTTOU, SIG_IGN);
-
-	fd = signalfd(-1, &signals, SFD_CLOEXEC);
-	if (fd < 0)
-		die("cannot watch for signals: %m");
-	watch(recorder, WATCH_SIGNALS, fd);
 }
 
 static void open_capture(struct recorder *recorder)
@@ -267,7 +243,7 @@ int record(struct recording *recording)
 	open_capture(&recorder);
 	/* Opening a FIFO can wait for ever, so Ctrl-C must still work here. */
 	recorder.output = output_open(recording->path);
-	watch_signals(&recorder);
+	watch(&recorder, WATCH_SIGNALS, signals_watch());
 	status = start(&recorder);
 	if (status) {
 		output_abandon(recorder.output);
