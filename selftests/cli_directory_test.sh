@@ -50,7 +50,7 @@ test_define_takes_every_field() {
 			device: "npu0", set: "Thermal", description: "At the centre", units: "°C",
 			kind: "gauge", interpolation: "step", multiplier: 0.001, numerator: 1,
 			denominator: 1000, cores: 2, core: 1, driver: false, public: false,
-			value: 41500, scaled_value: 41.5} and
+			value: 41500, scaled_value: 41.5, source: "inline", stale: false} and
 		[.[1:][] | map(.name)] == [["ArmNN_Runtime", "Board"], ["npu0"], ["Thermal"]] and
 		.[2][0].cores == 2' --slurp
 
@@ -130,6 +130,8 @@ test_prune_keeps_what_is_in_use() {
 	holder=$!
 	eventually [ -e ready ]
 	prints 'Pruned 1 counter; kept 1 in use.' ktally prune 'test.*'
+	prints 'Pruned 0 counters; kept 1 built in, which cannot be pruned.' \
+		ktally prune armnn_runtime.inferences_run
 	refuses 1 "did you mean 'other.idle'" ktally prune other.idel
 	: >finish
 	reap 0 $holder

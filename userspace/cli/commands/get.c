@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,16 +7,19 @@
 #include "keys.h"
 #include "message.h"
 
-static int64_t sum_of_cores(int device, const struct ktally_entry *first)
+/* A lookup would not poll the counter's backend. */
+static struct ktally_value read_sum(int device, uint32_t first_id, uint32_t count)
 {
-	struct ktally_value *values = allocated(calloc(first->info.cores, sizeof(*values)));
-	uint64_t sum = 0;
+	struct ktally_value *values = allocated(calloc(count, sizeof(*values)));
+	struct ktally_value sum = {};
 
-	for (uint32_t core = 0; core < first->info.cores; core++)
-		values[core].id = first->id + core;
-	must(ktally_read_totals(device, values, first->info.cores));
-	for (uint32_t core = 0; core < first->info.cores; core++)
-		sum += values[core].value;
+	for (uint32_t i = 0; i < count; i++)
+		values[i].id = first_id + i;
+	must(ktally_read_totals(device, values, count));
+	for (uint32_t i = 0; i < count; i++) {
+		sum.value = (uint64_t)sum.value + values[i].value;
+		sum.flags |= values[i].flags;
+	}
 	free(values);
 	return sum;
 }
@@ -27,8 +29,12 @@ static int run_get(struct arguments *arguments)
 	int device = must(ktally_open());
 	bool all_cores;
 	struct ktally_entry *entry = find_counter(device, arguments->operands[0], &all_cores);
+	struct ktally_value total = read_sum(device, entry->id, all_cores ? entry->info.cores : 1);
 
-	printf("%" PRId64 "\n", all_cores ? sum_of_cores(device, entry) : entry->value);
+	if (total.flags & KTALLY_VALUE_STALE)
+		complain("this is the last value known: %s",
+			 *ktally_error() ? ktally_error() : "the backend is late or has left");
+	printf("%lld\n", total.value);
 	free(entry);
 	return EXIT_SUCCESS;
 }

@@ -7,10 +7,24 @@
 #include "message.h"
 #include "patterns.h"
 
+static unsigned int count_builtins(struct patterns *patterns, int device)
+{
+	unsigned int count = 0;
+
+	for (uint32_t id = 0; id < KTALLY_NR_BUILTINS; id++) {
+		struct ktally_entry *entry = ktally_lookup_id(device, id);
+
+		count += entry && patterns_match(patterns, entry);
+		free(entry);
+	}
+	return count;
+}
+
 static int run_prune(struct arguments *arguments)
 {
 	struct patterns patterns = {};
 	uint32_t pruned, in_use;
+	unsigned int builtins;
 	int device;
 
 	for (int i = 0; i < arguments->nr_operands; i++)
@@ -24,6 +38,9 @@ static int run_prune(struct arguments *arguments)
 	printf("Pruned %u counter%s", pruned, plural(pruned));
 	if (in_use)
 		printf("; kept %u in use", in_use);
+	builtins = arguments->nr_operands ? count_builtins(&patterns, device) : 0;
+	if (builtins)
+		printf("; kept %u built in, which cannot be pruned", builtins);
 	puts(".");
 	return EXIT_SUCCESS;
 }
@@ -33,7 +50,7 @@ const struct command prune_command = {
 	.usage = "[KEY|'PREFIX*']...",
 	.summary = "Remove the counters that nothing provides any more",
 	.help = "With no pattern, it looks at every counter. The built-in ones stay, and so do\n"
-		"those that a running program or a driver holds. Needs root.\n",
+		"those that a running program, a driver or a perf event holds. Needs root.\n",
 	.max_operands = INT_MAX,
 	.run = run_prune,
 };
