@@ -323,4 +323,47 @@ test_closed_pipe() {
 	reap 0 $reader
 }
 
+# Usage: record_into_a_stalled_pipe ARGUMENT...
+# The definitions alone overfill the pipe. Its first byte is left in the file run.
+record_into_a_stalled_pipe() {
+	ktally define test Filler --cores 1024 --description "$(printf %2000s x)"
+	rm -f pipe
+	mkfifo pipe
+	# Opening only one end would wait for the other.
+	exec 6<>pipe
+	background ktally record -p 1h "$@" >&6 2>recorder.err
+	recorder=$!
+	exec 7<pipe 6>&-
+	dd bs=1 count=1 of=run <&7
+}
+
+test_signal_ends_a_recording_that_nobody_reads() {
+	record_into_a_stalled_pipe -o -
+	kill -INT $recorder
+	reap 1 $recorder
+	has recorder.err 'standard output: nothing is reading it'
+
+	record_into_a_stalled_pipe -o pipe -- cli_count catch ready caught 1 exit 3
+	eventually [ -e ready ]
+	kill -TERM $recorder
+	reap 3 $recorder
+	has recorder.err 'pipe: nothing is reading it'
+}
+
+test_duration_ends_a_recording_that_nobody_reads() {
+	record_into_a_stalled_pipe -o - -d 100ms
+	reap 1 $recorder
+	has recorder.err 'nothing is reading it'
+}
+
+test_late_reader_gets_the_whole_recording() {
+	record_into_a_stalled_pipe -o - -d 100ms
+	sleep 1
+	cli_count use test.filler.core0 add 5
+	cat <&7 >>run
+	reap 0 $recorder
+	total_is test.filler 0
+	is_whole
+}
+
 run_tests

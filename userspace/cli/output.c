@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,8 +56,14 @@ void output_flush(struct output *output)
 	const char *next = output->buffer;
 
 	while (next < output->end && !output->error) {
-		ssize_t size = write(output->fd, next, output->end - next);
+		ssize_t size = output->end - next;
 
+		if (output->await_room && !output->await_room(output->context)) {
+			output->error = ETIMEDOUT;
+			break;
+		}
+		/* A pipe that polls writable takes this much without blocking. */
+		size = write(output->fd, next, output->await_room ? MIN(size, PIPE_BUF) : size);
 		if (size < 0) {
 			output->error = errno;
 			break;
@@ -74,7 +82,9 @@ bool output_close(struct output *output)
 	error = output->error;
 	if (close(output->fd) && !error)
 		error = errno;
-	if (error)
+	if (error == ETIMEDOUT && output->await_room)
+		complain("cannot write to %s: nothing is reading it", output->name);
+	else if (error)
 		complain("cannot write to %s: %s", output->name, strerror(error));
 	free(output);
 	return !error;

@@ -17,6 +17,8 @@
  * @created: it did not exist before
  * @error: the first errno. Nothing is written after it, so the file has no holes
  * @written: bytes that reached the file
+ * @await_room: if set, waits until @fd polls writable, and returns false to give up
+ * @context: for @await_room
  * @end: of the data in @buffer
  * @buffer: what is yet to be written
  */
@@ -26,6 +28,8 @@ struct output {
 	bool created;
 	int error;
 	uint64_t written;
+	bool (*await_room)(void *context);
+	void *context;
 	char *end;
 	char buffer[OUTPUT_BUFFER_SIZE];
 };

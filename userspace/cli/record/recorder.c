@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -23,11 +24,15 @@
 #define FLUSH_INTERVAL_NS	(NS_PER_SECOND / 10)
 /* The ring may fill as fast as it drains, and signals must still get their turn. */
 #define MAX_BATCH_SIZE		(1 << 20)
+/* How long a finished recording waits for its reader to take anything more. */
+#define PATIENCE_NS		(5ULL * NS_PER_SECOND)
+#define HURRIED_PATIENCE_NS	(NS_PER_SECOND / 2)
+#define FOR_EVER		UINT64_MAX
 
 enum watch {
 	WATCH_SIGNALS,
 	WATCH_SUBJECT,		/* the end of the program, or of the process given by pid */
-	WATCH_CAPTURE,
+	WATCH_DATA,		/* records in the capture, or room in the output */
 	NR_WATCHES
 };
 
@@ -48,6 +53,8 @@ struct recorder {
 	struct pollfd watched[NR_WATCHES];
 	enum ktally_stop_reason stop_reason;
 	uint64_t started;
+	bool signalled;
+	bool subject_ended;
 };
 
 static void watch(struct recorder *recorder, enum watch which, int fd)
@@ -92,7 +99,7 @@ static void open_capture(struct recorder *recorder)
 	recorder->reader = ktally_reader_from_capture(recorder->capture);
 	if (!recorder->reader)
 		die("%s", ktally_error());
-	watch(recorder, WATCH_CAPTURE, recorder->capture);
+	watch(recorder, WATCH_DATA, recorder->capture);
 }
 
 /* Returns 0, or an exit status after saying what failed. */
@@ -139,24 +146,78 @@ static enum drain_result drain(struct recorder *recorder)
 	return DRAIN_MORE;
 }
 
-/*
- * Waits up to @timeout, and returns whether the recording should end. With a
- * program, a signal is for it to act on, and the recording ends when it does.
- */
-static bool await_end(struct recorder *recorder, const struct timespec *timeout)
+/* Waits for any watched descriptor, and notes a signal or the subject's end. */
+static void await_event(struct recorder *recorder, uint64_t timeout_ns)
 {
+	struct timespec timeout = { timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND };
 	struct pollfd *watched = recorder->watched;
 	struct signalfd_siginfo info;
 
-	if (ppoll(watched, NR_WATCHES, timeout, NULL) <= 0)
-		return false;
+	if (ppoll(watched, NR_WATCHES, timeout_ns == FOR_EVER ? NULL : &timeout, NULL) <= 0)
+		return;
 	if (watched[WATCH_SIGNALS].revents &&
 	    read(watched[WATCH_SIGNALS].fd, &info, sizeof(info)) == sizeof(info)) {
-		if (!recorder->recording->program)
-			return true;
-		program_signal(&recorder->program, info.ssi_signo);
+		recorder->signalled = true;
+		if (recorder->recording->program)
+			program_signal(&recorder->program, info.ssi_signo);
 	}
-	return watched[WATCH_SUBJECT].revents;
+	if (watched[WATCH_SUBJECT].revents) {
+		recorder->subject_ended = true;
+		watch(recorder, WATCH_SUBJECT, -1);
+	}
+}
+
+/* With a program, a signal is for it to act on, and the recording ends when it does. */
+static uint64_t time_left(const struct recorder *recorder)
+{
+	uint64_t duration_ns = recorder->recording->duration_ns ?: UINT64_MAX;
+	uint64_t elapsed = now_ns() - recorder->started;
+
+	if (recorder->subject_ended || (recorder->signalled && !recorder->recording->program))
+		return 0;
+	return duration_ns - MIN(elapsed, duration_ns);
+}
+
+/* The recording must end when it should even if the output's reader has stalled. */
+static bool await_room(void *context)
+{
+	struct recorder *recorder = context;
+	struct pollfd *data = &recorder->watched[WATCH_DATA];
+	uint64_t ended = 0, timeout_ns = 0;
+	bool room;
+
+	*data = (struct pollfd){ .fd = recorder->output->fd, .events = POLLOUT };
+	for (;;) {
+		await_event(recorder, timeout_ns);
+		room = data->revents;
+		if (room)
+			break;
+		timeout_ns = MIN(time_left(recorder), FLUSH_INTERVAL_NS);
+		if (timeout_ns)
+			continue;
+		if (!ended) {
+			/* If this fails, so does the stop in copy_records(), which says why. */
+			ktally_capture_stop(recorder->capture);
+			ended = now_ns();
+		}
+		if (now_ns() - ended >= (recorder->signalled ? HURRIED_PATIENCE_NS : PATIENCE_NS))
+			break;
+		timeout_ns = FLUSH_INTERVAL_NS;
+	}
+	watch(recorder, WATCH_DATA, recorder->capture);
+	return room;
+}
+
+static void begin_output(struct recorder *recorder)
+{
+	struct output *output = recorder->output;
+	struct stat status;
+
+	output_begin(output);
+	if (!fstat(output->fd, &status) && !S_ISREG(status.st_mode)) {
+		output->await_room = await_room;
+		output->context = recorder;
+	}
 }
 
 static void show_progress(struct recorder *recorder, uint64_t elapsed_ns)
@@ -171,7 +232,6 @@ static void show_progress(struct recorder *recorder, uint64_t elapsed_ns)
 static bool copy_records(struct recorder *recorder)
 {
 	const struct ktally_file_header *header = ktally_file_header();
-	uint64_t duration_ns = recorder->recording->duration_ns ?: UINT64_MAX;
 	/* The line would write over what the program prints. */
 	bool progress = isatty(STDERR_FILENO) &&
 			!(recorder->recording->program && isatty(STDOUT_FILENO));
@@ -180,7 +240,6 @@ static bool copy_records(struct recorder *recorder)
 	output_put(recorder->output, header, header->size);
 	for (;;) {
 		enum drain_result result = drain(recorder);
-		struct timespec timeout = {};
 		uint64_t elapsed;
 
 		if (result == DRAIN_FAILED)
@@ -194,10 +253,9 @@ static bool copy_records(struct recorder *recorder)
 			show_progress(recorder, elapsed);
 			next_progress = elapsed + FLUSH_INTERVAL_NS;
 		}
-		if (result == DRAIN_EMPTY && elapsed < duration_ns)
-			timeout.tv_nsec = MIN(duration_ns - elapsed, FLUSH_INTERVAL_NS);
-		if ((await_end(recorder, &timeout) || elapsed >= duration_ns) &&
-		    ktally_capture_stop(recorder->capture))
+		await_event(recorder,
+			    result == DRAIN_MORE ? 0 : MIN(time_left(recorder), FLUSH_INTERVAL_NS));
+		if (!time_left(recorder) && ktally_capture_stop(recorder->capture))
 			return false;
 	}
 }
@@ -213,12 +271,12 @@ static bool finish(struct recorder *recorder, bool captured)
 	progress_erase();
 	if (!captured)
 		complain("%s", ktally_error());
+	whole = output_close(recorder->output) && captured;
 	ktally_capture_status(recorder->capture, &status);
 	ktally_reader_free(recorder->reader);
 	close(recorder->capture);
-	watch(recorder, WATCH_CAPTURE, -1);
+	watch(recorder, WATCH_DATA, -1);
 
-	whole = output_close(recorder->output) && captured;
 	if (!whole)
 		complain("the recording ended there, after %s", figure_size(size).text);
 	else if (progress_is_visible())
@@ -250,11 +308,11 @@ int record(struct recording *recording)
 		return status;
 	}
 
-	output_begin(recorder.output);
+	begin_output(&recorder);
 	whole = finish(&recorder, copy_records(&recorder));
 	if (!recording->program)
 		return whole ? EXIT_SUCCESS : EXIT_FAILURE;
-	while (!await_end(&recorder, NULL))
-		;
+	while (!recorder.subject_ended)
+		await_event(&recorder, FOR_EVER);
 	return program_wait(&recorder.program);
 }
