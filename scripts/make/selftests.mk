@@ -11,7 +11,7 @@ KSELFTEST := $(KERNEL_SOURCE)/tools/testing/selftests
 TEST_SOURCES := $(sort $(wildcard selftests/*_test.c))
 TEST_SCRIPTS := $(sort $(wildcard selftests/*_test.sh))
 HELPER_SOURCES := $(sort $(wildcard selftests/helpers/*.c))
-TEST_DATA := selftests/settings selftests/config \
+TEST_DATA := selftests/settings selftests/config $(TRACE_PROTO) \
 	     $(filter-out $(TEST_SCRIPTS),$(wildcard selftests/*.sh))
 
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(OUT)/%)

@@ -18,4 +18,9 @@ void definition_copy_text(struct ktally_counter_info *to, const struct ktally_co
 
 json_t *definition_to_json(const struct ktally_entry *entry);
 
+static inline const char *definition_about(const struct ktally_counter_info *info)
+{
+	return *info->description ? info->description : info->name;
+}
+
 #endif /* CLI_DEFINITION_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "formats/formats.h"
@@ -10,23 +11,28 @@
 enum format {
 	FORMAT_CSV,
 	FORMAT_JSONL,
+	FORMAT_PERFETTO,
 	NR_FORMATS
 };
 
 static const char *const format_names[NR_FORMATS] = {
 	[FORMAT_CSV] = "csv",
 	[FORMAT_JSONL] = "jsonl",
+	[FORMAT_PERFETTO] = "perfetto",
 };
 
 static const struct replay_visitor *const format_writers[NR_FORMATS] = {
 	[FORMAT_CSV] = &csv_export,
 	[FORMAT_JSONL] = &jsonl_export,
+	[FORMAT_PERFETTO] = &perfetto_export,
 };
 
 static enum format format_from_ending(const char *path)
 {
 	const char *dot = strrchr(path, '.');
 
+	if (dot && !strcasecmp(dot, ".pftrace"))
+		return FORMAT_PERFETTO;
 	for (enum format format = 0; dot && format < NR_FORMATS; format++)
 		if (!strcasecmp(dot + 1, format_names[format]))
 			return format;
@@ -62,6 +68,8 @@ static int run_export(struct arguments *arguments)
 	output = output_open(path);
 	if (is_same_file(replay.fd, output->fd))
 		die("%s is the capture itself; give another file to -o", output->name);
+	if (format == FORMAT_PERFETTO && isatty(output->fd))
+		die("a Perfetto trace is not text; give a file, as in -o run.pftrace");
 	output_begin(output);
 	replay.context = output;
 	replay_run(&replay, format_writers[format]);
@@ -75,6 +83,7 @@ const struct command export_command = {
 	.help = "A FILE of - is standard input. This needs no module.\n\n"
 		"  -f, --format FORMAT  csv: a row for each value in each sample\n"
 		"                       jsonl: a JSON object for each definition and sample\n"
+		"                       perfetto: a trace for Perfetto's viewer (.pftrace)\n"
 		"                       (default: the ending of OUT)\n"
 		"  -o, --output OUT     the file to write (default: standard output)\n",
 	.options = (const struct option[]){

@@ -130,7 +130,7 @@ static int list_counter(const struct ktally_entry *entry, void *context)
 	free(value);
 	table_add(&listing->table, info->units);
 	table_add(&listing->table, kind_names[info->kind]);
-	table_add(&listing->table, *info->description ? info->description : info->name);
+	table_add(&listing->table, definition_about(info));
 	return 0;
 }
 

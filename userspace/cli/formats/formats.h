@@ -11,6 +11,6 @@ void print_report_table(const struct summary *summary);
 void print_report_json(const struct summary *summary);
 
 /* Exports find their struct output in the replay's context. */
-extern const struct replay_visitor csv_export, jsonl_export;
+extern const struct replay_visitor csv_export, jsonl_export, perfetto_export;
 
 #endif /* CLI_FORMATS_FORMATS_H */

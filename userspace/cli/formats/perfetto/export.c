@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Perfetto's trace format: the visitor, and the track of what the capture lost. */
+#include "allocate.h"
+#include "formats/formats.h"
+#include "formats/gap.h"
+#include "formats/perfetto/tracks.h"
+#include "loss.h"
+
+static struct gap_finder gaps;
+
+static uint64_t loss_track(struct output *output)
+{
+	static uint64_t uuid;
+
+	uuid = uuid ?: write_named_track(output, "Loss", 0);
+	return uuid;
+}
+
+static void write_start(struct replay *replay)
+{
+	write_clocks(output_of(replay), &replay->start);
+}
+
+static void write_sample(struct replay *replay)
+{
+	gap_note_sample(&gaps, replay);
+	perfetto_sample_counters(replay);
+}
+
+static void write_loss(struct replay *replay)
+{
+	struct output *output = output_of(replay);
+	Perfetto__Event event = make_event(PERFETTO__EVENT__TYPE__BEGIN, loss_track(output));
+	json_t *counts = allocated(json_object()), *count;
+	struct gap gap = gap_take(&gaps, replay);
+	const char *name;
+
+	event.name = "loss";
+	set_loss_members(counts, &gap.loss);
+	json_object_foreach(counts, name, count)
+		if (json_integer_value(count))
+			annotate_count(&event, name, json_integer_value(count));
+	write_slice(output, &event, gap.start, gap.end);
+	json_decref(counts);
+}
+
+static void write_end(struct replay *replay)
+{
+	struct output *output = output_of(replay);
+	Perfetto__Event event;
+
+	perfetto_end_counters(replay);
+	if (replay->ending == REPLAY_WHOLE)
+		return;
+	event = make_event(PERFETTO__EVENT__TYPE__INSTANT, loss_track(output));
+	event.name = replay->ending == REPLAY_CUT ? "capture cut short" : "capture damaged";
+	write_event(output, replay->latest, &event);
+}
+
+const struct replay_visitor perfetto_export = {
+	.start = write_start,
+	.define = perfetto_define_counter,
+	.sample = write_sample,
+	.loss = write_loss,
+	.end = write_end,
+	.trace = {
+		.thread_begin = perfetto_begin_thread,
+		.thread_end = perfetto_end_thread,
+		.span_end = perfetto_span,
+		.instant = perfetto_instant,
+		.job = perfetto_job,
+		.driver_span = perfetto_driver_span,
+	},
+};
