@@ -12,18 +12,29 @@ struct ktally_capture {
 	struct ktally_selection selection;
 	struct ktally_stream stream;
 	enum ktally_capture_state state;	/* poll() reads it without the lock */
-	u64 period_ns;
-	struct list_head node;			/* among the live captures */
+	struct list_head node;			/* in ktally_captures */
+	struct list_head running;		/* among the running ones, under RCU */
+	bool was_fed;				/* backends may be at it until ... */
+	unsigned long fed_until;		/* ... this grace period ends */
+	struct pid_namespace *pid_ns;
 	struct mem_cgroup *memcg;		/* pays for the columns of later counters */
 };
+
+static inline bool ktally_capture_watches(const struct ktally_capture *capture,
+					  const struct ktally_provider *provider)
+{
+	return test_bit(capture->selection.scope.watcher, provider->watchers);
+}
+
+bool ktally_capture_tick(struct ktally_ticker *ticker, u64 now, u32 lines);
 
 /* These two take ktally_lock; the rest need it. */
 struct ktally_capture *ktally_capture_create(const struct ktally_scope *scope,
 					     const struct ktally_create *create, char *why);
 void ktally_capture_destroy(struct ktally_capture *capture);
 
-int ktally_capture_select(struct ktally_capture *capture, struct ktally_patterns *patterns,
-			  u64 period_ns, char *why);
+int ktally_capture_select(struct ktally_capture *capture, enum ktally_pattern_set set,
+			  struct ktally_patterns *patterns, u64 period_ns, char *why);
 int ktally_capture_start(struct ktally_capture *capture, char *why);
 int ktally_capture_stop(struct ktally_capture *capture, char *why);
 void ktally_capture_end(struct ktally_capture *capture, enum ktally_stop_reason reason);
@@ -31,6 +42,6 @@ void ktally_capture_add_definition(struct ktally_capture *capture,
 				   struct ktally_definition *definition);
 void ktally_capture_flush(struct ktally_capture *capture);
 void ktally_capture_status(struct ktally_capture *capture, struct ktally_status *status);
-size_t ktally_capture_describe(struct ktally_capture *capture, unsigned long *next, void *record);
+size_t ktally_capture_describe(struct ktally_capture *capture, u64 *next, void *record);
 
 #endif

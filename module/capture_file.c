@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "backend.h"
 #include "capture.h"
 #include "capture_file.h"
 #include "request.h"
@@ -17,7 +18,7 @@ static u32 *copy_ids(const struct ktally_selection *selection, u32 *count)
 	*count = min(*count, selection->nr_active);
 	ids = kvmalloc_array(*count, sizeof(*ids), GFP_KERNEL);
 	for (u32 i = 0; ids && i < *count; i++)
-		ids[i] = selection->active[i]->instance->id;
+		ids[i] = selection->active[i]->id;
 	return ids;
 }
 
@@ -36,9 +37,10 @@ static int do_select(struct file *file, union ktally_argument *arg, char *why)
 		return PTR_ERR(patterns);
 
 	mutex_lock(&ktally_lock);
-	err = ktally_capture_select(capture, patterns, select->period_ns, why);
+	err = ktally_capture_select(capture, select->req.flags & KTALLY_SELECT_PER_JOB ?
+				    KTALLY_PER_JOB : KTALLY_PERIODIC, patterns, select->period_ns, why);
 	if (!err) {
-		select->period_ns = capture->period_ns;
+		select->period_ns = capture->selection.period_ns;
 		select->count = capture->selection.nr_active;
 		ids = copy_ids(&capture->selection, &count);
 	}
@@ -50,18 +52,33 @@ static int do_select(struct file *file, union ktally_argument *arg, char *why)
 		err = -ENOMEM;
 	else if (copy_to_user(u64_to_user_ptr(select->ids), ids, count * sizeof(*ids)))
 		err = -EFAULT;
+	else
+		select->refusal = -ktally_backends_sync(&capture->selection.scope, why);
 	kvfree(ids);
+	return err;
+}
+
+/* The first sample and the last get fresh values from the backends. */
+static int poll_then(struct ktally_capture *capture,
+		     int (*move)(struct ktally_capture *capture, char *why), char *why)
+{
+	int err;
+
+	ktally_backends_sync(&capture->selection.scope, why);
+	mutex_lock(&ktally_lock);
+	err = move(capture, why);
+	mutex_unlock(&ktally_lock);
 	return err;
 }
 
 static int do_start(struct file *file, union ktally_argument *arg, char *why)
 {
-	return ktally_capture_start(file->private_data, why);
+	return poll_then(file->private_data, ktally_capture_start, why);
 }
 
 static int do_stop(struct file *file, union ktally_argument *arg, char *why)
 {
-	return ktally_capture_stop(file->private_data, why);
+	return poll_then(file->private_data, ktally_capture_stop, why);
 }
 
 static int do_status(struct file *file, union ktally_argument *arg, char *why)
@@ -70,7 +87,7 @@ static int do_status(struct file *file, union ktally_argument *arg, char *why)
 	return 0;
 }
 
-static size_t encode_description(struct file *file, unsigned long *next, void *record)
+static size_t encode_description(struct file *file, u64 *next, void *record)
 {
 	return ktally_capture_describe(file->private_data, next, record);
 }
@@ -81,9 +98,10 @@ static int do_describe(struct file *file, union ktally_argument *arg, char *why)
 }
 
 static const struct ktally_command commands[] = {
-	KTALLY_COMMAND(SELECT, do_select, ktally_select, .answers = true),
-	KTALLY_COMMAND(START, do_start, ktally_request, .locked = true),
-	KTALLY_COMMAND(STOP, do_stop, ktally_request, .locked = true),
+	KTALLY_COMMAND(SELECT, do_select, ktally_select, KTALLY_RESERVED(ktally_select),
+		       .flags = KTALLY_SELECT_PER_JOB, .answers = true),
+	KTALLY_COMMAND(START, do_start, ktally_request),
+	KTALLY_COMMAND(STOP, do_stop, ktally_request),
 	KTALLY_COMMAND(STATUS, do_status, ktally_status, .locked = true, .answers = true),
 	KTALLY_COMMAND(DESCRIBE, do_describe, ktally_list, .answers = true),
 };

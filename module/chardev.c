@@ -9,6 +9,7 @@
 #include "chardev.h"
 #include "directory.h"
 #include "provider.h"
+#include "tracer.h"
 
 static int session_open(struct inode *inode, struct file *file)
 {
@@ -28,12 +29,29 @@ static int session_open(struct inode *inode, struct file *file)
 	return stream_open(inode, file);
 }
 
+int ktally_session_provide(struct ktally_session *session, char *why)
+{
+	struct ktally_provider *provider;
+
+	lockdep_assert_held(&ktally_lock);
+	if (session->provider)
+		return 0;
+	provider = ktally_provider_create(session->scope.uid, NULL, why);
+	if (IS_ERR(provider))
+		return PTR_ERR(provider);
+	/* Pairs with the acquires of mmap() and of updates, which take no lock. */
+	smp_store_release(&session->provider, provider);
+	return 0;
+}
+
 static int session_release(struct inode *inode, struct file *file)
 {
 	struct ktally_session *session = file->private_data;
 
 	if (session->provider) {
 		mutex_lock(&ktally_lock);
+		if (session->tracer)
+			ktally_tracer_destroy(session->tracer);
 		ktally_provider_leave(session->provider);
 		mutex_unlock(&ktally_lock);
 	}
@@ -73,12 +91,14 @@ static ssize_t session_read(struct file *file, char __user *buffer, size_t size,
 static int session_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct ktally_session *session = file->private_data;
-	int err;
+	/* Pairs with the release in ktally_session_provide(). */
+	struct ktally_provider *provider = smp_load_acquire(&session->provider);
+	/* Pairs with the release in do_trace(). */
+	struct ktally_tracer *tracer = smp_load_acquire(&session->tracer);
 
-	mutex_lock(&ktally_lock);
-	err = session->provider ? ktally_provider_mmap(session->provider, vma) : -EINVAL;
-	mutex_unlock(&ktally_lock);
-	return err;
+	if (tracer && vma->vm_pgoff >= tracer->page->pgoff)
+		return ktally_pages_mmap(tracer->page, vma, false);
+	return provider ? ktally_provider_mmap(provider, vma) : -EINVAL;
 }
 
 static const struct file_operations session_fops = {

@@ -8,10 +8,12 @@
 struct ktally_session {
 	struct ktally_scope scope;
 	struct ktally_provider *provider;	/* set once, under ktally_lock, by the first join */
+	struct ktally_tracer *tracer;		/* likewise, by the first span */
 	u64 cookie;
 	atomic64_t seen_generation;
 };
 
+int ktally_session_provide(struct ktally_session *session, char *why);
 long ktally_session_ioctl(struct file *file, unsigned int number, unsigned long address);
 
 int ktally_chardev_init(void);

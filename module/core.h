@@ -12,11 +12,12 @@
 
 /*
  * Guards the directory, providers, captures and quotas. Updates and timer ticks
- * never take it. mmap() takes it inside mmap_lock, and a fault can block for as
- * long as its process likes, so user memory is never touched under it.
+ * never take it. A fault can block for as long as its process likes, so user
+ * memory is never touched under it. debugfs puts it outside mmap_lock.
  */
 extern struct mutex ktally_lock;
 
+extern struct workqueue_struct *ktally_tick_wq;	/* of high priority, and within the budget */
 extern struct workqueue_struct *ktally_wq;
 
 /* Drivers own things under a uid that no process can have. */

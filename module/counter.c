@@ -2,11 +2,12 @@
 /* A counter's value: the live shares of its providers, plus an account for each user. */
 #include <linux/rculist.h>
 #include <linux/slab.h>
+#include <linux/timekeeping.h>
 
 #include "counter.h"
 #include "provider.h"
 #include "quota.h"
-#include "watch.h"
+#include "view.h"
 
 /*
  * What one user's departed providers left, and what the user set by hand. It is
@@ -52,7 +53,7 @@ void ktally_counter_close_accounts(struct ktally_instance *instance)
 	}
 }
 
-static struct ktally_share *alloc_share(bool gauge, const struct ktally_slot *slot)
+static struct ktally_share *alloc_share(bool one_cell, const struct ktally_slot *slot)
 {
 	struct ktally_share *share = kzalloc(sizeof(*share), GFP_KERNEL_ACCOUNT);
 
@@ -62,11 +63,11 @@ static struct ktally_share *alloc_share(bool gauge, const struct ktally_slot *sl
 		const struct ktally_slot *shared = &slot[(size_t)nr_cpu_ids * KTALLY_SLAB_SLOTS];
 
 		share->base = (const atomic64_t *)&shared->atomic;
-		share->first_row = gauge ? NULL : slot;
+		share->first_row = one_cell ? NULL : slot;
 		return share;
 	}
 	share->base = &share->kernel.base;
-	if (gauge)
+	if (one_cell)
 		return share;
 	share->kernel.cells = alloc_percpu_gfp(atomic64_t, GFP_KERNEL_ACCOUNT);
 	if (share->kernel.cells)
@@ -89,7 +90,8 @@ struct ktally_share *ktally_share_create(struct ktally_provider *provider,
 	err = ktally_quota_charge(provider->uid, KTALLY_QUOTA_SHARES, 1, why);
 	if (err)
 		return ERR_PTR(err);
-	share = alloc_share(ktally_instance_is_gauge(instance), slot);
+	share = alloc_share(ktally_instance_is_gauge(instance) ||
+			    ktally_instance_is_reported(instance), slot);
 	if (!share) {
 		ktally_quota_uncharge(provider->uid, KTALLY_QUOTA_SHARES, 1);
 		return ERR_PTR(-ENOMEM);
@@ -123,13 +125,19 @@ void ktally_share_publish(struct ktally_share *share)
 	list_add_rcu(&share->node, &instance->shares);
 }
 
+/* What stays in the total when the provider leaves. */
+static s64 legacy(const struct ktally_share *share)
+{
+	return ktally_instance_is_gauge(share->instance) ? 0 : ktally_share_total(share);
+}
+
 /* Ticks may still be walking past the share: free it after a grace period. */
 void ktally_share_retire(struct ktally_share *share)
 {
 	struct ktally_instance *instance = share->instance;
 
 	lockdep_assert_held(&ktally_lock);
-	share->account->value += ktally_share_legacy(share);
+	share->account->value += legacy(share);
 	list_del_rcu(&share->node);
 	WRITE_ONCE(instance->nr_shares, instance->nr_shares - 1);
 	ktally_quota_uncharge(share->provider->uid, KTALLY_QUOTA_SHARES, 1);
@@ -151,7 +159,7 @@ s64 ktally_counter_settled(const struct ktally_instance *instance,
 
 	lockdep_assert_held(&ktally_lock);
 	list_for_each_entry(account, &instance->accounts, node)
-		if (ktally_scope_has(scope, account->uid, NULL))
+		if (ktally_scope_has_process(scope, account->uid, NULL))
 			sum += account->value;
 	return sum;
 }
@@ -162,9 +170,19 @@ s64 ktally_counter_total(const struct ktally_instance *instance, const struct kt
 	struct ktally_share *share;
 
 	list_for_each_entry(share, &instance->shares, node)
-		if (ktally_scope_has(scope, share->provider->uid, share->provider->process))
-			sum += ktally_share_read(share);
+		if (ktally_scope_has_user(scope, share->provider->uid))
+			sum += ktally_share_total(share);
 	return sum;
+}
+
+struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
+					 const struct ktally_scope *scope)
+{
+	return (struct ktally_value){
+		.id = instance->id,
+		.flags = ktally_instance_is_stale(instance, ktime_get_ns()) ? KTALLY_VALUE_STALE : 0,
+		.value = ktally_counter_total(instance, scope),
+	};
 }
 
 int ktally_counter_update_standing(struct ktally_instance *instance,
@@ -182,7 +200,7 @@ int ktally_counter_update_standing(struct ktally_instance *instance,
 	else if (set)
 		amount -= ktally_counter_total(instance, scope);
 	account->value += amount;
-	ktally_watch_standing(instance, scope->uid, amount, account->value);
+	ktally_views_move_account(instance, scope->uid, amount, account->value);
 	*value = ktally_counter_total(instance, scope);
 	return 0;
 }
@@ -194,8 +212,12 @@ void ktally_counter_reset(struct ktally_instance *instance)
 	struct ktally_share *share;
 
 	lockdep_assert_held(&ktally_lock);
-	list_for_each_entry(account, &instance->accounts, node)
+	list_for_each_entry(account, &instance->accounts, node) {
+		/* A level falls for perf too, but a count that it is taking goes on. */
+		if (ktally_instance_is_gauge(instance))
+			ktally_views_move_account(instance, account->uid, -account->value, 0);
 		account->value = 0;
+	}
 	list_for_each_entry(share, &instance->shares, node)
-		share->account->value -= ktally_share_legacy(share);
+		share->account->value -= legacy(share);
 }

@@ -18,6 +18,8 @@ struct ktally_share {
 	const atomic64_t *base;			/* in the slab's shared row, or kernel.base */
 	const struct ktally_slot *first_row;	/* NULL for a gauge and without a slab */
 	struct ktally_counter kernel;
+	/* What a polled counter gained while no one watched: in the total, but in no view. */
+	atomic64_t unseen;
 	struct ktally_instance *instance;
 	struct ktally_account *account;
 };
@@ -50,10 +52,19 @@ static inline s64 ktally_share_read(const struct ktally_share *share)
 	return atomic64_read(share->base) + ktally_share_sum_cpus(share);
 }
 
-/* What stays in the total when the provider leaves. */
-static inline s64 ktally_share_legacy(const struct ktally_share *share)
+static inline s64 ktally_share_total(const struct ktally_share *share)
 {
-	return ktally_instance_is_gauge(share->instance) ? 0 : ktally_share_read(share);
+	return ktally_share_read(share) + atomic64_read(&share->unseen);
+}
+
+static inline s64 ktally_share_read_cpu(const struct ktally_share *share, unsigned int cpu)
+{
+	if (share->first_row) {
+		const struct ktally_slot *slot = &share->first_row[(size_t)cpu * KTALLY_SLAB_SLOTS];
+
+		return ktally_cell_read(&slot->rseq) + ktally_cell_read(&slot->atomic);
+	}
+	return share->kernel.cells ? atomic64_read(per_cpu_ptr(share->kernel.cells, cpu)) : 0;
 }
 
 struct ktally_share *ktally_share_create(struct ktally_provider *provider,
@@ -68,6 +79,8 @@ void ktally_share_set(struct ktally_share *share, s64 value);
 s64 ktally_counter_settled(const struct ktally_instance *instance,
 			   const struct ktally_scope *scope);
 s64 ktally_counter_total(const struct ktally_instance *instance, const struct ktally_scope *scope);
+struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
+					 const struct ktally_scope *scope);
 int ktally_counter_update_standing(struct ktally_instance *instance,
 				   const struct ktally_scope *scope, bool set, s64 *value,
 				   char *why);

@@ -58,6 +58,8 @@ static int init_instances(struct ktally_definition *definition)
 
 		INIT_LIST_HEAD(&instance->shares);
 		INIT_LIST_HEAD(&instance->accounts);
+		INIT_LIST_HEAD(&instance->views);
+		INIT_LIST_HEAD(&instance->bindings);
 		instance->definition = definition;
 		ktally_key_of_core(key, info->key, core, info->cores);
 		instance->key = kstrdup(key, GFP_KERNEL_ACCOUNT);
@@ -69,7 +71,8 @@ static int init_instances(struct ktally_definition *definition)
 
 /* A checked definition that is not yet in the directory. */
 struct ktally_definition *ktally_definition_create(const struct ktally_counter_info *raw,
-						   kuid_t owner, char *why)
+						   enum ktally_source source, kuid_t owner,
+						   char *why)
 {
 	struct ktally_definition *definition;
 	struct ktally_counter_info info;
@@ -86,9 +89,11 @@ struct ktally_definition *ktally_definition_create(const struct ktally_counter_i
 	definition->info = info;
 	definition->text = text;
 	definition->owner = owner;
+	definition->flags = source;
+	INIT_LIST_HEAD(&definition->staged);
 	if (ktally_is_driver(owner))
-		definition->flags = KTALLY_COUNTER_DRIVER |
-				    (info.public ? KTALLY_COUNTER_PUBLIC : 0);
+		definition->flags |= KTALLY_COUNTER_DRIVER |
+				     (info.public ? KTALLY_COUNTER_PUBLIC : 0);
 	if (init_instances(definition)) {
 		ktally_definition_put(definition);
 		return ERR_PTR(-ENOMEM);
@@ -100,11 +105,21 @@ struct ktally_definition *ktally_definition_create_builtin(enum ktally_builtin_i
 {
 	struct ktally_definition *definition;
 
-	definition = ktally_definition_create(&ktally_builtins[id], KTALLY_DRIVER_UID, why);
-	/* The kernel owns it, and processes share it. */
-	if (!IS_ERR(definition))
+	definition = ktally_definition_create(&ktally_builtins[id], KTALLY_INLINE,
+					      KTALLY_DRIVER_UID, why);
+	/* The kernel owns it, processes share it, and all see what a driver adds to it. */
+	if (!IS_ERR(definition)) {
 		definition->flags = 0;
+		definition->info.public = true;
+	}
 	return definition;
+}
+
+const char *ktally_definition_source(const struct ktally_definition *definition)
+{
+	if (definition->flags & KTALLY_COUNTER_POLLED)
+		return "polled";
+	return definition->flags & KTALLY_COUNTER_PUSHED ? "pushed" : "inline";
 }
 
 /* Check that @want may join @have. Return 1 if it supplied text that @have lacked. */
@@ -120,7 +135,10 @@ int ktally_definition_merge(struct ktally_definition *have, const struct ktally_
 	err = ktally_definition_agree(&have->info, &want->info, why);
 	if (err)
 		return err;
-	if (have->info.public != want->info.public)
+	if ((have->flags ^ want->flags) & KTALLY_COUNTER_REPORTED)
+		return ktally_refuse(why, EEXIST, "%s is already defined with the source %s",
+				     have->info.key, ktally_definition_source(have));
+	if (ktally_is_driver(want->owner) && have->info.public != want->info.public)
 		return ktally_refuse(why, EEXIST, "%s is already defined with public = %d",
 				     have->info.key, have->info.public);
 
@@ -157,7 +175,8 @@ size_t ktally_instance_record_size(const struct ktally_instance *instance)
 	return ALIGN(size, KTALLY_RECORD_ALIGN);
 }
 
-size_t ktally_instance_encode(const struct ktally_instance *instance, u64 time, s64 value,
+size_t ktally_instance_encode(const struct ktally_instance *instance, u64 time,
+			      const struct ktally_value *value,
 			      struct ktally_record_counter *record)
 {
 	const struct ktally_definition *definition = instance->definition;
@@ -167,9 +186,10 @@ size_t ktally_instance_encode(const struct ktally_instance *instance, u64 time, 
 	*record = (struct ktally_record_counter){
 		.head.size = size,
 		.head.type = KTALLY_RECORD_COUNTER,
-		.head.flags = definition->flags,
+		.head.flags = definition->flags |
+			      (value->flags & KTALLY_VALUE_STALE ? KTALLY_COUNTER_STALE : 0),
 		.head.time = time,
-		.value = value,
+		.value = value->value,
 		.id = instance->id,
 		.core = instance - definition->instances,
 		.cores = definition->info.cores,

@@ -12,18 +12,25 @@ struct ktally_instance {
 	struct list_head shares;	/* ticks walk it under RCU */
 	u32 nr_shares;			/* ticks read it without the lock */
 	u32 id;
+	atomic64_t fresh_until;		/* a polled or pushed value is stale after this */
+	bool was_read;			/* by some backend; under that backend's lock */
 	struct list_head accounts;
+	struct list_head views;
+	struct list_head bindings;
+	struct ktally_alias *alias;
+	struct dentry *debugfs;
 	struct ktally_definition *definition;
 	struct hlist_node by_key;
 	char *key;
 };
 
-/* The directory holds a reference while it lists it, and so does each share and column. */
+/* The directory holds a reference while it lists it, and so does each share, view and binding. */
 struct ktally_definition {
 	struct kref ref;
 	struct ktally_counter_info info;
 	char *text;			/* holds the strings of @info */
 	struct ktally_group *groups[KTALLY_NR_GROUP_TYPES];
+	struct list_head staged;	/* until the directory commits or aborts */
 	kuid_t owner;
 	u32 flags;			/* KTALLY_COUNTER_* */
 	struct ktally_instance instances[];
@@ -34,15 +41,35 @@ static inline bool ktally_instance_is_gauge(const struct ktally_instance *instan
 	return instance->definition->info.kind == KTALLY_GAUGE;
 }
 
+static inline bool ktally_instance_is_reported(const struct ktally_instance *instance)
+{
+	return instance->definition->flags & KTALLY_COUNTER_REPORTED;
+}
+
+static inline bool ktally_instance_is_stale(const struct ktally_instance *instance, u64 now)
+{
+	return ktally_instance_is_reported(instance) && now > atomic64_read(&instance->fresh_until);
+}
+
+static inline bool ktally_definition_is_private(const struct ktally_definition *definition)
+{
+	return (definition->flags & (KTALLY_COUNTER_DRIVER | KTALLY_COUNTER_PUBLIC)) ==
+	       KTALLY_COUNTER_DRIVER;
+}
+
+const char *ktally_definition_source(const struct ktally_definition *definition);
+
 struct ktally_definition *ktally_definition_create(const struct ktally_counter_info *raw,
-						   kuid_t owner, char *why);
+						   enum ktally_source source, kuid_t owner,
+						   char *why);
 struct ktally_definition *ktally_definition_create_builtin(enum ktally_builtin_id id, char *why);
 int ktally_definition_merge(struct ktally_definition *have, const struct ktally_definition *want,
 			    char *why);
 void ktally_definition_put(struct ktally_definition *definition);
 
 size_t ktally_instance_record_size(const struct ktally_instance *instance);
-size_t ktally_instance_encode(const struct ktally_instance *instance, u64 time, s64 value,
+size_t ktally_instance_encode(const struct ktally_instance *instance, u64 time,
+			      const struct ktally_value *value,
 			      struct ktally_record_counter *record);
 
 #endif

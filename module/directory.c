@@ -8,15 +8,19 @@
 
 #include <common/key.h>
 
+#include "alias.h"
+#include "debugfs.h"
 #include "directory.h"
 #include "group.h"
 #include "quota.h"
+#include "view.h"
 #include "watch.h"
 
 DECLARE_WAIT_QUEUE_HEAD(ktally_directory_wait);
 
 static DEFINE_XARRAY(instances_by_id);
 static DEFINE_HASHTABLE(instances_by_key, 12);
+static LIST_HEAD(staged_definitions);
 static hsiphash_key_t hash_secret;
 static atomic64_t generation;
 static u32 nr_listed, nr_private;
@@ -114,7 +118,7 @@ u32 ktally_directory_count(const struct ktally_scope *scope)
 static void count_listed(const struct ktally_definition *definition, int sign)
 {
 	nr_listed += sign * definition->info.cores;
-	if (definition->flags == KTALLY_COUNTER_DRIVER)
+	if (ktally_definition_is_private(definition))
 		nr_private += sign * definition->info.cores;
 	ktally_directory_changed();
 }
@@ -125,7 +129,7 @@ static void unreserve(struct ktally_definition *definition)
 	for (u32 core = 0; core < definition->info.cores; core++)
 		xa_erase(&instances_by_id, definition->instances[core].id);
 	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
-		ktally_group_put(definition->groups[type]);
+		ktally_group_put(definition->groups[type], definition);
 	ktally_quota_uncharge(definition->owner, KTALLY_QUOTA_COUNTERS, definition->info.cores);
 }
 
@@ -152,7 +156,7 @@ static int reserve(struct ktally_definition *definition, char *why)
 
 		if (!*groups[type])
 			continue;
-		group = ktally_group_get(type, groups[type], info->cores, definition->owner, why);
+		group = ktally_group_get(type, groups[type], definition, why);
 		err = PTR_ERR_OR_ZERO(group);
 		if (!err)
 			definition->groups[type] = group;
@@ -162,11 +166,27 @@ static int reserve(struct ktally_definition *definition, char *why)
 	return err;
 }
 
-/* Providers and captures that hold the definition keep it, but no one new finds it. */
-static void unlist(struct ktally_definition *definition)
+static void hash_keys(struct ktally_definition *definition)
+{
+	for (u32 core = 0; core < definition->info.cores; core++) {
+		struct ktally_instance *instance = &definition->instances[core];
+
+		hash_add(instances_by_key, &instance->by_key, ktally_directory_hash(instance->key));
+	}
+}
+
+static void unhash_keys(struct ktally_definition *definition)
 {
 	for (u32 core = 0; core < definition->info.cores; core++)
 		hash_del(&definition->instances[core].by_key);
+}
+
+/* Providers and captures that hold the definition keep it, but no one new finds it. */
+static void unlist(struct ktally_definition *definition)
+{
+	ktally_aliases_remove(definition);
+	ktally_debugfs_remove(definition);
+	unhash_keys(definition);
 	unreserve(definition);
 	count_listed(definition, -1);
 	ktally_definition_put(definition);
@@ -192,26 +212,51 @@ static struct ktally_definition *find_clash(const struct ktally_definition *want
 	}
 }
 
-static int list(struct ktally_definition *definition, char *why)
+static int stage_new(struct ktally_definition *definition, char *why)
 {
-	struct ktally_definition *other;
 	int err = reserve(definition, why);
 
 	if (err)
 		return err;
+	kref_get(&definition->ref);
+	hash_keys(definition);
+	next_id += definition->info.cores;
+	list_add_tail(&definition->staged, &staged_definitions);
+	return 0;
+}
+
+/* Its keys are not hashed, so that what it displaces can be found. */
+static void list(struct ktally_definition *definition)
+{
+	struct ktally_definition *other;
+
 	while ((other = find_clash(definition, true)))
 		unlist(other);
-
-	kref_get(&definition->ref);
-	for (u32 core = 0; core < definition->info.cores; core++) {
-		struct ktally_instance *instance = &definition->instances[core];
-
-		hash_add(instances_by_key, &instance->by_key, ktally_directory_hash(instance->key));
-	}
-	next_id += definition->info.cores;
+	hash_keys(definition);
 	count_listed(definition, 1);
+	ktally_aliases_add(definition);
+	ktally_debugfs_add(definition);
 	ktally_watch_definition(definition);
-	return 0;
+}
+
+int ktally_directory_conclude(int err)
+{
+	struct ktally_definition *definition, *next;
+
+	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry_safe(definition, next, &staged_definitions, staged) {
+		list_del_init(&definition->staged);
+		unhash_keys(definition);
+		if (err) {
+			next_id -= definition->info.cores;
+			unreserve(definition);
+			ktally_definition_put(definition);
+		} else {
+			list(definition);
+		}
+		cond_resched();
+	}
+	return err;
 }
 
 static int join(struct ktally_definition *have, const struct ktally_definition *want, char *why)
@@ -221,15 +266,16 @@ static int join(struct ktally_definition *have, const struct ktally_definition *
 	if ((have->flags & KTALLY_COUNTER_DRIVER) && !ktally_is_driver(want->owner))
 		return ktally_refuse(why, EPERM, "%s belongs to a driver", have->info.key);
 	ret = ktally_definition_merge(have, want, why);
-	if (ret <= 0)
-		return ret;
+	if (ret <= 0 || !list_empty(&have->staged))
+		return min(ret, 0);
 	ktally_directory_changed();
+	ktally_aliases_add(have);
 	ktally_watch_definition(have);
 	return 0;
 }
 
-/* List @want, or find its equal. Takes over the reference; the result lasts until unlock. */
-static struct ktally_definition *add(struct ktally_definition *want, char *why)
+/* Stage @want, or find its equal. Takes over the reference; the directory holds the result. */
+static struct ktally_definition *stage(struct ktally_definition *want, char *why)
 {
 	struct ktally_definition *have;
 	int err;
@@ -237,22 +283,26 @@ static struct ktally_definition *add(struct ktally_definition *want, char *why)
 	if (IS_ERR(want))
 		return want;
 	have = find_clash(want, false);
-	err = have ? join(have, want, why) : list(want, why);
+	err = have ? join(have, want, why) : stage_new(want, why);
 	ktally_definition_put(want);
 	return err ? ERR_PTR(err) : have ?: want;
 }
 
-struct ktally_definition *ktally_directory_define(const struct ktally_counter_info *info,
-						  kuid_t uid, char *why)
+struct ktally_definition *ktally_directory_stage(const struct ktally_counter_info *info,
+						 enum ktally_source source, kuid_t uid, char *why)
 {
-	return add(ktally_definition_create(info, uid, why), why);
+	return stage(ktally_definition_create(info, source, uid, why), why);
 }
 
-static bool has_provider(const struct ktally_definition *definition)
+static bool is_in_use(const struct ktally_definition *definition)
 {
-	for (u32 core = 0; core < definition->info.cores; core++)
-		if (definition->instances[core].nr_shares)
+	for (u32 core = 0; core < definition->info.cores; core++) {
+		const struct ktally_instance *instance = &definition->instances[core];
+
+		if (instance->nr_shares || !list_empty(&instance->bindings) ||
+		    ktally_views_pin(instance))
 			return true;
+	}
 	return false;
 }
 
@@ -280,7 +330,7 @@ static void prune_from(unsigned long id, const struct ktally_patterns *patterns,
 		cond_resched();
 		if (patterns && !any_core_matches(definition, patterns))
 			continue;
-		if (has_provider(definition)) {
+		if (is_in_use(definition)) {
 			*in_use += definition->info.cores;
 		} else {
 			*pruned += definition->info.cores;
@@ -305,7 +355,8 @@ int __init ktally_directory_init(void)
 	get_random_bytes(&hash_secret, sizeof(hash_secret));
 	mutex_lock(&ktally_lock);
 	for (int id = 0; id < KTALLY_NR_BUILTINS && !err; id++)
-		err = PTR_ERR_OR_ZERO(add(ktally_definition_create_builtin(id, why), why));
+		err = PTR_ERR_OR_ZERO(stage(ktally_definition_create_builtin(id, why), why));
+	ktally_directory_conclude(err);
 	mutex_unlock(&ktally_lock);
 	return err;
 }

@@ -15,8 +15,14 @@ extern wait_queue_head_t ktally_directory_wait;
 int ktally_directory_init(void);
 void ktally_directory_exit(void);
 
-struct ktally_definition *ktally_directory_define(const struct ktally_counter_info *info,
-						  kuid_t uid, char *why);
+/*
+ * Stage any number of definitions, and then, before unlocking, conclude: keep them
+ * if @err is 0, and otherwise drop them unseen. It returns @err.
+ */
+struct ktally_definition *ktally_directory_stage(const struct ktally_counter_info *info,
+						 enum ktally_source source, kuid_t uid, char *why);
+int ktally_directory_conclude(int err);
+
 void ktally_directory_prune(const struct ktally_patterns *patterns, u32 *pruned, u32 *in_use);
 
 struct ktally_instance *ktally_directory_find_key(const char *key,

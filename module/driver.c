@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The API for drivers. */
+/* Counters for drivers. */
+#include <linux/device.h>
 #include <linux/export.h>
 
 #include "directory.h"
@@ -10,16 +11,17 @@
 
 static struct ktally_counter *provide(const struct ktally_counter_info *info, char *why)
 {
-	struct ktally_provider *provider = ktally_provider_create(KTALLY_DRIVER_UID, why);
 	struct ktally_definition *definition;
+	struct ktally_provider *provider;
 	int err;
 
+	provider = ktally_provider_create(KTALLY_DRIVER_UID, info->category ?: "", why);
 	if (IS_ERR(provider))
 		return ERR_CAST(provider);
-	definition = ktally_directory_define(info, KTALLY_DRIVER_UID, why);
+	definition = ktally_directory_stage(info, KTALLY_INLINE, KTALLY_DRIVER_UID, why);
 	err = PTR_ERR_OR_ZERO(definition) ?:
 	      ktally_provider_join(provider, definition->instances, definition->info.cores, why);
-	if (err) {
+	if (ktally_directory_conclude(err)) {
 		ktally_provider_leave(provider);
 		return ERR_PTR(err);
 	}
@@ -50,14 +52,28 @@ void ktally_counter_unregister(struct ktally_counter *counter)
 }
 EXPORT_SYMBOL_GPL(ktally_counter_unregister);
 
+static void release_counter(void *counter)
+{
+	ktally_counter_unregister(counter);
+}
+
+struct ktally_counter *devm_ktally_counter_register(struct device *dev,
+						    const struct ktally_counter_info *info)
+{
+	struct ktally_counter *counter = ktally_counter_register(info);
+
+	if (IS_ERR(counter))
+		return counter;
+	return ERR_PTR(devm_add_action_or_reset(dev, release_counter, counter)) ?: counter;
+}
+EXPORT_SYMBOL_GPL(devm_ktally_counter_register);
+
 int ktally_group_register(enum ktally_group_type type, const char *name, u32 size)
 {
 	char why[KTALLY_WHY_SIZE] = "out of memory";
-	int err;
+	struct ktally_backend_group declaration = { type, name, size };
+	int err = ktally_group_declare(&declaration, KTALLY_DRIVER_UID, why);
 
-	mutex_lock(&ktally_lock);
-	err = ktally_group_declare(type, name, size, KTALLY_DRIVER_UID, why);
-	mutex_unlock(&ktally_lock);
 	if (err)
 		pr_err("%ps cannot register a group: %s\n", (void *)_RET_IP_, why);
 	return err;

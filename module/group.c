@@ -19,7 +19,12 @@ struct ktally_group {
 	u32 id;
 	u32 size;
 	u32 nr_definitions;
+	u32 nr_of_drivers;	/* among those, and among the drivers' ... */
+	u32 nr_private;		/* ... the private ones */
+	u32 nr_prepared;
 	bool declared;
+	bool declared_openly;	/* by a process */
+	bool shown;		/* to readers without CAP_PERFMON */
 	bool sized;		/* someone stated the size; else a device's follows its counters */
 	bool sized_by_driver;
 	char name[];
@@ -28,9 +33,8 @@ struct ktally_group {
 static const char *const type_names[KTALLY_NR_GROUP_TYPES] = { "category", "device", "set" };
 
 static DEFINE_HASHTABLE(groups_by_name, 10);
-static DEFINE_XARRAY(groups_by_id);
-static u32 nr_groups[KTALLY_NR_GROUP_TYPES];
-static u32 next_id = 1;
+static DEFINE_XARRAY_ALLOC1(groups_by_id);
+static u32 nr_groups[KTALLY_NR_GROUP_TYPES], nr_shown[KTALLY_NR_GROUP_TYPES];
 
 static struct ktally_group *find_or_create(enum ktally_group_type type, const char *name,
 					   kuid_t uid, char *why)
@@ -38,6 +42,7 @@ static struct ktally_group *find_or_create(enum ktally_group_type type, const ch
 	u32 hash = ktally_directory_hash(name);
 	size_t size = strlen(name) + 1;
 	struct ktally_group *group;
+	static u32 next_id;
 	int err;
 
 	lockdep_assert_held(&ktally_lock);
@@ -45,29 +50,31 @@ static struct ktally_group *find_or_create(enum ktally_group_type type, const ch
 		if (group->type == type && !strcmp(group->name, name))
 			return group;
 
-	if (next_id == KTALLY_MAX_ID)
-		return ERR_PTR(ktally_refuse(why, ENOSPC, "ids have run out; reload the module"));
 	err = ktally_quota_charge(uid, KTALLY_QUOTA_GROUPS, 1, why);
 	if (err)
 		return ERR_PTR(err);
 	group = kzalloc(struct_size(group, name, size), GFP_KERNEL_ACCOUNT);
-	if (!group || xa_insert(&groups_by_id, next_id, group, GFP_KERNEL)) {
+	if (!group || xa_alloc_cyclic(&groups_by_id, &group->id, group, xa_limit_31b, &next_id,
+				      GFP_KERNEL) < 0) {
 		kfree(group);
 		ktally_quota_uncharge(uid, KTALLY_QUOTA_GROUPS, 1);
 		return ERR_PTR(-ENOMEM);
 	}
 	group->type = type;
 	group->owner = uid;
-	group->id = next_id++;
 	memcpy(group->name, name, size);
 	hash_add(groups_by_name, &group->by_name, hash);
 	nr_groups[type]++;
 	return group;
 }
 
-static void destroy_if_unused(struct ktally_group *group)
+/* After any change: work out who sees the group, and destroy it if nothing holds it. */
+static void review(struct ktally_group *group)
 {
-	if (group->nr_definitions || group->declared)
+	nr_shown[group->type] -= group->shown;
+	group->shown = group->declared_openly || group->nr_definitions > group->nr_private;
+	nr_shown[group->type] += group->shown;
+	if (group->nr_definitions || group->nr_prepared || group->declared)
 		return;
 	hash_del(&group->by_name);
 	xa_erase(&groups_by_id, group->id);
@@ -82,32 +89,46 @@ static bool size_binds(const struct ktally_group *group, kuid_t uid)
 	return ktally_is_driver(uid) ? group->sized_by_driver : group->sized;
 }
 
-/* Add a definition with @cores instances to the group, creating it if need be. */
-struct ktally_group *ktally_group_get(enum ktally_group_type type, const char *name, u32 cores,
-				      kuid_t uid, char *why)
+static bool may_resize(const struct ktally_group *group, kuid_t uid)
 {
-	struct ktally_group *group = find_or_create(type, name, uid, why);
+	return !size_binds(group, uid) && (ktally_is_driver(uid) || !group->nr_of_drivers);
+}
+
+static void count_member(struct ktally_group *group, const struct ktally_definition *member,
+			 int sign)
+{
+	group->nr_definitions += sign;
+	group->nr_of_drivers += sign * !!(member->flags & KTALLY_COUNTER_DRIVER);
+	group->nr_private += sign * ktally_definition_is_private(member);
+	review(group);
+}
+
+/* Add @member to the group, creating that if need be. */
+struct ktally_group *ktally_group_get(enum ktally_group_type type, const char *name,
+				      const struct ktally_definition *member, char *why)
+{
+	struct ktally_group *group = find_or_create(type, name, member->owner, why);
+	u32 cores = member->info.cores;
 
 	if (IS_ERR(group))
 		return group;
 	if (type == KTALLY_GROUP_DEVICE && cores > group->size) {
-		if (size_binds(group, uid))
+		if (size_binds(group, member->owner))
 			return ERR_PTR(ktally_refuse(why, ERANGE,
 						     "the device \"%s\" has %u cores, not %u",
 						     name, group->size, cores));
-		group->size = cores;
+		if (may_resize(group, member->owner))
+			group->size = cores;
 	}
-	group->nr_definitions++;
+	count_member(group, member, 1);
 	return group;
 }
 
-void ktally_group_put(struct ktally_group *group)
+void ktally_group_put(struct ktally_group *group, const struct ktally_definition *member)
 {
 	lockdep_assert_held(&ktally_lock);
-	if (!group)
-		return;
-	group->nr_definitions--;
-	destroy_if_unused(group);
+	if (group)
+		count_member(group, member, -1);
 }
 
 static int check_declaration(u32 type, const char *name, u32 size, char *why)
@@ -124,37 +145,61 @@ static int check_declaration(u32 type, const char *name, u32 size, char *why)
 	return ktally_text_check(type_names[type], name, KTALLY_NAME_SIZE, false, why);
 }
 
-static int declare(u32 type, const char *name, u32 size, kuid_t uid, char *why)
+/* Do all that can fail in declaring a group. ktally_group_conclude() follows, before unlocking. */
+struct ktally_group *ktally_group_prepare(const struct ktally_backend_group *declaration,
+					  kuid_t uid, char *why)
 {
-	struct ktally_group *group = find_or_create(type, name, uid, why);
+	char *name = kstrdup(declaration->name ?: "", GFP_KERNEL);
+	u32 size = declaration->size;
+	struct ktally_group *group;
+	int err;
 
+	if (!name)
+		return ERR_PTR(-ENOMEM);
+	ktally_text_trim(name, declaration->name);
+	err = check_declaration(declaration->type, name, size, why);
+	group = err ? ERR_PTR(err) : find_or_create(declaration->type, name, uid, why);
+	kfree(name);
 	if (IS_ERR(group))
-		return PTR_ERR(group);
-	if (size) {
-		if (size_binds(group, uid) ? size != group->size :
-					     size < group->size && !ktally_is_driver(uid))
-			return ktally_refuse(why, EEXIST, "the %s \"%s\" already has the size %u",
-					     type_names[type], name, group->size);
+		return group;
+
+	/* A size that follows the counters is a least size, unless a process gave it to a driver. */
+	if (size && size != group->size &&
+	    (!may_resize(group, uid) ||
+	     (size < group->size && (!ktally_is_driver(uid) || group->nr_of_drivers))))
+		return ERR_PTR(ktally_refuse(why, EEXIST, "the %s \"%s\" already has the size %u",
+					     type_names[group->type], group->name, group->size));
+	group->nr_prepared++;
+	return group;
+}
+
+void ktally_group_conclude(struct ktally_group *group, u32 size, kuid_t uid, bool keep)
+{
+	if (keep && size) {
 		group->size = size;
 		group->sized = true;
 		group->sized_by_driver |= ktally_is_driver(uid);
 	}
-	group->declared = true;
-	ktally_directory_changed();
-	return 0;
+	if (keep) {
+		group->declared = true;
+		group->declared_openly |= !ktally_is_driver(uid);
+		ktally_directory_changed();
+	}
+	group->nr_prepared--;
+	review(group);
 }
 
-int ktally_group_declare(u32 type, const char *name, u32 size, kuid_t uid, char *why)
+/* Takes ktally_lock. */
+int ktally_group_declare(const struct ktally_backend_group *declaration, kuid_t uid, char *why)
 {
-	char *clean = kstrdup(name ?: "", GFP_KERNEL);
-	int err;
+	struct ktally_group *group;
 
-	if (!clean)
-		return -ENOMEM;
-	ktally_text_trim(clean, name);
-	err = check_declaration(type, clean, size, why) ?: declare(type, clean, size, uid, why);
-	kfree(clean);
-	return err;
+	mutex_lock(&ktally_lock);
+	group = ktally_group_prepare(declaration, uid, why);
+	if (!IS_ERR(group))
+		ktally_group_conclude(group, declaration->size, uid, true);
+	mutex_unlock(&ktally_lock);
+	return PTR_ERR_OR_ZERO(group);
 }
 
 /* Remove the groups that hold no definition. */
@@ -167,37 +212,43 @@ void ktally_groups_prune(void)
 	xa_for_each(&groups_by_id, id, group) {
 		if (!group->nr_definitions) {
 			group->declared = false;
-			destroy_if_unused(group);
+			group->declared_openly = false;
+			review(group);
 			ktally_directory_changed();
 		}
 	}
 }
 
-u32 ktally_groups_count(enum ktally_group_type type)
+u32 ktally_groups_count(enum ktally_group_type type, const struct ktally_scope *scope)
 {
 	lockdep_assert_held(&ktally_lock);
-	return nr_groups[type];
+	return scope->privileged ? nr_groups[type] : nr_shown[type];
 }
 
 /* Encode the first group from id *@next on, and step past it. Return 0 if there is none. */
-size_t ktally_groups_encode(unsigned long *next, struct ktally_record_group *record)
+size_t ktally_groups_encode(u64 *next, const struct ktally_scope *scope,
+			    struct ktally_record_group *record)
 {
-	struct ktally_group *group = xa_find(&groups_by_id, next, ULONG_MAX, XA_PRESENT);
+	struct ktally_group *group;
 	size_t text_size;
+	unsigned long id;
 
 	lockdep_assert_held(&ktally_lock);
+	xa_for_each_start(&groups_by_id, id, group, min_t(u64, *next, U32_MAX))
+		if (scope->privileged || group->shown)
+			break;
 	if (!group)
 		return 0;
-	++*next;
+	*next = id + 1;
 	text_size = ALIGN(strlen(group->name) + 1, KTALLY_RECORD_ALIGN);
 	*record = (struct ktally_record_group){
 		.head.size = sizeof(*record) + text_size,
 		.head.type = KTALLY_RECORD_GROUP,
-		.head.time = ktime_get_ns(),
+		.head.time = ktime_get_ns() + scope->time_offset,
 		.id = group->id,
 		.type = group->type,
 		.size = group->size,
-		.counters = group->nr_definitions,
+		.counters = group->nr_definitions - (scope->privileged ? 0 : group->nr_private),
 	};
 	strscpy_pad(record->name, group->name, text_size);
 	return record->head.size;

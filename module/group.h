@@ -2,16 +2,21 @@
 #ifndef KTALLY_GROUP_H
 #define KTALLY_GROUP_H
 
-#include "core.h"
+#include "definition.h"
+#include "scope.h"
 
-struct ktally_group;
+struct ktally_group *ktally_group_get(enum ktally_group_type type, const char *name,
+				      const struct ktally_definition *member, char *why);
+void ktally_group_put(struct ktally_group *group, const struct ktally_definition *member);
 
-struct ktally_group *ktally_group_get(enum ktally_group_type type, const char *name, u32 cores,
-				      kuid_t uid, char *why);
-void ktally_group_put(struct ktally_group *group);
-int ktally_group_declare(u32 type, const char *name, u32 size, kuid_t uid, char *why);
+struct ktally_group *ktally_group_prepare(const struct ktally_backend_group *declaration,
+					  kuid_t uid, char *why);
+void ktally_group_conclude(struct ktally_group *group, u32 size, kuid_t uid, bool keep);
+int ktally_group_declare(const struct ktally_backend_group *declaration, kuid_t uid, char *why);
+
 void ktally_groups_prune(void);
-u32 ktally_groups_count(enum ktally_group_type type);
-size_t ktally_groups_encode(unsigned long *next, struct ktally_record_group *record);
+u32 ktally_groups_count(enum ktally_group_type type, const struct ktally_scope *scope);
+size_t ktally_groups_encode(u64 *next, const struct ktally_scope *scope,
+			    struct ktally_record_group *record);
 
 #endif

@@ -2,40 +2,59 @@
 #include <linux/module.h>
 
 #include "chardev.h"
+#include "clock.h"
 #include "core.h"
+#include "debugfs.h"
 #include "directory.h"
+#include "pmu.h"
 
 DEFINE_MUTEX(ktally_lock);	/* core.h says what it guards */
+struct workqueue_struct *ktally_tick_wq;
 struct workqueue_struct *ktally_wq;
+
+/* No file and no event is open, but what they held may be on its way out. */
+static void tear_down(void)
+{
+	rcu_barrier();
+	drain_workqueue(ktally_wq);
+	ktally_directory_exit();
+	ktally_debugfs_exit();
+	ktally_pmu_exit();
+}
 
 static int __init ktally_init(void)
 {
-	int err;
+	int err = -ENOMEM;
 
-	ktally_wq = alloc_workqueue("ktally", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	ktally_tick_wq = alloc_workqueue("ktally_tick", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!ktally_tick_wq)
+		return err;
+	ktally_wq = alloc_workqueue("ktally", WQ_UNBOUND, 0);
 	if (!ktally_wq)
-		return -ENOMEM;
-	err = ktally_directory_init();
+		goto out_tick_wq;
+	err = ktally_pmu_init();
 	if (err)
-		goto out_directory;
-	err = ktally_chardev_init();
-	if (err)
-		goto out_directory;
-	return 0;
+		goto out_wq;
+	ktally_clock_init();
+	ktally_debugfs_init();
+	err = ktally_directory_init() ?: ktally_chardev_init();
+	if (!err)
+		return 0;
 
-out_directory:
-	ktally_directory_exit();
+	tear_down();
+out_wq:
 	destroy_workqueue(ktally_wq);
+out_tick_wq:
+	destroy_workqueue(ktally_tick_wq);
 	return err;
 }
 
 static void __exit ktally_exit(void)
 {
 	ktally_chardev_exit();
-	/* Providers that have left are freed by work that a grace period queues. */
-	rcu_barrier();
+	tear_down();
 	destroy_workqueue(ktally_wq);
-	ktally_directory_exit();
+	destroy_workqueue(ktally_tick_wq);
 }
 
 module_init(ktally_init);

@@ -11,7 +11,8 @@
 #define PAGES_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /* The last @mirrored pages appear twice, so that a record never wraps. */
-struct ktally_pages *ktally_pages_alloc(unsigned long count, unsigned long mirrored)
+struct ktally_pages *ktally_pages_alloc(unsigned long pgoff, unsigned long count,
+					unsigned long mirrored)
 {
 	struct ktally_pages *area;
 
@@ -28,6 +29,7 @@ struct ktally_pages *ktally_pages_alloc(unsigned long count, unsigned long mirro
 	}
 	memcpy(&area->pages[count], &area->pages[count - mirrored],
 	       mirrored * sizeof(struct page *));
+	area->pgoff = pgoff;
 	area->nr_mapped = count + mirrored;
 	area->addr = vmap(area->pages, area->nr_mapped, VM_MAP, PAGE_KERNEL);
 	if (area->addr)
@@ -49,23 +51,34 @@ void ktally_pages_free(struct ktally_pages *area)
 	kvfree(area);
 }
 
-int ktally_pages_mmap(struct ktally_pages *area, struct vm_area_struct *vma, unsigned long first,
-		      bool writable)
+static vm_fault_t fault(struct vm_fault *vmf)
 {
-	unsigned long count = vma_pages(vma);
-	int err = 0;
+	struct ktally_pages *area = vmf->vma->vm_private_data;
+	unsigned long index = vmf->pgoff - area->pgoff;
+
+	if (index >= area->nr_mapped)
+		return VM_FAULT_SIGBUS;
+	vmf->page = area->pages[index];
+	get_page(vmf->page);
+	return 0;
+}
+
+static const struct vm_operations_struct vm_ops = { .fault = fault };
+
+/* The mapping holds its file, and the file must hold @area. */
+int ktally_pages_mmap(struct ktally_pages *area, struct vm_area_struct *vma, bool writable)
+{
+	unsigned long first = vma->vm_pgoff - area->pgoff;
 
 	if (!(vma->vm_flags & VM_MAYSHARE) || first >= area->nr_mapped ||
-	    count > area->nr_mapped - first)
+	    vma_pages(vma) > area->nr_mapped - first)
 		return -EINVAL;
 	if (!writable && (vma->vm_flags & VM_WRITE))
 		return -EPERM;
 
 	/* Without VM_MAYWRITE, neither mprotect() nor ptrace can write. */
 	vm_flags_mod(vma, VM_DONTEXPAND | VM_DONTDUMP, writable ? 0 : VM_MAYWRITE);
-	for (unsigned long i = 0; i < count && !err; i++) {
-		err = vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE, area->pages[first + i]);
-		cond_resched();
-	}
-	return err;
+	vma->vm_private_data = area;
+	vma->vm_ops = &vm_ops;
+	return 0;
 }

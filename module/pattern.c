@@ -18,6 +18,7 @@ struct pattern {
 /* No pattern covers another. */
 struct ktally_patterns {
 	char *text;
+	size_t size;
 	size_t count;
 	struct pattern sorted[];
 };
@@ -107,12 +108,19 @@ struct ktally_patterns *ktally_patterns_from_user(const char __user *text, u32 s
 		return ERR_PTR(count < 0 ? count : -ENOMEM);
 	}
 	patterns->text = copy;
+	patterns->size = size + struct_size(patterns, sorted, count);
 	err = parse(patterns, count, why);
 	if (err) {
 		ktally_patterns_free(patterns);
 		return ERR_PTR(err);
 	}
 	return patterns;
+}
+
+/* The bytes that they occupy. For this and the next two, NULL is the empty set. */
+size_t ktally_patterns_size(const struct ktally_patterns *patterns)
+{
+	return patterns ? patterns->size : 0;
 }
 
 void ktally_patterns_free(struct ktally_patterns *patterns)
@@ -134,8 +142,8 @@ bool ktally_patterns_match(const struct ktally_patterns *patterns,
 {
 	const struct ktally_counter_info *info = &instance->definition->info;
 
-	return match_key(patterns, instance->key) ||
-	       (info->cores > 1 && match_key(patterns, info->key));
+	return patterns && (match_key(patterns, instance->key) ||
+			    (info->cores > 1 && match_key(patterns, info->key)));
 }
 
 bool ktally_patterns_match_all(const struct ktally_patterns *patterns)

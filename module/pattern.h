@@ -8,6 +8,7 @@
 struct ktally_patterns;
 
 struct ktally_patterns *ktally_patterns_from_user(const char __user *text, u32 size, char *why);
+size_t ktally_patterns_size(const struct ktally_patterns *patterns);
 void ktally_patterns_free(struct ktally_patterns *patterns);
 bool ktally_patterns_match(const struct ktally_patterns *patterns,
 			   const struct ktally_instance *instance);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Limits on what users create. Each user has a part, so that one cannot lock out the rest. */
+/*
+ * Limits on what users create. Each user has a part, so that one cannot lock out
+ * the rest, and root's lies outside the total, so that all of them cannot lock out root.
+ */
 #include <linux/mm.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -11,6 +14,9 @@ struct limit {
 	const char *name;
 	u32 per_user;
 	u32 total;
+	/* This memory cannot be reclaimed, so each is also held to 1/N of RAM. */
+	u8 ram_divisor_per_user;
+	u8 ram_divisor_total;
 };
 
 static const struct limit limits[KTALLY_NR_RESOURCES] = {
@@ -18,34 +24,37 @@ static const struct limit limits[KTALLY_NR_RESOURCES] = {
 	[KTALLY_QUOTA_GROUPS]		= { "categories, devices and sets", 16384, 65536 },
 	[KTALLY_QUOTA_PROVIDERS]	= { "providing processes", 1024, 4096 },
 	[KTALLY_QUOTA_SHARES]		= { "shares of counters", 262144, 1048576 },
-	[KTALLY_QUOTA_SLABS]		= { "slabs", 4096, 16384 },
-	[KTALLY_QUOTA_CAPTURES]		= { "captures", 64, KTALLY_MAX_CAPTURES },
-	[KTALLY_QUOTA_RING_KIB]		= { "KiB of rings", SZ_512K, SZ_2M },
+	[KTALLY_QUOTA_BACKENDS]		= { "backends", 64, 256 },
+	[KTALLY_QUOTA_THREADS]		= { "tracing threads", 1024, 4096 },
+	[KTALLY_QUOTA_CAPTURES]		= { "captures", 64, KTALLY_MAX_CAPTURES - 64 },
+	[KTALLY_QUOTA_PROVIDER_KIB]	= { "KiB for providers", SZ_512K, SZ_2M, 6, 4 },
+	[KTALLY_QUOTA_CAPTURE_KIB]	= { "KiB for captures", SZ_512K + SZ_64K, SZ_2M, 3, 2 },
 };
 
 struct usage {
 	u32 used[KTALLY_NR_RESOURCES];
 };
 
-static struct usage everyone;
+static struct usage everyone;		/* but root */
 static DEFINE_XARRAY(users);	/* struct usage by uid, while any of it is not zero */
 
 static struct limit limit_of(enum ktally_resource resource)
 {
 	struct limit limit = limits[resource];
 
-	/* Rings cannot be reclaimed, and a small board has less memory than the table allows. */
-	if (resource == KTALLY_QUOTA_RING_KIB) {
+	if (limit.ram_divisor_total) {
 		unsigned long ram_kib = totalram_pages() << (PAGE_SHIFT - 10);
 
-		limit.per_user = min_t(unsigned long, limit.per_user, ram_kib / 3);
-		limit.total = min_t(unsigned long, limit.total, ram_kib / 2);
+		limit.per_user = min_t(unsigned long, limit.per_user,
+				       ram_kib / limit.ram_divisor_per_user);
+		limit.total = min_t(unsigned long, limit.total, ram_kib / limit.ram_divisor_total);
 	}
 	return limit;
 }
 
 int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, char *why)
 {
+	u32 shared = uid_eq(uid, GLOBAL_ROOT_UID) ? 0 : amount;
 	struct limit limit = limit_of(resource);
 	struct usage *user;
 
@@ -57,7 +66,7 @@ int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, c
 	if ((user ? user->used[resource] : 0) + amount > limit.per_user)
 		return ktally_refuse(why, EDQUOT, "the limit of %u %s for one user is reached",
 				     limit.per_user, limit.name);
-	if (everyone.used[resource] + amount > limit.total)
+	if (shared && everyone.used[resource] + shared > limit.total)
 		return ktally_refuse(why, EDQUOT, "the limit of %u %s for all users is reached",
 				     limit.total, limit.name);
 	if (!user) {
@@ -68,7 +77,7 @@ int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, c
 		}
 	}
 	user->used[resource] += amount;
-	everyone.used[resource] += amount;
+	everyone.used[resource] += shared;
 	return 0;
 }
 
@@ -82,7 +91,22 @@ void ktally_quota_uncharge(kuid_t uid, enum ktally_resource resource, u32 amount
 
 	user = xa_load(&users, __kuid_val(uid));
 	user->used[resource] -= amount;
-	everyone.used[resource] -= amount;
+	if (!uid_eq(uid, GLOBAL_ROOT_UID))
+		everyone.used[resource] -= amount;
 	if (!memchr_inv(user, 0, sizeof(*user)))
 		kfree(xa_erase(&users, __kuid_val(uid)));
+}
+
+int ktally_quota_resize(kuid_t uid, enum ktally_resource resource, u32 *charged, u32 amount,
+			char *why)
+{
+	int err = 0;
+
+	if (amount > *charged)
+		err = ktally_quota_charge(uid, resource, amount - *charged, why);
+	else if (amount < *charged)
+		ktally_quota_uncharge(uid, resource, *charged - amount);
+	if (!err)
+		*charged = amount;
+	return err;
 }

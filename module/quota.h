@@ -11,13 +11,19 @@ enum ktally_resource {
 	KTALLY_QUOTA_GROUPS,
 	KTALLY_QUOTA_PROVIDERS,
 	KTALLY_QUOTA_SHARES,
-	KTALLY_QUOTA_SLABS,
+	KTALLY_QUOTA_BACKENDS,
+	KTALLY_QUOTA_THREADS,
 	KTALLY_QUOTA_CAPTURES,
-	KTALLY_QUOTA_RING_KIB,
+	KTALLY_QUOTA_PROVIDER_KIB,
+	KTALLY_QUOTA_CAPTURE_KIB,
 	KTALLY_NR_RESOURCES
 };
 
 int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, char *why);
 void ktally_quota_uncharge(kuid_t uid, enum ktally_resource resource, u32 amount);
+
+/* Move the charge for something that grows and shrinks from *@charged to @amount. */
+int ktally_quota_resize(kuid_t uid, enum ktally_resource resource, u32 *charged, u32 amount,
+			char *why);
 
 #endif

@@ -6,6 +6,8 @@
 #include <linux/uaccess.h>
 #include <linux/user_namespace.h>
 
+#include <common/definition.h>
+
 #include "request.h"
 
 #define MAX_ARGUMENT_SIZE	SZ_4K
@@ -26,6 +28,20 @@ static_assert(sizeof(struct ktally_prune) == 40);
 static_assert(sizeof(struct ktally_create) == 32);
 static_assert(sizeof(struct ktally_select) == 56);
 static_assert(sizeof(struct ktally_status) == 136);
+static_assert(sizeof(struct ktally_backend_entry) == 104);
+static_assert(sizeof(struct ktally_backend_create) == 64);
+static_assert(sizeof(struct ktally_call) == 48);
+static_assert(sizeof(struct ktally_push) == 40);
+static_assert(sizeof(struct ktally_query) == 40);
+static_assert(sizeof(struct ktally_active) == 32);
+static_assert(sizeof(struct ktally_job_mark) == 64);
+static_assert(sizeof(struct ktally_trace) == 40);
+static_assert(sizeof(struct ktally_declare) == 32);
+static_assert(sizeof(struct ktally_record_provider) == 56);
+static_assert(sizeof(struct ktally_record_job) == 176);
+static_assert(sizeof(struct ktally_record_object) == 56);
+static_assert(sizeof(struct ktally_record_events) == 80);
+static_assert(sizeof(struct ktally_event) == 16);
 static_assert(sizeof(struct ktally_record) == 16);
 static_assert(sizeof(struct ktally_record_start) == 32);
 static_assert(sizeof(struct ktally_record_counter) == 48);
@@ -55,18 +71,25 @@ static int copy_in(const struct ktally_command *command, union ktally_argument *
 	return 0;
 }
 
+/* The caller too: a daemon that has dropped root still has libktally's descriptor. */
+int ktally_request_check_admin(struct file *file, char *why)
+{
+	if (file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN) && capable(CAP_SYS_ADMIN))
+		return 0;
+	return ktally_refuse(why, EPERM, "only root (CAP_SYS_ADMIN) can do that");
+}
+
 static int run(const struct ktally_command *command, struct file *file,
 	       union ktally_argument *arg, char *why)
 {
-	int ret;
+	int ret = command->admin ? ktally_request_check_admin(file, why) : 0;
 
-	/* The caller too: a daemon that has dropped root still has libktally's descriptor. */
-	if (command->admin &&
-	    !(file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN) && capable(CAP_SYS_ADMIN)))
-		return ktally_refuse(why, EPERM, "only root (CAP_SYS_ADMIN) can do that");
+	if (ret)
+		return ret;
 	if (!command->locked)
 		return command->run(file, arg, why);
-	mutex_lock(&ktally_lock);
+	if (mutex_lock_killable(&ktally_lock))
+		return -EINTR;
 	ret = command->run(file, arg, why);
 	mutex_unlock(&ktally_lock);
 	return ret;
@@ -90,13 +113,11 @@ long ktally_request_run(struct file *file, unsigned int number, unsigned long ad
 
 	why[0] = '\0';
 	ret = copy_in(command, &arg, user, req.size, why) ?: run(command, file, &arg, why);
-	if (ret < 0) {
-		if (req.why && copy_to_user(u64_to_user_ptr(req.why), why, strlen(why) + 1))
-			return -EFAULT;
-	} else if (command->answers &&
-		   copy_to_user(user, &arg, min_t(u32, req.size, command->size))) {
+	if (why[0] && req.why && copy_to_user(u64_to_user_ptr(req.why), why, strlen(why) + 1))
 		return -EFAULT;
-	}
+	if (ret >= 0 && command->answers &&
+	    copy_to_user(user, &arg, min_t(u32, req.size, command->size)))
+		return -EFAULT;
 	return ret;
 }
 
@@ -104,7 +125,6 @@ int ktally_request_list(struct file *file, struct ktally_list *list, ktally_enco
 			char *why)
 {
 	size_t size = min_t(size_t, list->size, LIST_BATCH_SIZE), used = 0;
-	unsigned long next = min_t(u64, list->next, ULONG_MAX);
 	char *batch;
 	int err;
 
@@ -115,17 +135,17 @@ int ktally_request_list(struct file *file, struct ktally_list *list, ktally_enco
 	if (!batch)
 		return -ENOMEM;
 
-	mutex_lock(&ktally_lock);
+	/* A record can take long to add up, so others get the lock between any two. */
 	while (used + KTALLY_MAX_RECORD_SIZE <= size) {
-		size_t record_size = encode(file, &next, batch + used);
+		size_t record_size;
 
+		mutex_lock(&ktally_lock);
+		record_size = encode(file, &list->next, batch + used);
+		mutex_unlock(&ktally_lock);
 		if (!record_size)
 			break;
 		used += record_size;
 	}
-	mutex_unlock(&ktally_lock);
-
-	list->next = next;
 	list->used = used;
 	err = copy_to_user(u64_to_user_ptr(list->buffer), batch, used) ? -EFAULT : 0;
 	kvfree(batch);
@@ -141,4 +161,35 @@ char *ktally_request_string(u64 address, char *why)
 		return ERR_PTR(ktally_refuse(why, ENAMETOOLONG, "a string is longer than %u bytes",
 					     MAX_STRING_SIZE - 1));
 	return text;
+}
+
+/* Copy a definition. Whether or not that succeeds, ktally_request_free_info() follows. */
+int ktally_request_info(struct ktally_counter_info *info, const struct ktally_define *define,
+			char *why)
+{
+	const u64 addresses[KTALLY_NR_TEXT_FIELDS] = {
+		define->key, define->category, define->device, define->set, define->name,
+		define->units, define->description,
+	};
+
+	*info = (struct ktally_counter_info){
+		.kind = define->kind,
+		.interpolation = define->interpolation,
+		.multiplier = { define->numerator, define->denominator },
+		.cores = define->cores,
+	};
+	for (size_t i = 0; i < KTALLY_NR_TEXT_FIELDS; i++) {
+		char *text = ktally_request_string(addresses[i], why);
+
+		if (IS_ERR(text))
+			return PTR_ERR(text);
+		ktally_text_set(info, i, text);
+	}
+	return 0;
+}
+
+void ktally_request_free_info(const struct ktally_counter_info *info)
+{
+	for (size_t i = 0; i < KTALLY_NR_TEXT_FIELDS; i++)
+		kfree(ktally_text_get(info, i));
 }

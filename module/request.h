@@ -21,6 +21,14 @@ union ktally_argument {
 	struct ktally_create create;
 	struct ktally_select select;
 	struct ktally_status status;
+	struct ktally_backend_create backend;
+	struct ktally_call call;
+	struct ktally_push push;
+	struct ktally_query query;
+	struct ktally_active active;
+	struct ktally_job_mark job;
+	struct ktally_trace trace;
+	struct ktally_declare declare;
 };
 
 struct ktally_command {
@@ -39,12 +47,16 @@ struct ktally_command {
 #define KTALLY_RESERVED(type) .reserved = offsetof(struct type, reserved)
 
 /* Write the first record from position *@next on and step past it. Return its size, or 0. */
-typedef size_t (*ktally_encode_fn)(struct file *file, unsigned long *next, void *record);
+typedef size_t (*ktally_encode_fn)(struct file *file, u64 *next, void *record);
 
 long ktally_request_run(struct file *file, unsigned int number, unsigned long address,
 			const struct ktally_command *commands, size_t count);
 int ktally_request_list(struct file *file, struct ktally_list *list, ktally_encode_fn encode,
 			char *why);
+int ktally_request_check_admin(struct file *file, char *why);
 char *ktally_request_string(u64 address, char *why);
+int ktally_request_info(struct ktally_counter_info *info, const struct ktally_define *define,
+			char *why);
+void ktally_request_free_info(const struct ktally_counter_info *info);
 
 #endif

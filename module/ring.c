@@ -39,7 +39,7 @@ int ktally_ring_init(struct ktally_ring *ring, u32 size, u32 watermark, bool ove
 	ring->overwriting = overwriting;
 	init_waitqueue_head(&ring->wait);
 	init_irq_work(&ring->wake_work, wake_reader);
-	ring->area = ktally_pages_alloc(DATA_PAGE + (size >> PAGE_SHIFT), size >> PAGE_SHIFT);
+	ring->area = ktally_pages_alloc(0, DATA_PAGE + (size >> PAGE_SHIFT), size >> PAGE_SHIFT);
 	if (!ring->area)
 		return -ENOMEM;
 	ring->data = ring->area->addr + DATA_PAGE * PAGE_SIZE;
@@ -72,7 +72,7 @@ static void overwrite(struct ktally_ring *ring, u32 size)
 	while (ring->head + size - ring->oldest > ring->size) {
 		const struct ktally_record *record = at(ring, ring->oldest);
 
-		if (record->type == KTALLY_RECORD_SAMPLE && !(record->flags & KTALLY_SAMPLE_MORE))
+		if (record->type == KTALLY_RECORD_SAMPLE && !record->flags)
 			ring->overwritten++;
 		ring->oldest += record->size;
 	}
@@ -111,6 +111,12 @@ void ktally_ring_stop_overwriting(struct ktally_ring *ring)
 	ktally_ring_commit(ring, 0);
 }
 
+/* What the reader has yet to read, or what a flight recorder holds. Needs no lock, to be shown. */
+u32 ktally_ring_fill(const struct ktally_ring *ring)
+{
+	return unread(ring, READ_ONCE(ring->head), READ_ONCE(ring->oldest));
+}
+
 /* Whether the watermark is reached. If not, reaching it will wake the queue. */
 bool ktally_ring_poll(struct ktally_ring *ring)
 {
@@ -135,5 +141,5 @@ int ktally_ring_mmap(struct ktally_ring *ring, struct vm_area_struct *vma)
 {
 	bool cursor_alone = vma->vm_pgoff == CURSOR_PAGE && vma_pages(vma) == 1;
 
-	return ktally_pages_mmap(ring->area, vma, vma->vm_pgoff, cursor_alone);
+	return ktally_pages_mmap(ring->area, vma, cursor_alone);
 }

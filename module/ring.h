@@ -34,6 +34,7 @@ void *ktally_ring_reserve(struct ktally_ring *ring, u32 size);
 void ktally_ring_commit(struct ktally_ring *ring, u32 size);
 void ktally_ring_stop_overwriting(struct ktally_ring *ring);
 
+u32 ktally_ring_fill(const struct ktally_ring *ring);
 bool ktally_ring_poll(struct ktally_ring *ring);
 void ktally_ring_describe(const struct ktally_ring *ring, struct ktally_status *status);
 int ktally_ring_mmap(struct ktally_ring *ring, struct vm_area_struct *vma);

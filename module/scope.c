@@ -3,17 +3,22 @@
 #include <linux/capability.h>
 #include <linux/cred.h>
 #include <linux/sched/signal.h>
+#include <linux/time_namespace.h>
 #include <linux/user_namespace.h>
 
 #include "scope.h"
 
 void ktally_scope_init(struct ktally_scope *scope)
 {
+	struct timespec64 offset = {};
+
+	timens_add_monotonic(&offset);
 	/* As perfmon_capable(), but every program that counts gets here: no audit record. */
 	*scope = (struct ktally_scope){
 		.uid = current_euid(),
 		.privileged = ns_capable_noaudit(&init_user_ns, CAP_PERFMON) ||
 			      ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN),
+		.time_offset = timespec64_to_ns(&offset),
 	};
 }
 
@@ -49,11 +54,8 @@ static bool descends_from(struct pid *process, const struct pid *root)
 }
 
 /* Whether counts made by @process, or by no living process if it is NULL, are in scope. */
-bool ktally_scope_has(const struct ktally_scope *scope, kuid_t uid, struct pid *process)
+bool ktally_scope_has_process(const struct ktally_scope *scope, kuid_t uid, struct pid *process)
 {
-	if (ktally_is_driver(uid))
-		return true;
-	if (!scope->privileged && !uid_eq(uid, scope->uid))
-		return false;
-	return !scope->root || descends_from(process, scope->root);
+	return ktally_scope_has_user(scope, uid) &&
+	       (ktally_is_driver(uid) || !scope->root || descends_from(process, scope->root));
 }

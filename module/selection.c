@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which counters a capture samples, and reading them. */
-#include <linux/rculist.h>
+/* Which counters a capture samples. */
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "directory.h"
-#include "provider.h"
 #include "selection.h"
 
-/* The most that a tick reads with interrupts off, in cache lines. More goes to the worker. */
-#define TIMER_LINES 4096
+/* A later counter's column is made while its program waits. That must not wake the OOM killer. */
+#define COLUMN_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 void ktally_selection_init(struct ktally_selection *selection, const struct ktally_scope *scope,
 			   u32 watcher)
 {
 	selection->scope = *scope;
-	selection->watcher = watcher;
+	selection->scope.watching = true;
+	selection->scope.watcher = watcher;
 	get_pid(scope->root);
 	xa_init_flags(&selection->columns, XA_FLAGS_ACCOUNT);
 }
@@ -25,41 +25,51 @@ void ktally_selection_destroy(struct ktally_selection *selection)
 	unsigned long id;
 
 	xa_for_each(&selection->columns, id, column) {
-		ktally_definition_put(column->instance->definition);
+		ktally_view_detach(&column->view);
 		kfree(column);
 		cond_resched();
 	}
 	xa_destroy(&selection->columns);
 	kvfree(selection->active);
 	kvfree(selection->values);
-	ktally_patterns_free(selection->patterns);
+	for (int set = 0; set < KTALLY_NR_PATTERN_SETS; set++)
+		ktally_patterns_free(selection->patterns[set]);
+	ktally_quota_resize(selection->scope.uid, KTALLY_QUOTA_CAPTURE_KIB, &selection->kib, 0, NULL);
 	put_pid(selection->scope.root);
 }
 
-static void activate(struct ktally_selection *selection, struct ktally_column *column)
+/* Charge for @capacity columns and for the patterns, with @extra ones. */
+static int charge(struct ktally_selection *selection, u32 capacity,
+		  const struct ktally_patterns *extra, char *why)
 {
-	column->parted = false;
-	selection->active[selection->nr_active] = column;
-	selection->values[selection->nr_active++] = (struct ktally_value){
-		.id = column->instance->id
-	};
+	size_t size = capacity * (sizeof(struct ktally_column) + sizeof(struct ktally_value) +
+				  2 * sizeof(void *)) + ktally_patterns_size(extra);
+
+	for (int set = 0; set < KTALLY_NR_PATTERN_SETS; set++)
+		size += ktally_patterns_size(selection->patterns[set]);
+	return ktally_quota_resize(selection->scope.uid, KTALLY_QUOTA_CAPTURE_KIB, &selection->kib,
+				   DIV_ROUND_UP(size, SZ_1K), why);
 }
 
-static int grow(struct ktally_selection *selection)
+static int grow(struct ktally_selection *selection, char *why)
 {
 	u32 capacity = max(2 * selection->capacity, 16U);
-	struct ktally_column **active = kvcalloc(capacity, sizeof(void *), GFP_KERNEL_ACCOUNT);
-	struct ktally_value *values = kvcalloc(capacity, sizeof(*values), GFP_KERNEL_ACCOUNT);
-	int err = active && values ? 0 : -ENOMEM;
+	int err = charge(selection, capacity, NULL, why);
+	struct ktally_column **active;
+	struct ktally_value *values;
 
-	if (!err) {
-		for (u32 i = 0; i < selection->nr_active; i++) {
+	if (err)
+		return err;
+	active = kvcalloc(capacity, sizeof(void *), COLUMN_GFP);
+	values = kvcalloc(capacity, sizeof(*values), COLUMN_GFP);
+	if (active && values) {
+		for (u32 i = 0; i < selection->nr_active; i++)
 			active[i] = selection->active[i];
-			values[i] = selection->values[i];
-		}
 		swap(selection->active, active);
 		swap(selection->values, values);
 		selection->capacity = capacity;
+	} else {
+		err = -ENOMEM;
 	}
 	kvfree(active);
 	kvfree(values);
@@ -67,145 +77,118 @@ static int grow(struct ktally_selection *selection)
 }
 
 static struct ktally_column *add_column(struct ktally_selection *selection,
-					struct ktally_instance *instance)
+					struct ktally_instance *instance, char *why)
 {
+	int err = selection->nr_columns == selection->capacity ? grow(selection, why) : 0;
 	struct ktally_column *column;
 
-	if (selection->nr_columns == selection->capacity && grow(selection))
-		return ERR_PTR(-ENOMEM);
-	column = kzalloc(sizeof(*column), GFP_KERNEL_ACCOUNT);
-	if (!column || xa_insert(&selection->columns, instance->id, column, GFP_KERNEL_ACCOUNT)) {
+	if (err)
+		return ERR_PTR(err);
+	column = kzalloc(sizeof(*column), COLUMN_GFP);
+	if (!column || xa_insert(&selection->columns, instance->id, column, COLUMN_GFP)) {
 		kfree(column);
 		return ERR_PTR(-ENOMEM);
 	}
-	kref_get(&instance->definition->ref);
-	column->instance = instance;
-	column->settled = ktally_counter_settled(instance, &selection->scope);
+	ktally_view_attach(&column->view, instance, &selection->scope);
+	column->id = instance->id;
+	column->reported = ktally_instance_is_reported(instance);
 	INIT_LIST_HEAD(&column->unannounced);
 	selection->nr_columns++;
 	return column;
 }
 
 /* Do all that can fail in selecting @patterns. What is sampled stays as it is. */
-int ktally_selection_prepare(struct ktally_selection *selection,
-			     const struct ktally_patterns *patterns)
+int ktally_selection_prepare(struct ktally_selection *selection, enum ktally_pattern_set set,
+			     const struct ktally_patterns *patterns, char *why)
 {
 	struct ktally_instance *instance;
 	unsigned long id = 0;
+	u32 matches = 0;
+	int err = 0;
 
-	while ((instance = ktally_directory_next(&id, &selection->scope)))
-		if (ktally_patterns_match(patterns, instance) &&
-		    !xa_load(&selection->columns, instance->id) &&
-		    IS_ERR(add_column(selection, instance)))
-			return -ENOMEM;
-	return 0;
+	while (!err && (instance = ktally_directory_next(&id, &selection->scope))) {
+		if (!ktally_patterns_match(patterns, instance))
+			continue;
+		if (set == KTALLY_PER_JOB && ++matches > KTALLY_MAX_PER_JOB)
+			return ktally_refuse(why, E2BIG, "a job can sample at most %u counters",
+					     KTALLY_MAX_PER_JOB);
+		if (!xa_load(&selection->columns, instance->id))
+			err = PTR_ERR_OR_ZERO(add_column(selection, instance, why));
+	}
+	return err ?: charge(selection, selection->capacity, patterns, why);
 }
 
-/* Takes over @patterns. If the last reading was lost, the columns that go keep theirs. */
-void ktally_selection_replace(struct ktally_selection *selection,
-			      struct ktally_patterns *patterns, bool last_reading_lost)
+static bool matches(const struct ktally_selection *selection, const struct ktally_instance *instance)
+{
+	return ktally_patterns_match(selection->patterns[KTALLY_PERIODIC], instance) ||
+	       ktally_patterns_match(selection->patterns[KTALLY_PER_JOB], instance);
+}
+
+static void activate(struct ktally_selection *selection, struct ktally_column *column,
+		     u32 *nr_per_job)
+{
+	selection->active[selection->nr_active++] = column;
+	column->parted = false;
+	WRITE_ONCE(column->selected, true);
+	ktally_view_want(&column->view, selection->period_ns);
+	if (*nr_per_job < KTALLY_MAX_PER_JOB &&
+	    ktally_patterns_match(selection->patterns[KTALLY_PER_JOB], column->view.instance))
+		WRITE_ONCE(selection->per_job[(*nr_per_job)++], column);
+}
+
+static void publish_per_job(struct ktally_selection *selection, u32 nr_per_job)
+{
+	/* Pairs with the acquire in sample_for_job(): the entries come before their number. */
+	smp_store_release(&selection->nr_per_job, nr_per_job);
+}
+
+/* Takes over @patterns. */
+void ktally_selection_replace(struct ktally_selection *selection, enum ktally_pattern_set set,
+			      struct ktally_patterns *patterns, u64 period_ns)
 {
 	struct ktally_column *column;
+	u32 nr_per_job = 0;
 	unsigned long id;
 
-	for (u32 i = 0; i < selection->nr_active; i++) {
-		selection->active[i]->parted = last_reading_lost;
-		selection->active[i]->parting_value = selection->values[i].value;
-	}
-	ktally_patterns_free(selection->patterns);
-	selection->patterns = patterns;
+	ktally_patterns_free(selection->patterns[set]);
+	selection->patterns[set] = patterns;
+	selection->period_ns = period_ns;
 	selection->nr_active = 0;
+	selection->lines = 0;
 	xa_for_each(&selection->columns, id, column) {
-		if (ktally_patterns_match(patterns, column->instance))
-			activate(selection, column);
+		if (matches(selection, column->view.instance)) {
+			activate(selection, column, &nr_per_job);
+		} else {
+			WRITE_ONCE(column->selected, false);
+			ktally_view_want(&column->view, 0);
+		}
 		cond_resched();
 	}
+	publish_per_job(selection, nr_per_job);
 }
 
 /* Select a new counter if it matches. Return its column, NULL if it does not, or an error. */
 struct ktally_column *ktally_selection_offer(struct ktally_selection *selection,
 					     struct ktally_instance *instance)
 {
+	u32 nr_per_job = selection->nr_per_job;
 	struct ktally_column *column;
+	char why[KTALLY_WHY_SIZE];
 
-	if (!selection->patterns || !ktally_patterns_match(selection->patterns, instance) ||
+	if (!matches(selection, instance) ||
 	    !ktally_scope_has_counter(&selection->scope, instance->definition->flags))
 		return NULL;
-	column = add_column(selection, instance);
-	if (!IS_ERR(column))
-		activate(selection, column);
+	column = add_column(selection, instance, why);
+	if (!IS_ERR(column)) {
+		activate(selection, column, &nr_per_job);
+		publish_per_job(selection, nr_per_job);
+	}
 	return column;
 }
 
-static __always_inline s64 read_column(const struct ktally_column *column, u32 watcher)
+/* The capture is over, and wants nothing more of any backend. */
+void ktally_selection_withdraw(struct ktally_selection *selection)
 {
-	struct ktally_share *share;
-	s64 sum = column->settled;
-
-	list_for_each_entry_rcu(share, &column->instance->shares, node,
-				lockdep_is_held(&ktally_lock))
-		if (test_bit(watcher, share->provider->watchers))
-			sum += ktally_share_read(share);
-	return sum;
-}
-
-s64 ktally_selection_read_column(const struct ktally_selection *selection,
-				 const struct ktally_column *column)
-{
-	return read_column(column, selection->watcher);
-}
-
-static u32 lines_to_read(const struct ktally_column *column)
-{
-	return 1 + READ_ONCE(column->instance->nr_shares) * (nr_cpu_ids + 1);
-}
-
-/* Return false, having read only some, if it is too much for a timer. */
-bool ktally_selection_read_in_timer(struct ktally_selection *selection)
-{
-	struct ktally_value *values = selection->values;
-	struct ktally_column **active = selection->active;
-	u32 count = selection->nr_active, watcher = selection->watcher;
-	u32 lines = 0, i;
-
-	if (selection->heavy)
-		return false;
-	rcu_read_lock();
-	for (i = 0; i < count; i++) {
-		lines += lines_to_read(active[i]);
-		if (lines > TIMER_LINES)
-			break;
-		values[i].value = read_column(active[i], watcher);
-	}
-	rcu_read_unlock();
-	return i == count;
-}
-
-void ktally_selection_read(struct ktally_selection *selection)
-{
-	u64 lines = 0;
-
-	lockdep_assert_held(&ktally_lock);
-	for (u32 i = 0; i < selection->nr_active; i++) {
-		lines += lines_to_read(selection->active[i]);
-		selection->values[i].value = read_column(selection->active[i], selection->watcher);
-		cond_resched();
-	}
-	selection->heavy = lines > TIMER_LINES;
-}
-
-/* Read, and append the readings that deselected columns still owe. Return how many in all. */
-u32 ktally_selection_read_last(struct ktally_selection *selection)
-{
-	u32 count = selection->nr_active;
-	struct ktally_column *column;
-	unsigned long id;
-
-	ktally_selection_read(selection);
-	xa_for_each(&selection->columns, id, column)
-		if (column->parted)
-			selection->values[count++] = (struct ktally_value){
-				.id = id, .value = column->parting_value
-			};
-	return count;
+	for (u32 i = 0; i < selection->nr_active; i++)
+		ktally_view_want(&selection->active[i]->view, 0);
 }

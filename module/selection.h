@@ -5,48 +5,55 @@
 #include <linux/xarray.h>
 
 #include "pattern.h"
-#include "scope.h"
+#include "view.h"
 
 /* A counter as one capture sees it. Once selected, it lasts as long as the capture. */
 struct ktally_column {
-	struct ktally_instance *instance;
-	s64 settled;			/* the total in scope that no watched share holds */
-	s64 first_value;
+	struct ktally_view view;
+	u32 id;
+	bool reported;			/* polled or pushed */
+	bool selected;			/* backends read it without a lock */
+	bool parted;			/* deselected, and the reader may not have its last value */
+	bool announced;			/* this and the next are under the stream's lock */
+	u64 next_report;		/* a polled value from before this time is one too many */
+	struct ktally_value first;
 	u64 first_time;			/* 0 until it has been part of a running capture */
 	s64 parting_value;
-	bool parted;			/* deselected while the ring had no room to say so */
 	struct list_head unannounced;	/* queued while its record is owed */
 };
 
+enum ktally_pattern_set { KTALLY_PERIODIC, KTALLY_PER_JOB, KTALLY_NR_PATTERN_SETS };
+
 /* Belongs to the capture's timer, or to whoever holds the capture. */
 struct ktally_selection {
-	struct ktally_column **active;
-	struct ktally_value *values;	/* the last reading of each of @active */
+	struct ktally_column **active;	/* those that either set of patterns matches */
 	u32 nr_active;
-	u32 watcher;			/* the capture's bit in each provider */
-	bool heavy;			/* too much to read with interrupts off */
+	u32 lines;			/* what reading them cost when a holder last did */
+	struct ktally_value *values;	/* the last reading */
+	u32 nr_values;
 	u32 nr_columns;
 	u32 capacity;			/* of both arrays; at least @nr_columns */
-	struct xarray columns;		/* by id */
-	struct ktally_patterns *patterns;
+	u32 kib;			/* charged for the columns and the patterns */
+	u64 period_ns;
+	struct xarray columns;		/* by id; backends look up in it under RCU */
+	struct ktally_patterns *patterns[KTALLY_NR_PATTERN_SETS];
 	struct ktally_scope scope;
+
+	/* Jobs read these without a lock. Whatever they find there is a live column. */
+	u32 nr_per_job;
+	struct ktally_column *per_job[KTALLY_MAX_PER_JOB];
 };
 
 void ktally_selection_init(struct ktally_selection *selection, const struct ktally_scope *scope,
 			   u32 watcher);
 void ktally_selection_destroy(struct ktally_selection *selection);
 
-int ktally_selection_prepare(struct ktally_selection *selection,
-			     const struct ktally_patterns *patterns);
-void ktally_selection_replace(struct ktally_selection *selection,
-			      struct ktally_patterns *patterns, bool last_reading_lost);
+int ktally_selection_prepare(struct ktally_selection *selection, enum ktally_pattern_set set,
+			     const struct ktally_patterns *patterns, char *why);
+void ktally_selection_replace(struct ktally_selection *selection, enum ktally_pattern_set set,
+			      struct ktally_patterns *patterns, u64 period_ns);
 struct ktally_column *ktally_selection_offer(struct ktally_selection *selection,
 					     struct ktally_instance *instance);
-
-s64 ktally_selection_read_column(const struct ktally_selection *selection,
-				 const struct ktally_column *column);
-bool ktally_selection_read_in_timer(struct ktally_selection *selection);
-void ktally_selection_read(struct ktally_selection *selection);
-u32 ktally_selection_read_last(struct ktally_selection *selection);
+void ktally_selection_withdraw(struct ktally_selection *selection);
 
 #endif

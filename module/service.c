@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Root's switches for the service as a whole. */
+#include "backend.h"
 #include "counter.h"
 #include "directory.h"
 #include "service.h"
@@ -27,6 +28,7 @@ void ktally_service_enable(bool enable)
 	enabled = enable;
 	if (!enable)
 		ktally_watch_end_all(KTALLY_STOP_DISABLED);
+	ktally_backends_update();
 }
 
 void ktally_service_reset(void)

@@ -6,15 +6,19 @@
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>
 
+#include "backend_file.h"
 #include "capture_file.h"
 #include "chardev.h"
 #include "directory.h"
+#include "fresh.h"
 #include "group.h"
 #include "provider.h"
 #include "request.h"
 #include "service.h"
+#include "tracer.h"
+#include "watch.h"
 
-#define READ_BATCH 256
+#define MAX_READ 131072
 
 static const struct ktally_scope *scope_of(const struct file *file)
 {
@@ -37,70 +41,55 @@ static int do_info(struct file *file, union ktally_argument *arg, char *why)
 	info->slab_size = ktally_provider_slab_size();
 	info->nr_counters = ktally_directory_count(&session->scope);
 	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
-		info->nr_groups[type] = ktally_groups_count(type);
+		info->nr_groups[type] = ktally_groups_count(type, &session->scope);
 	return 0;
+}
+
+static int define(const struct ktally_counter_info *info, kuid_t uid, u32 *id, char *why)
+{
+	struct ktally_definition *definition;
+	int err;
+
+	mutex_lock(&ktally_lock);
+	definition = ktally_directory_stage(info, KTALLY_INLINE, uid, why);
+	err = ktally_directory_conclude(PTR_ERR_OR_ZERO(definition));
+	if (!err)
+		*id = definition->instances[0].id;
+	ktally_watch_refusal(uid, err);
+	mutex_unlock(&ktally_lock);
+	return err;
 }
 
 static int do_define(struct file *file, union ktally_argument *arg, char *why)
 {
-	struct ktally_define *define = &arg->define;
-	struct ktally_counter_info info = {
-		.kind = define->kind,
-		.interpolation = define->interpolation,
-		.multiplier = { define->numerator, define->denominator },
-		.cores = define->cores,
-	};
-	const struct {
-		u64 address;
-		const char **copy;
-	} strings[] = {
-		{ define->key, &info.key },		{ define->category, &info.category },
-		{ define->device, &info.device },	{ define->set, &info.set },
-		{ define->name, &info.name },		{ define->units, &info.units },
-		{ define->description, &info.description },
-	};
-	struct ktally_definition *definition;
-	int err = 0;
+	struct ktally_counter_info info;
+	int err = ktally_request_info(&info, &arg->define, why) ?:
+		  define(&info, scope_of(file)->uid, &arg->define.id, why);
 
-	for (int i = 0; i < ARRAY_SIZE(strings) && !err; i++) {
-		char *text = ktally_request_string(strings[i].address, why);
-
-		err = PTR_ERR_OR_ZERO(text);
-		if (!err)
-			*strings[i].copy = text;
-	}
-	if (!err) {
-		mutex_lock(&ktally_lock);
-		definition = ktally_directory_define(&info, scope_of(file)->uid, why);
-		err = PTR_ERR_OR_ZERO(definition);
-		if (!err)
-			define->id = definition->instances[0].id;
-		mutex_unlock(&ktally_lock);
-	}
-	for (int i = 0; i < ARRAY_SIZE(strings); i++)
-		kfree(*strings[i].copy);
+	ktally_request_free_info(&info);
 	return err;
 }
 
 static int do_define_group(struct file *file, union ktally_argument *arg, char *why)
 {
-	char *name = ktally_request_string(arg->group.name, why);
+	struct ktally_backend_group declaration = {
+		arg->group.type, ktally_request_string(arg->group.name, why), arg->group.size
+	};
 	int err;
 
-	if (IS_ERR(name))
-		return PTR_ERR(name);
-	mutex_lock(&ktally_lock);
-	err = ktally_group_declare(arg->group.type, name, arg->group.size, scope_of(file)->uid,
-				   why);
-	mutex_unlock(&ktally_lock);
-	kfree(name);
+	if (IS_ERR(declaration.name))
+		return PTR_ERR(declaration.name);
+	err = ktally_group_declare(&declaration, scope_of(file)->uid, why);
+	kfree(declaration.name);
 	return err;
 }
 
 static size_t encode_now(struct file *file, const struct ktally_instance *instance, void *record)
 {
-	return ktally_instance_encode(instance, ktime_get_ns(),
-				      ktally_counter_total(instance, scope_of(file)), record);
+	struct ktally_value value = ktally_counter_value(instance, scope_of(file));
+
+	return ktally_instance_encode(instance, ktime_get_ns() + scope_of(file)->time_offset, &value,
+				      record);
 }
 
 static ssize_t encode_found(struct file *file, const char *key, u32 id, void *record, char *why)
@@ -133,10 +122,12 @@ static int do_lookup(struct file *file, union ktally_argument *arg, char *why)
 	return ret;
 }
 
-static size_t encode_counter(struct file *file, unsigned long *next, void *record)
+static size_t encode_counter(struct file *file, u64 *next, void *record)
 {
-	struct ktally_instance *instance = ktally_directory_next(next, scope_of(file));
+	unsigned long id = min_t(u64, *next, KTALLY_MAX_ID);
+	struct ktally_instance *instance = ktally_directory_next(&id, scope_of(file));
 
+	*next = id;
 	return instance ? encode_now(file, instance, record) : 0;
 }
 
@@ -145,9 +136,9 @@ static int do_list(struct file *file, union ktally_argument *arg, char *why)
 	return ktally_request_list(file, &arg->list, encode_counter, why);
 }
 
-static size_t encode_group(struct file *file, unsigned long *next, void *record)
+static size_t encode_group(struct file *file, u64 *next, void *record)
 {
-	return ktally_groups_encode(next, record);
+	return ktally_groups_encode(next, scope_of(file), record);
 }
 
 static int do_list_groups(struct file *file, union ktally_argument *arg, char *why)
@@ -155,46 +146,32 @@ static int do_list_groups(struct file *file, union ktally_argument *arg, char *w
 	return ktally_request_list(file, &arg->list, encode_group, why);
 }
 
-static int read_totals(struct file *file, struct ktally_value *values, u32 count, char *why)
+static size_t encode_provider(struct file *file, u64 *next, void *record)
 {
-	int err = 0;
+	return ktally_providers_encode(next, scope_of(file), record);
+}
 
-	mutex_lock(&ktally_lock);
-	for (u32 i = 0; i < count && !err; i++) {
-		struct ktally_instance *instance =
-			ktally_directory_find_id(values[i].id, scope_of(file), why);
-
-		err = PTR_ERR_OR_ZERO(instance);
-		values[i].flags = 0;
-		if (!err)
-			values[i].value = ktally_counter_total(instance, scope_of(file));
-		cond_resched();
-	}
-	mutex_unlock(&ktally_lock);
-	return err;
+static int do_list_providers(struct file *file, union ktally_argument *arg, char *why)
+{
+	return ktally_request_list(file, &arg->list, encode_provider, why);
 }
 
 static int do_read(struct file *file, union ktally_argument *arg, char *why)
 {
 	struct ktally_value __user *user = u64_to_user_ptr(arg->read.values);
-	u32 left = arg->read.count;
-	int err = 0;
+	size_t size = array_size(arg->read.count, sizeof(*user));
+	struct ktally_value *values;
+	int err;
 
-	while (left && !err) {
-		u32 count = min_t(u32, left, READ_BATCH);
-		size_t size = count * sizeof(*user);
-		struct ktally_value *values = memdup_user(user, size);
-
-		if (IS_ERR(values))
-			return PTR_ERR(values);
-		err = fatal_signal_pending(current) ? -EINTR :
-						      read_totals(file, values, count, why);
-		if (!err && copy_to_user(user, values, size))
-			err = -EFAULT;
-		kfree(values);
-		user += count;
-		left -= count;
-	}
+	if (arg->read.count > MAX_READ)
+		return ktally_refuse(why, E2BIG, "one request reads at most %u counters", MAX_READ);
+	values = vmemdup_user(user, size);
+	if (IS_ERR(values))
+		return PTR_ERR(values);
+	err = ktally_read_fresh(scope_of(file), values, arg->read.count, why);
+	if (!err && copy_to_user(user, values, size))
+		err = -EFAULT;
+	kvfree(values);
 	return err;
 }
 
@@ -202,74 +179,88 @@ static struct ktally_instance *find_writable(struct file *file, u32 id, char *wh
 {
 	struct ktally_instance *instance = ktally_directory_find_id(id, scope_of(file), why);
 
-	if (!IS_ERR(instance) && (instance->definition->flags & KTALLY_COUNTER_DRIVER))
+	if (IS_ERR(instance))
+		return instance;
+	if (instance->definition->flags & KTALLY_COUNTER_DRIVER)
 		return ERR_PTR(ktally_refuse(why, EPERM, "%s belongs to a driver", instance->key));
+	if (ktally_instance_is_reported(instance))
+		return ERR_PTR(ktally_refuse(why, EPERM, "%s belongs to a backend", instance->key));
 	return instance;
-}
-
-static int become_provider(struct ktally_session *session, char *why)
-{
-	struct ktally_provider *provider;
-
-	if (session->provider)
-		return 0;
-	provider = ktally_provider_create(session->scope.uid, why);
-	if (IS_ERR(provider))
-		return PTR_ERR(provider);
-	/* Pairs with the acquire in find_share(). */
-	smp_store_release(&session->provider, provider);
-	return 0;
 }
 
 static int do_join(struct file *file, union ktally_argument *arg, char *why)
 {
 	struct ktally_instance *instance = find_writable(file, arg->join.id, why);
 	struct ktally_session *session = file->private_data;
+	int err;
 
 	if (IS_ERR(instance))
 		return PTR_ERR(instance);
 	if (instance != instance->definition->instances)
 		return ktally_refuse(why, EINVAL, "%s is not core 0", instance->key);
-	return become_provider(session, why) ?:
-	       ktally_provider_join_slab(session->provider, instance->definition, arg->join.slot,
-					 why);
+	err = ktally_session_provide(session, why) ?:
+	      ktally_provider_join_slab(session->provider, instance->definition, arg->join.slot, why);
+	ktally_watch_refusal(session->scope.uid, err);
+	return err;
 }
 
 static struct ktally_share *find_share(struct ktally_session *session, u32 id)
 {
-	/* Pairs with the release in become_provider(). */
+	/* Pairs with the release in ktally_session_provide(). */
 	struct ktally_provider *provider = smp_load_acquire(&session->provider);
 
 	return provider ? ktally_provider_find(provider, id) : NULL;
 }
 
-static int join_in_kernel(struct file *file, u32 id, char *why)
+static int join_in_kernel(struct ktally_session *session, struct ktally_instance *instance,
+			  char *why)
 {
-	struct ktally_session *session = file->private_data;
-	struct ktally_instance *instance;
-	int err = 0;
+	if (find_share(session, instance->id))
+		return 0;
+	return ktally_session_provide(session, why) ?:
+	       ktally_provider_join(session->provider, instance, 1, why);
+}
 
-	mutex_lock(&ktally_lock);
-	if (!find_share(session, id)) {
-		instance = find_writable(file, id, why);
-		err = PTR_ERR_OR_ZERO(instance) ?: become_provider(session, why) ?:
-		      ktally_provider_join(session->provider, instance, 1, why);
-	}
-	mutex_unlock(&ktally_lock);
-	return err;
+/* A counter's share outlives its process anyway, and perf sees an add to one. */
+static int add_through_share(struct ktally_session *session, struct ktally_instance *instance,
+			     s64 *value, char *why)
+{
+	int err = join_in_kernel(session, instance, why);
+
+	if (err)
+		return err;
+	ktally_add(&find_share(session, instance->id)->kernel, *value);
+	*value = ktally_counter_total(instance, &session->scope);
+	return 0;
 }
 
 static int update_standing(struct file *file, struct ktally_update *update, char *why)
 {
+	bool set = update->req.flags & KTALLY_UPDATE_SET;
 	struct ktally_instance *instance;
 	int err;
 
 	mutex_lock(&ktally_lock);
 	instance = find_writable(file, update->id, why);
-	err = PTR_ERR_OR_ZERO(instance) ?:
-	      ktally_counter_update_standing(instance, scope_of(file),
-					     update->req.flags & KTALLY_UPDATE_SET, &update->value,
-					     why);
+	if (IS_ERR(instance))
+		err = PTR_ERR(instance);
+	else if (set || ktally_instance_is_gauge(instance))
+		err = ktally_counter_update_standing(instance, scope_of(file), set, &update->value,
+						     why);
+	else
+		err = add_through_share(file->private_data, instance, &update->value, why);
+	mutex_unlock(&ktally_lock);
+	return err;
+}
+
+static int join_by_id(struct file *file, u32 id, char *why)
+{
+	struct ktally_instance *instance;
+	int err;
+
+	mutex_lock(&ktally_lock);
+	instance = find_writable(file, id, why);
+	err = PTR_ERR_OR_ZERO(instance) ?: join_in_kernel(file->private_data, instance, why);
 	mutex_unlock(&ktally_lock);
 	return err;
 }
@@ -283,7 +274,7 @@ static int do_update(struct file *file, union ktally_argument *arg, char *why)
 	if (update->req.flags & KTALLY_UPDATE_STANDING)
 		return update_standing(file, update, why);
 	while (!(share = find_share(file->private_data, update->id))) {
-		int err = join_in_kernel(file, update->id, why);
+		int err = join_by_id(file, update->id, why);
 
 		if (err)
 			return err;
@@ -316,6 +307,81 @@ static int do_reopen(struct file *file, union ktally_argument *arg, char *why)
 static int do_capture(struct file *file, union ktally_argument *arg, char *why)
 {
 	return ktally_capture_file_create(scope_of(file), &arg->create, why);
+}
+
+static int do_backend(struct file *file, union ktally_argument *arg, char *why)
+{
+	int err = arg->req.flags & KTALLY_BACKEND_SYSTEM ? ktally_request_check_admin(file, why) : 0;
+
+	return err ?: ktally_backend_file_create(scope_of(file), &arg->backend, why);
+}
+
+static int do_trace(struct file *file, union ktally_argument *arg, char *why)
+{
+	struct ktally_session *session = file->private_data;
+	struct ktally_tracer *tracer = session->tracer;
+	int err = 0;
+
+	if (!tracer) {
+		err = ktally_session_provide(session, why);
+		tracer = err ? ERR_PTR(err) :
+			       ktally_tracer_create(session->provider, &session->scope,
+						    arg->req.flags & KTALLY_TRACE_CYCLES, why);
+		err = PTR_ERR_OR_ZERO(tracer);
+	}
+	ktally_watch_refusal(session->scope.uid, err);
+	if (err)
+		return err;
+	/* Pairs with the acquires in session_mmap() and tracer_of(). */
+	smp_store_release(&session->tracer, tracer);
+	ktally_tracer_describe(tracer, &arg->trace);
+	return 0;
+}
+
+static struct ktally_tracer *tracer_of(struct file *file, char *why)
+{
+	struct ktally_session *session = file->private_data;
+
+	/* Pairs with the release in do_trace(). */
+	return smp_load_acquire(&session->tracer) ?:
+	       ERR_PTR(ktally_refuse(why, EBADFD, "KTALLY_IOC_TRACE comes first"));
+}
+
+static int do_thread(struct file *file, union ktally_argument *arg, char *why)
+{
+	struct ktally_tracer *tracer = tracer_of(file, why);
+
+	return PTR_ERR_OR_ZERO(tracer) ?: ktally_thread_create(tracer, file, why);
+}
+
+static int do_doorbell(struct file *file, union ktally_argument *arg, char *why)
+{
+	struct ktally_tracer *tracer = tracer_of(file, why);
+
+	if (!IS_ERR(tracer))
+		ktally_tracer_drain_soon(tracer);
+	return PTR_ERR_OR_ZERO(tracer);
+}
+
+static int do_declare(struct file *file, union ktally_argument *arg, char *why)
+{
+	struct ktally_tracer *tracer = tracer_of(file, why);
+
+	return PTR_ERR_OR_ZERO(tracer) ?:
+	       ktally_objects_declare(tracer, u64_to_user_ptr(arg->declare.record),
+				      arg->declare.owner, why);
+}
+
+static int do_forget(struct file *file, union ktally_argument *arg, char *why)
+{
+	struct ktally_tracer *tracer = tracer_of(file, why);
+
+	if (IS_ERR(tracer))
+		return PTR_ERR(tracer);
+	if (arg->declare.record || !arg->declare.owner)
+		return ktally_refuse(why, EINVAL, "forgetting takes an owner and no record");
+	ktally_objects_forget(tracer, arg->declare.owner);
+	return 0;
 }
 
 static int do_prune(struct file *file, union ktally_argument *arg, char *why)
@@ -357,6 +423,7 @@ static const struct ktally_command commands[] = {
 	KTALLY_COMMAND(UPDATE, do_update, ktally_update, KTALLY_RESERVED(ktally_update),
 		       .flags = KTALLY_UPDATE_SET | KTALLY_UPDATE_STANDING, .answers = true),
 	KTALLY_COMMAND(READ, do_read, ktally_read, KTALLY_RESERVED(ktally_read)),
+	KTALLY_COMMAND(DOORBELL, do_doorbell, ktally_request),
 	KTALLY_COMMAND(JOIN, do_join, ktally_join, .locked = true),
 	KTALLY_COMMAND(INFO, do_info, ktally_info, .locked = true, .answers = true),
 	KTALLY_COMMAND(DEFINE, do_define, ktally_define, .answers = true),
@@ -364,9 +431,16 @@ static const struct ktally_command commands[] = {
 	KTALLY_COMMAND(LOOKUP, do_lookup, ktally_lookup, KTALLY_RESERVED(ktally_lookup)),
 	KTALLY_COMMAND(LIST, do_list, ktally_list, .answers = true),
 	KTALLY_COMMAND(LIST_GROUPS, do_list_groups, ktally_list, .answers = true),
+	KTALLY_COMMAND(LIST_PROVIDERS, do_list_providers, ktally_list, .answers = true),
+	KTALLY_COMMAND(BACKEND, do_backend, ktally_backend_create, .flags = KTALLY_BACKEND_SYSTEM),
+	KTALLY_COMMAND(TRACE, do_trace, ktally_trace, .flags = KTALLY_TRACE_CYCLES, .locked = true,
+		       .answers = true),
+	KTALLY_COMMAND(THREAD, do_thread, ktally_request),
+	KTALLY_COMMAND(DECLARE, do_declare, ktally_declare),
+	KTALLY_COMMAND(FORGET, do_forget, ktally_declare, .locked = true),
 	KTALLY_COMMAND(REOPEN, do_reopen, ktally_request),
 	KTALLY_COMMAND(CAPTURE, do_capture, ktally_create, KTALLY_RESERVED(ktally_create),
-		       .flags = KTALLY_CAPTURE_TREE | KTALLY_CAPTURE_FLIGHT),
+		       .flags = KTALLY_CAPTURE_TREE | KTALLY_CAPTURE_FLIGHT | KTALLY_CAPTURE_SPANS),
 	KTALLY_COMMAND(PRUNE, do_prune, ktally_prune, KTALLY_RESERVED(ktally_prune),
 		       .admin = true, .answers = true),
 	KTALLY_COMMAND(ENABLE, do_enable, ktally_request, .admin = true, .locked = true),

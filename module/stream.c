@@ -11,156 +11,219 @@
 #define RECORD_HEAD(record, record_type, when) \
 	{ .size = sizeof(record), .type = (record_type), .time = (when) }
 
-int ktally_stream_init(struct ktally_stream *stream, u32 ring_size, u32 watermark, u32 flags)
+int ktally_stream_init(struct ktally_stream *stream, u32 ring_size,
+		       const struct ktally_create *create, s64 time_offset)
 {
+	raw_spin_lock_init(&stream->lock);
 	INIT_LIST_HEAD(&stream->unannounced);
-	stream->start.head.flags = flags;
-	return ktally_ring_init(&stream->ring, ring_size, watermark, flags & KTALLY_CAPTURE_FLIGHT);
+	stream->start.head.flags = create->req.flags;
+	stream->time_offset = time_offset;
+	return ktally_ring_init(&stream->ring, ring_size, create->watermark,
+				create->req.flags & KTALLY_CAPTURE_FLIGHT);
+}
+
+/* @record is reserved room, filled in. It may be smaller than was asked for. */
+void ktally_stream_commit(struct ktally_stream *stream, struct ktally_record *record)
+{
+	lockdep_assert_held(&stream->lock);
+	record->time += stream->time_offset;
+	ktally_ring_commit(&stream->ring, record->size);
 }
 
 static bool put(struct ktally_stream *stream, const void *record, u32 size)
 {
 	void *room = ktally_ring_reserve(&stream->ring, size);
 
-	if (!room)
-		return false;
-	memcpy(room, record, size);
-	ktally_ring_commit(&stream->ring, size);
-	return true;
+	if (room)
+		ktally_stream_commit(stream, memcpy(room, record, size));
+	return room;
 }
 
 static bool put_loss(struct ktally_stream *stream, u64 time, bool last)
 {
-	struct ktally_record_loss record;
-	u64 gaps = stream->loss.missed + stream->loss.lost + stream->loss.left_out;
+	const struct ktally_loss *loss = &stream->loss;
+	u64 gaps = loss->missed + loss->lost + loss->left_out + loss->lost_reports +
+		   loss->lost_jobs + loss->lost_spans;
+	struct ktally_record_loss *record;
 
 	/* A flight recorder overwrites on every tick, and says so only at the end. */
 	if (last)
 		gaps += stream->ring.overwritten;
 	if (gaps == stream->loss_written)
 		return true;
-	record = (struct ktally_record_loss){
-		.head = RECORD_HEAD(record, KTALLY_RECORD_LOSS, time),
-		.loss = stream->loss,
-	};
-	record.loss.overwritten = stream->ring.overwritten;
-	if (!put(stream, &record, sizeof(record)))
+	record = ktally_ring_reserve(&stream->ring, sizeof(*record));
+	if (!record)
 		return false;
+	*record = (struct ktally_record_loss){
+		.head = RECORD_HEAD(*record, KTALLY_RECORD_LOSS, time),
+		.loss = *loss,
+	};
+	record->loss.overwritten = stream->ring.overwritten;
+	ktally_stream_commit(stream, &record->head);
 	stream->loss_written = gaps;
 	return true;
 }
 
-/* Write as much of @reading as fits, and leave the rest in it. */
-static bool put_values(struct ktally_stream *stream, struct ktally_reading *reading)
+/* Room for a record of @time that may be lost, or NULL. */
+void *ktally_stream_reserve(struct ktally_stream *stream, u32 size, u64 time)
 {
+	lockdep_assert_held(&stream->lock);
+	if (!stream->open || !put_loss(stream, time, false))
+		return NULL;
+	return ktally_ring_reserve(&stream->ring, size);
+}
+
+/* @total is one of the stream's own. */
+void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 count)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&stream->lock, flags);
+	*total += count;
+	raw_spin_unlock_irqrestore(&stream->lock, flags);
+}
+
+/* Write one record of @reading, and leave the rest in it. */
+static bool put_some_values(struct ktally_stream *stream, struct ktally_reading *reading)
+{
+	u32 count = min_t(u32, reading->count, VALUES_PER_RECORD);
+	const struct ktally_value *values = reading->values;
+	struct ktally_record_sample *record;
+	u32 size = struct_size(record, values, count);
+
+	if (!put_loss(stream, reading->time, !stream->open))
+		return false;
+	record = ktally_ring_reserve(&stream->ring, size);
+	if (!record)
+		return false;
+	reading->count -= count;
+	reading->values += count;
+	record->head = (struct ktally_record){
+		.size = size,
+		.type = KTALLY_RECORD_SAMPLE,
+		.flags = reading->count ? KTALLY_SAMPLE_MORE : 0,
+		.time = reading->time,
+	};
+	for (u32 i = 0; i < count; i++)
+		record->values[i] = values[i];
+	ktally_stream_commit(stream, &record->head);
+	stream->samples += !reading->count;
+	return true;
+}
+
+/* Return false if the sample was lost, in whole or in part. */
+bool ktally_stream_sample(struct ktally_stream *stream, struct ktally_reading reading,
+			  u64 missed, u64 throttled)
+{
+	unsigned long flags;
+	bool written;
+
 	do {
-		u32 count = min_t(u32, reading->count, VALUES_PER_RECORD);
-		struct ktally_record_sample *record;
-		u32 size = struct_size(record, values, count);
+		raw_spin_lock_irqsave(&stream->lock, flags);
+		stream->loss.missed = missed;
+		stream->loss.throttled = throttled;
+		written = !stream->owes && put_some_values(stream, &reading);
+		stream->loss.lost += !written;
+		raw_spin_unlock_irqrestore(&stream->lock, flags);
+	} while (written && reading.count);
+	return written;
+}
 
-		record = ktally_ring_reserve(&stream->ring, size);
-		if (!record)
-			return false;
-		reading->count -= count;
-		record->head = (struct ktally_record){
-			.size = size,
-			.type = KTALLY_RECORD_SAMPLE,
-			.flags = reading->count ? KTALLY_SAMPLE_MORE : 0,
-			.time = reading->time,
-		};
-		for (u32 i = 0; i < count; i++)
-			record->values[i] = *reading->values++;
-		ktally_ring_commit(&stream->ring, size);
-	} while (reading->count);
-	stream->samples++;
+static bool put_definition(struct ktally_stream *stream, struct ktally_column *column)
+{
+	const struct ktally_instance *instance = column->view.instance;
+	struct ktally_record_counter *record =
+		ktally_ring_reserve(&stream->ring, ktally_instance_record_size(instance));
+
+	if (!record)
+		return false;
+	ktally_instance_encode(instance, column->first_time, &column->first, record);
+	ktally_stream_commit(stream, &record->head);
+	column->announced = true;
+	list_del_init(&column->unannounced);
 	return true;
 }
 
-/* Return false if the sample was lost, in whole or in part. Legal in the timer. */
-bool ktally_stream_sample(struct ktally_stream *stream, struct ktally_reading reading)
+static bool put_and_forget(struct ktally_stream *stream, struct ktally_record *head,
+			   const void *record)
 {
-	if (!stream->owes && put_loss(stream, reading.time, false) && put_values(stream, &reading))
-		return true;
-	stream->loss.lost++;
-	return false;
-}
-
-static bool put_definitions(struct ktally_stream *stream)
-{
-	struct ktally_column *column, *next;
-
-	list_for_each_entry_safe(column, next, &stream->unannounced, unannounced) {
-		u32 size = ktally_instance_record_size(column->instance);
-		void *room = ktally_ring_reserve(&stream->ring, size);
-
-		if (!room)
-			return false;
-		ktally_instance_encode(column->instance, column->first_time, column->first_value,
-				       room);
-		ktally_ring_commit(&stream->ring, size);
-		list_del_init(&column->unannounced);
-		cond_resched();
-	}
-	return true;
-}
-
-static bool put_if_owed(struct ktally_stream *stream, struct ktally_record *head,
-			const void *record)
-{
-	if (head->size && !put(stream, record, head->size))
+	if (!put(stream, record, head->size))
 		return false;
 	head->size = 0;
 	return true;
 }
 
-static bool put_last_sample(struct ktally_stream *stream)
+static bool put_some_of_last(struct ktally_stream *stream)
 {
-	if (!stream->last.time)
-		return true;
-	if (!put_loss(stream, stream->last.time, true) || !put_values(stream, &stream->last))
+	if (!put_some_values(stream, &stream->last))
 		return false;
-	stream->last.time = 0;
+	if (!stream->last.count)
+		stream->last.time = 0;
 	return true;
+}
+
+static bool owes(const struct ktally_stream *stream)
+{
+	return !list_empty(&stream->unannounced) || stream->period.head.size || stream->last.time ||
+	       stream->stop.head.size;
+}
+
+static bool put_next_owed(struct ktally_stream *stream)
+{
+	if (!list_empty(&stream->unannounced))
+		return put_definition(stream, list_first_entry(&stream->unannounced,
+							       struct ktally_column, unannounced));
+	if (stream->period.head.size)
+		return put_and_forget(stream, &stream->period.head, &stream->period);
+	if (stream->last.time)
+		return put_some_of_last(stream);
+	return put_and_forget(stream, &stream->stop.head, &stream->stop);
 }
 
 /* Write what is owed, as far as there is room. */
 void ktally_stream_flush(struct ktally_stream *stream)
 {
-	bool done = put_definitions(stream) &&
-		    put_if_owed(stream, &stream->period.head, &stream->period) &&
-		    put_last_sample(stream) &&
-		    put_if_owed(stream, &stream->stop.head, &stream->stop);
+	bool room = true;
 
-	WRITE_ONCE(stream->owes, !done);
+	while (room && owes(stream)) {
+		raw_spin_lock_irq(&stream->lock);
+		room = put_next_owed(stream);
+		raw_spin_unlock_irq(&stream->lock);
+		cond_resched();
+	}
+	WRITE_ONCE(stream->owes, !room);
 }
 
-/* A flight recorder would overwrite these, so its reader asks for them by ioctl. */
-static bool carries_descriptions(const struct ktally_stream *stream)
-{
-	return !(stream->start.head.flags & KTALLY_CAPTURE_FLIGHT);
-}
-
+/* A flight recorder would overwrite this and the definitions, so its reader asks by ioctl. */
 void ktally_stream_start(struct ktally_stream *stream, u64 time, u64 period_ns)
 {
 	struct ktally_record_start *start = &stream->start;
 
 	start->head.size = sizeof(*start);
 	start->head.type = KTALLY_RECORD_START;
-	start->head.time = time;
+	start->head.time = time + stream->time_offset;
 	start->realtime = ktime_mono_to_real(time);
 	start->period_ns = period_ns;
+
+	raw_spin_lock_irq(&stream->lock);
+	stream->open = true;
 	/* The ring is empty, so the reader's cursor has no say yet. */
-	if (carries_descriptions(stream)) {
+	if (!ktally_stream_has(stream, KTALLY_CAPTURE_FLIGHT)) {
 		memcpy(stream->ring.data, start, sizeof(*start));
 		ktally_ring_commit(&stream->ring, sizeof(*start));
 	}
+	raw_spin_unlock_irq(&stream->lock);
 }
 
 /* This and the next queue a record. The caller flushes before it lets go of the capture. */
 void ktally_stream_announce(struct ktally_stream *stream, struct ktally_column *column)
 {
-	if (carries_descriptions(stream) && list_empty(&column->unannounced))
+	raw_spin_lock_irq(&stream->lock);
+	if (ktally_stream_has(stream, KTALLY_CAPTURE_FLIGHT))
+		column->announced = true;
+	else if (list_empty(&column->unannounced))
 		list_add_tail(&column->unannounced, &stream->unannounced);
+	raw_spin_unlock_irq(&stream->lock);
 }
 
 void ktally_stream_period(struct ktally_stream *stream, u64 time, u64 period_ns)
@@ -169,6 +232,17 @@ void ktally_stream_period(struct ktally_stream *stream, u64 time, u64 period_ns)
 		.head = RECORD_HEAD(stream->period, KTALLY_RECORD_PERIOD, time),
 		.period_ns = period_ns,
 	};
+}
+
+/* From here on only what is owed goes in, so nothing is newer than the last sample. */
+void ktally_stream_close(struct ktally_stream *stream, u64 missed, u64 throttled)
+{
+	raw_spin_lock_irq(&stream->lock);
+	stream->open = false;
+	stream->loss.missed = missed;
+	stream->loss.throttled = throttled;
+	ktally_ring_stop_overwriting(&stream->ring);
+	raw_spin_unlock_irq(&stream->lock);
 }
 
 /* The values of @last must stay as they are for as long as the stream lasts. */
@@ -180,6 +254,5 @@ void ktally_stream_stop(struct ktally_stream *stream, struct ktally_reading last
 		.head = RECORD_HEAD(stream->stop, KTALLY_RECORD_STOP, last.time),
 		.reason = reason,
 	};
-	ktally_ring_stop_overwriting(&stream->ring);
 	ktally_stream_flush(stream);
 }

@@ -5,8 +5,9 @@
 /* All captures together get a quarter of one CPU, with bursts of a millisecond. */
 #define BUDGET_DIVISOR	4
 #define BURST_NS	(BUDGET_DIVISOR * NSEC_PER_MSEC)
-/* Entering and leaving the interrupt, which a tick cannot time itself. */
-#define INTERRUPT_NS	NSEC_PER_USEC
+/* A tick's lateness stands in for the cost of its interrupt, within these bounds. */
+#define MIN_INTERRUPT_NS	NSEC_PER_USEC
+#define MAX_INTERRUPT_NS	(30 * NSEC_PER_USEC)
 
 static atomic64_t spent_until;	/* when the budget will have paid for the work so far */
 static unsigned int nr_running;	/* written under ktally_lock */
@@ -22,7 +23,8 @@ static void count(atomic64_t *total, u64 amount)
  */
 static void charge(struct ktally_ticker *ticker, u64 start, u64 end, bool in_timer)
 {
-	u64 cost = end - start + INTERRUPT_NS;
+	s64 late = in_timer ? start - hrtimer_get_expires(&ticker->timer) : 0;
+	u64 cost = end - start + clamp_t(s64, late, MIN_INTERRUPT_NS, MAX_INTERRUPT_NS);
 	/* One slow tick is a preempted worker or a paused virtual CPU, not our work. */
 	u64 span = min(cost, ticker->last_cost[in_timer]) * BUDGET_DIVISOR;
 	s64 old = atomic64_read(&spent_until), until;
@@ -51,6 +53,12 @@ static void drop_due(struct ktally_ticker *ticker)
 	ticker->due = false;
 }
 
+/* Many captures can fall due in one interrupt. Once the burst is spent, only small ones stay. */
+static u32 lines_allowed(u64 now)
+{
+	return atomic64_read(&spent_until) > now + BURST_NS ? 128 : KTALLY_TIMER_LINES;
+}
+
 static enum hrtimer_restart tick(struct hrtimer *timer)
 {
 	struct ktally_ticker *ticker = container_of(timer, struct ktally_ticker, timer);
@@ -61,9 +69,9 @@ static enum hrtimer_restart tick(struct hrtimer *timer)
 	drop_due(ticker);
 	if (start < ticker->resume_at) {
 		count_throttled(ticker, 1);
-	} else if (ticker->held || !ticker->sample(ticker, start, true)) {
+	} else if (ticker->held || !ticker->sample(ticker, start, lines_allowed(start))) {
 		ticker->due = true;
-		queue_work(ktally_wq, &ticker->work);
+		queue_work(ktally_tick_wq, &ticker->work);
 	}
 	end = ktime_get_ns();
 	charge(ticker, start, end, true);
@@ -102,7 +110,7 @@ static void tick_in_worker(struct work_struct *work)
 		/* Only now is it sure to be later than the timer's last sample. */
 		u64 start = ktime_get_ns();
 
-		ticker->sample(ticker, start, false);
+		ticker->sample(ticker, start, 0);
 		raw_spin_lock_irq(&ticker->lock);
 		charge(ticker, start, ktime_get_ns(), false);
 		ticker->held = false;
@@ -111,8 +119,7 @@ static void tick_in_worker(struct work_struct *work)
 	mutex_unlock(&ktally_lock);
 }
 
-void ktally_ticker_init(struct ktally_ticker *ticker,
-			bool (*sample)(struct ktally_ticker *ticker, u64 now, bool in_timer))
+void ktally_ticker_init(struct ktally_ticker *ticker, ktally_sample_fn sample)
 {
 	ticker->sample = sample;
 	raw_spin_lock_init(&ticker->lock);

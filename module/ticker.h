@@ -7,6 +7,16 @@
 
 #include "core.h"
 
+struct ktally_ticker;
+
+/*
+ * In the timer, @lines is how many cache lines it may read, and it declines by
+ * returning false. In the worker, @lines is 0.
+ */
+typedef bool (*ktally_sample_fn)(struct ktally_ticker *ticker, u64 now, u32 lines);
+
+#define KTALLY_TIMER_LINES 4096
+
 /*
  * Calls @sample once a period: in the timer where it can, else in a worker that
  * has ktally_lock. What @sample touches belongs to the timer, except while a
@@ -16,8 +26,7 @@
 struct ktally_ticker {
 	struct hrtimer timer;
 	struct work_struct work;
-	/* In the timer it may decline, by returning false. */
-	bool (*sample)(struct ktally_ticker *ticker, u64 now, bool in_timer);
+	ktally_sample_fn sample;
 	u64 period_ns;
 	bool running;		/* under ktally_lock */
 
@@ -33,8 +42,7 @@ struct ktally_ticker {
 	atomic64_t busy_ns;
 };
 
-void ktally_ticker_init(struct ktally_ticker *ticker,
-			bool (*sample)(struct ktally_ticker *ticker, u64 now, bool in_timer));
+void ktally_ticker_init(struct ktally_ticker *ticker, ktally_sample_fn sample);
 void ktally_ticker_start(struct ktally_ticker *ticker, u64 from, u64 period_ns);
 void ktally_ticker_stop(struct ktally_ticker *ticker);
 void ktally_ticker_destroy(struct ktally_ticker *ticker);

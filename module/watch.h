@@ -2,19 +2,23 @@
 #ifndef KTALLY_WATCH_H
 #define KTALLY_WATCH_H
 
-#include "definition.h"
+#include "capture.h"
 
-struct ktally_capture;
-struct ktally_provider;
+extern struct list_head ktally_captures;
+extern struct list_head ktally_running_captures;
+
+/* Under RCU or ktally_lock. */
+#define ktally_for_each_running(capture) \
+	list_for_each_entry_rcu(capture, &ktally_running_captures, running, \
+				lockdep_is_held(&ktally_lock))
 
 void ktally_watch_add(struct ktally_capture *capture);
+void ktally_watch_run(struct ktally_capture *capture);
 void ktally_watch_remove(struct ktally_capture *capture);
 void ktally_watch_end_all(enum ktally_stop_reason reason);
 
 void ktally_watch_definition(struct ktally_definition *definition);
 void ktally_watch_provider(struct ktally_provider *provider);
-void ktally_watch_departure(struct ktally_provider *provider);
-void ktally_watch_standing(const struct ktally_instance *instance, kuid_t uid, s64 amount,
-			   s64 standing);
+void ktally_watch_refusal(kuid_t uid, int err);
 
 #endif

@@ -171,7 +171,9 @@ TEST(a_tree_sees_its_own_processes_alone)
 		kill(getpid(), SIGSTOP);
 		ktally_inc(must_register("hits", KTALLY_COUNTER));
 		count_in_child("hits", 10);
-		must_update(fd, look_up(fd, "test.hits").id, KTALLY_UPDATE_STANDING, 100);
+		must_update(ktally_open(), look_up(fd, "test.hits").id,
+			    KTALLY_UPDATE_STANDING | KTALLY_UPDATE_SET,
+			    total_of(fd, "test.hits") + 100);
 		_exit(0);
 	}
 	await_hold(root);

@@ -121,8 +121,8 @@ TEST(one_user_cannot_use_up_the_memory_for_rings)
 	EXPECT_TRUE(failed_with(ERANGE, "256 MiB"));
 	while (ktally_capture_open(alice, OPTIONS(.ring_size = 64 << 20)) >= 0)
 		count++;
-	EXPECT_TRUE(failed_with(EDQUOT, "KiB of rings for one user"));
-	EXPECT_LE(count, 8);
+	EXPECT_TRUE(failed_with(EDQUOT, "KiB for captures for one user"));
+	EXPECT_LE(count, 9);
 	EXPECT_GE(ktally_capture_open(open_as(fd, BOB), NULL), 0);
 }
 

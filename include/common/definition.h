@@ -66,7 +66,7 @@ static inline size_t ktally_definition_size(const struct ktally_counter_info *ra
 
 	for (size_t i = 0; i < KTALLY_NR_TEXT_FIELDS; i++) {
 		const char *text = ktally_text_get(raw, i);
-		size_t len = (text ? strlen(text) : 0) + 1;
+		size_t len = ktally_text_core(&text) + 1;
 
 		size += ktally_text_fields[i].optional ? len : 2 * len;
 	}

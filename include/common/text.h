@@ -13,15 +13,23 @@
 
 #define KTALLY_BLANKS " \t\r\n"
 
-/* Copy @text, which may be NULL, without the blanks around it. Return the next free byte. */
-static inline char *ktally_text_trim(char *out, const char *text)
+/* Step over the blanks that start *@text, which may be NULL. Return its length less the last. */
+static inline size_t ktally_text_core(const char **text)
 {
 	size_t len;
 
-	text = text ? text + strspn(text, KTALLY_BLANKS) : "";
-	len = strlen(text);
-	while (len && strchr(KTALLY_BLANKS, text[len - 1]))
+	*text = *text ? *text + strspn(*text, KTALLY_BLANKS) : "";
+	len = strlen(*text);
+	while (len && strchr(KTALLY_BLANKS, (*text)[len - 1]))
 		len--;
+	return len;
+}
+
+/* Copy @text without the blanks around it. Return the next free byte. */
+static inline char *ktally_text_trim(char *out, const char *text)
+{
+	size_t len = ktally_text_core(&text);
+
 	memcpy(out, text, len);
 	out[len] = '\0';
 	return out + len + 1;

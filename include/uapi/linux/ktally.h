@@ -356,7 +356,7 @@ enum ktally_event_type {
 /**
  * struct ktally_event - what a thread did, in its own ring and in a capture
  * @value: as the type says
- * @name: the guid of a KTALLY_OBJECT_NAME, for spans, instants and measurements
+ * @name: the guid of a KTALLY_OBJECT_NAME, for begins, instants and measurements
  * @type: an enum ktally_event_type
  * @depth: spans that are open around it; a span's end has that of its begin
  */
@@ -797,9 +797,12 @@ enum ktally_call_type {
 	KTALLY_CALL_TIMELINE,
 };
 
+/* The backend is about to close: from now on it gets only its last calls. */
+#define KTALLY_CALL_LEAVE	(1 << 0)
+
 /**
  * struct ktally_call - the argument of KTALLY_IOC_NEXT_CALL
- * @req: no flags
+ * @req: its flag is KTALLY_CALL_LEAVE
  * @ids: room for all the backend's local ids; receives those to activate or report
  * @period_ns: output: the period to activate
  * @type: output: an enum ktally_call_type; the next request ends this call
@@ -897,9 +900,11 @@ struct ktally_job_mark {
 	__s32 tid;
 };
 
+#define KTALLY_TRACE_CYCLES	(1 << 0)	/* the caller can read the cycle counter */
+
 /**
  * struct ktally_trace - the argument of KTALLY_IOC_TRACE; all output
- * @req: no flags
+ * @req: its flags are KTALLY_TRACE_*
  * @page_offset: where to map the struct ktally_trace_page, read-only
  * @page_size: the length of that mapping
  * @ring_map_size: the length of a thread's ring, mapped from offset 0 of its descriptor

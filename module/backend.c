@@ -1,0 +1,274 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Registering a backend's table, all or nothing, and leaving. */
+#include <linux/bsearch.h>
+#include <linux/slab.h>
+#include <linux/sort.h>
+
+#include <common/text.h>
+
+#include "backend.h"
+#include "directory.h"
+#include "group.h"
+
+#define MAX_GROUPS		KTALLY_MAX_BACKEND_COUNTERS
+#define MIN_DRIVER_PERIOD_NS	(100 * NSEC_PER_USEC)
+#define MIN_PROCESS_PERIOD_NS	NSEC_PER_MSEC
+
+LIST_HEAD(ktally_backends);
+
+static int compare_local_ids(const void *left, const void *right)
+{
+	const struct ktally_binding *a = left, *b = right;
+
+	return (a->local_id > b->local_id) - (a->local_id < b->local_id);
+}
+
+struct ktally_binding *ktally_backend_find(const struct ktally_backend *backend, u32 local_id)
+{
+	struct ktally_binding wanted = { .local_id = local_id };
+
+	return bsearch(&wanted, backend->bindings, backend->nr_bindings, sizeof(wanted),
+		       compare_local_ids);
+}
+
+static int check_row(const struct ktally_backend_counter *row, char *why)
+{
+	if (row->source != KTALLY_INLINE && row->source != KTALLY_POLLED &&
+	    row->source != KTALLY_PUSHED)
+		return ktally_refuse(why, EINVAL, "counter %u is not inline, polled or pushed",
+				     row->id);
+	if (row->bits > 64)
+		return ktally_refuse(why, EINVAL, "counter %u has more than 64 bits", row->id);
+	if (row->info.cores > KTALLY_MAX_CORES || row->id + (u64)row->info.cores > U32_MAX)
+		return ktally_refuse(why, ERANGE, "counter %u has too many cores", row->id);
+	return 0;
+}
+
+/* Return how many bindings it needs. */
+static int check_info(const struct ktally_backend_info *info, char *why)
+{
+	u32 count = 0;
+	int err;
+
+	if (!info->name || !*info->name)
+		return ktally_refuse(why, EINVAL, "the backend has no name");
+	err = ktally_text_check("backend's name", info->name, KTALLY_BACKEND_NAME_SIZE, false, why);
+	if (err)
+		return err;
+	if (info->min_period_ns > KTALLY_MAX_PERIOD_NS ||
+	    (info->max_period_ns && info->max_period_ns < info->min_period_ns))
+		return ktally_refuse(why, ERANGE, "the backend's least period is too long");
+	for (u32 i = 0; i < info->nr_counters && count <= KTALLY_MAX_BACKEND_COUNTERS; i++) {
+		err = check_row(&info->counters[i], why);
+		if (err)
+			return err;
+		count += max(info->counters[i].info.cores, 1U);
+	}
+	if (count > KTALLY_MAX_BACKEND_COUNTERS || info->nr_groups > MAX_GROUPS)
+		return ktally_refuse(why, E2BIG, "a backend has at most %u counters and groups",
+				     KTALLY_MAX_BACKEND_COUNTERS);
+	return count;
+}
+
+static void free_backend(struct ktally_backend *backend)
+{
+	kvfree(backend->bindings);
+	kvfree(backend->ids);
+	kfree(backend);
+}
+
+static struct ktally_backend *alloc_backend(const struct ktally_backend_info *info, u32 count,
+					    work_func_t driver_work)
+{
+	struct ktally_backend *backend = kzalloc(sizeof(*backend), GFP_KERNEL_ACCOUNT);
+
+	if (!backend)
+		return NULL;
+	backend->bindings = kvcalloc(count, sizeof(*backend->bindings), GFP_KERNEL_ACCOUNT);
+	backend->ids = kvcalloc(count, sizeof(*backend->ids), GFP_KERNEL_ACCOUNT);
+	if (!backend->bindings || !backend->ids) {
+		free_backend(backend);
+		return NULL;
+	}
+	backend->is_process = !driver_work;
+	backend->min_period_ns = max_t(u64, info->min_period_ns,
+				       driver_work ? MIN_DRIVER_PERIOD_NS : MIN_PROCESS_PERIOD_NS);
+	backend->max_period_ns = max(info->max_period_ns ?: U64_MAX, backend->min_period_ns);
+	if (info->ops)
+		backend->ops = *info->ops;
+	backend->data = info->data;
+	INIT_WORK(&backend->work, driver_work);
+	raw_spin_lock_init(&backend->values_lock);
+	ktally_calls_init(backend);
+	return backend;
+}
+
+static int stage_row(struct ktally_backend *backend, const struct ktally_backend_counter *row,
+		     char *why)
+{
+	struct ktally_provider *provider = backend->provider;
+	/* A process adds to its inline counters in its slabs, as to any other. */
+	bool has_share = row->source != KTALLY_INLINE || !backend->is_process;
+	struct ktally_definition *definition;
+	int err;
+
+	if (!has_share && ktally_is_driver(provider->uid))
+		return ktally_refuse(why, EINVAL, "a system backend cannot have inline counters");
+	definition = ktally_directory_stage(&row->info, row->source, provider->uid, why);
+	if (IS_ERR(definition))
+		return PTR_ERR(definition);
+	if (row->source != KTALLY_INLINE && definition->instances[0].nr_shares)
+		return ktally_refuse(why, EBUSY, "%s already has a backend", definition->info.key);
+	err = has_share ? ktally_provider_join(provider, definition->instances,
+					       definition->info.cores, why) : 0;
+	for (u32 core = 0; !err && core < definition->info.cores; core++)
+		backend->bindings[backend->nr_bindings++] = (struct ktally_binding){
+			.local_id = row->id + core,
+			.instance = &definition->instances[core],
+			.backend = backend,
+			.share = has_share ? ktally_provider_find(provider,
+								  definition->instances[core].id) :
+					     NULL,
+			.mask = GENMASK_ULL((row->bits ?: 64) - 1, 0),
+		};
+	return err;
+}
+
+static void unbind(struct ktally_backend *backend, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		struct ktally_instance *instance = backend->bindings[i].instance;
+
+		list_del(&backend->bindings[i].node);
+		atomic64_set(&instance->fresh_until, 0);
+		ktally_definition_put(instance->definition);
+	}
+}
+
+static int bind(struct ktally_backend *backend, char *why)
+{
+	struct ktally_binding *bindings = backend->bindings;
+
+	sort(bindings, backend->nr_bindings, sizeof(*bindings), compare_local_ids, NULL);
+	for (u32 i = 0; i < backend->nr_bindings; i++) {
+		struct ktally_instance *instance = bindings[i].instance;
+		struct ktally_binding *newest =
+			list_first_entry_or_null(&instance->bindings, struct ktally_binding, node);
+
+		if ((i && bindings[i].local_id == bindings[i - 1].local_id) ||
+		    (newest && newest->backend == backend)) {
+			unbind(backend, i);
+			return ktally_refuse(why, EEXIST, "the table has the id %u, or %s, twice",
+					     bindings[i].local_id, instance->key);
+		}
+		kref_get(&instance->definition->ref);
+		list_add(&bindings[i].node, &instance->bindings);
+		if (instance->definition->flags & KTALLY_COUNTER_PUSHED)
+			atomic64_set(&instance->fresh_until, S64_MAX);
+	}
+	return 0;
+}
+
+/* Binding comes last, so that the groups are kept only if everything is. */
+static int declare_and_bind(struct ktally_backend *backend, const struct ktally_backend_info *info,
+			    char *why)
+{
+	struct ktally_group **groups = kvcalloc(info->nr_groups, sizeof(void *), GFP_KERNEL);
+	kuid_t uid = backend->provider->uid;
+	int err = groups ? 0 : -ENOMEM;
+	u32 prepared = 0;
+
+	while (!err && prepared < info->nr_groups) {
+		groups[prepared] = ktally_group_prepare(&info->groups[prepared], uid, why);
+		err = PTR_ERR_OR_ZERO(groups[prepared]);
+		prepared += !err;
+	}
+	err = err ?: bind(backend, why);
+	for (u32 i = 0; i < prepared; i++)
+		ktally_group_conclude(groups[i], info->groups[i].size, uid, !err);
+	kvfree(groups);
+	return err;
+}
+
+/* Joined as it registers, because leaving cannot fail. */
+static int join_builtin(struct ktally_provider *provider, enum ktally_builtin_id id, char *why)
+{
+	const struct ktally_scope anyone = {};
+
+	if (ktally_provider_find(provider, id))
+		return 0;
+	return ktally_provider_join(provider, ktally_directory_find_id(id, &anyone, why), 1, why);
+}
+
+static int enter(struct ktally_backend *backend, const struct ktally_backend_info *info, kuid_t uid,
+		 char *why)
+{
+	struct ktally_provider *provider = ktally_provider_create(uid, info->name, why);
+	int err = 0;
+
+	if (IS_ERR(provider))
+		return PTR_ERR(provider);
+	backend->provider = provider;
+	for (u32 i = 0; i < info->nr_counters && !err; i++) {
+		err = stage_row(backend, &info->counters[i], why);
+		cond_resched();
+	}
+	err = err ?: join_builtin(provider, KTALLY_ID_BACKENDS_REGISTERED, why) ?:
+	      join_builtin(provider, KTALLY_ID_BACKENDS_UNREGISTERED, why) ?:
+	      declare_and_bind(backend, info, why);
+	if (ktally_directory_conclude(err)) {
+		ktally_provider_leave(provider);
+		return err;
+	}
+	ktally_inc(&ktally_provider_find(provider, KTALLY_ID_BACKENDS_REGISTERED)->kernel);
+	list_add_tail(&backend->node, &ktally_backends);
+	backend->wants_changed = true;
+	ktally_backends_update();
+	return 0;
+}
+
+/* @driver_work makes a driver's calls; a process has NULL. */
+struct ktally_backend *ktally_backend_create(const struct ktally_backend_info *info, kuid_t uid,
+					     work_func_t driver_work, char *why)
+{
+	int ret = check_info(info, why);
+	struct ktally_backend *backend;
+
+	if (ret < 0)
+		return ERR_PTR(ret);
+	backend = alloc_backend(info, ret, driver_work);
+	if (!backend)
+		return ERR_PTR(-ENOMEM);
+
+	mutex_lock(&ktally_lock);
+	ret = ktally_quota_charge(uid, KTALLY_QUOTA_BACKENDS, 1, why);
+	if (!ret) {
+		ret = enter(backend, info, uid, why);
+		if (ret)
+			ktally_quota_uncharge(uid, KTALLY_QUOTA_BACKENDS, 1);
+	}
+	mutex_unlock(&ktally_lock);
+	if (!ret)
+		return backend;
+	free_backend(backend);
+	return ERR_PTR(ret);
+}
+
+/* After ktally_backend_wind_down(), and once no call is in progress. */
+void ktally_backend_destroy(struct ktally_backend *backend)
+{
+	struct ktally_provider *provider = backend->provider;
+
+	hrtimer_cancel(&backend->timer);
+	if (!backend->is_process)
+		cancel_work_sync(&backend->work);
+
+	mutex_lock(&ktally_lock);
+	list_del(&backend->node);
+	unbind(backend, backend->nr_bindings);
+	ktally_inc(&ktally_provider_find(provider, KTALLY_ID_BACKENDS_UNREGISTERED)->kernel);
+	ktally_quota_uncharge(provider->uid, KTALLY_QUOTA_BACKENDS, 1);
+	ktally_provider_leave(provider);
+	mutex_unlock(&ktally_lock);
+	free_backend(backend);
+}

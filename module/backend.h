@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KTALLY_BACKEND_H
+#define KTALLY_BACKEND_H
+
+#include <linux/hrtimer.h>
+#include <linux/wait.h>
+
+#include "provider.h"
+
+/* One instance of one row of a backend's table. */
+struct ktally_binding {
+	u32 local_id;
+	struct ktally_instance *instance;
+	struct ktally_backend *backend;
+	struct ktally_share *share;	/* NULL for a process's inline counter */
+	struct list_head node;		/* in the instance's bindings */
+	u64 mask;
+
+	/* Under the backend's calls_lock. */
+	bool wanted;
+	bool offered;			/* in the activation that the backend is considering */
+
+	/* Under its values_lock. Holders of either lock, and queries, read @active. */
+	bool active;
+	bool watched;			/* its last reading was taken while it was active */
+	u64 raw;
+	u64 time;			/* of that reading, or 0 */
+};
+
+/* What a backend is told, and what it should be told. */
+struct ktally_backend_state {
+	bool enabled;
+	bool timeline;
+	u64 period_ns;
+};
+
+/*
+ * A driver or a process that owns part of the directory. Calls are not queued: the
+ * next one is whatever differs between what it should know and what it knows, so a
+ * stuck backend costs no memory and holds up no one.
+ */
+struct ktally_backend {
+	struct ktally_provider *provider;	/* has its name and its id */
+	struct list_head node;			/* in ktally_backends */
+	struct ktally_binding *bindings;	/* in order of local id */
+	u32 nr_bindings;
+	u64 min_period_ns;
+	u64 max_period_ns;
+	bool wants_changed;			/* under ktally_lock */
+	bool leaving;				/* likewise: no one gives it more to do */
+
+	/* A driver's calls are made by @work. A process waits for them on @wait. */
+	bool is_process;
+	struct ktally_backend_ops ops;
+	void *data;
+	struct work_struct work;
+	wait_queue_head_t wait;
+	s64 time_offset;			/* a process's CLOCK_MONOTONIC less the kernel's */
+	u32 *ids;				/* of the call in progress, for its maker */
+
+	struct mutex calls_lock;		/* guards these; inside ktally_lock */
+	struct ktally_backend_state wanted;	/* a query reads .enabled without the lock */
+	struct ktally_backend_state told;
+	u64 offered_period_ns;
+	bool activation_due;
+	bool polling;				/* some active counter is polled */
+	enum ktally_call_type call;		/* in progress */
+	int refusal;				/* of the last activation */
+	u64 waiting_since;			/* when it last moved, while it owes an answer */
+	u64 asked, answering, answered;		/* readers' tickets for a report */
+	u64 deadline;
+	struct hrtimer timer;
+	bool report_due;			/* the timer sets it without the lock */
+
+	raw_spinlock_t values_lock;		/* inside calls_lock, outside a stream's lock */
+	atomic64_t period_ns;			/* in force */
+	atomic64_t last_serial;
+};
+
+extern struct list_head ktally_backends;
+
+/* backend.c. The first takes ktally_lock, as does the second. */
+struct ktally_backend *ktally_backend_create(const struct ktally_backend_info *info, kuid_t uid,
+					     work_func_t driver_work, char *why);
+void ktally_backend_destroy(struct ktally_backend *backend);
+struct ktally_binding *ktally_backend_find(const struct ktally_backend *backend, u32 local_id);
+
+/* calls.c */
+void ktally_calls_init(struct ktally_backend *backend);
+void ktally_backend_next_call(struct ktally_backend *backend, struct ktally_call *call);
+bool ktally_backend_has_call(struct ktally_backend *backend);
+void ktally_backend_wind_down(struct ktally_backend *backend);
+void ktally_backends_update(void);
+int ktally_backends_sync(const struct ktally_scope *scope, char *why);
+
+/* report.c */
+void ktally_backend_set_active(struct ktally_binding *binding, bool active);
+u64 ktally_backend_reading_time(struct ktally_instance *instance);
+
+/* job.c */
+bool ktally_jobs_are_wanted(const struct ktally_backend *backend);
+void ktally_job_set_owner(struct ktally_job *job, struct pid *thread);
+void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now);
+void ktally_job_drop_owner(struct ktally_job *job);
+
+#endif

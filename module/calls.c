@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What readers want of a backend, and the calls that tell it. */
+#include <linux/poll.h>
+#include <linux/sched/signal.h>
+
+#include "backend.h"
+#include "service.h"
+#include "view.h"
+
+/* How long a reader waits for a backend that is making no progress. */
+#define PATIENCE_NS	(500 * NSEC_PER_MSEC)
+/* After a report it rests three times as long, up to this, so that polling cannot hog a CPU. */
+#define MAX_REST_NS	(10 * NSEC_PER_MSEC)
+
+static DECLARE_WAIT_QUEUE_HEAD(answers);
+
+#define for_each_binding(binding, backend) \
+	for (binding = (backend)->bindings; \
+	     binding < (backend)->bindings + (backend)->nr_bindings; binding++)
+
+static bool is_polled(const struct ktally_binding *binding)
+{
+	return binding->instance->definition->flags & KTALLY_COUNTER_POLLED;
+}
+
+static void kick(struct ktally_backend *backend)
+{
+	if (backend->is_process)
+		wake_up_interruptible_poll(&backend->wait, EPOLLIN | EPOLLRDNORM);
+	else
+		queue_work(ktally_wq, &backend->work);
+}
+
+static enum hrtimer_restart on_deadline(struct hrtimer *timer)
+{
+	struct ktally_backend *backend = container_of(timer, struct ktally_backend, timer);
+
+	WRITE_ONCE(backend->report_due, true);
+	kick(backend);
+	return HRTIMER_NORESTART;
+}
+
+void ktally_calls_init(struct ktally_backend *backend)
+{
+	mutex_init(&backend->calls_lock);
+	init_waitqueue_head(&backend->wait);
+	hrtimer_setup(&backend->timer, on_deadline, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
+}
+
+static enum ktally_call_type call_due(const struct ktally_backend *backend)
+{
+	bool asked = backend->asked != backend->answered;
+
+	lockdep_assert_held(&backend->calls_lock);
+	if (backend->wanted.enabled && !backend->told.enabled)
+		return KTALLY_CALL_ENABLE;
+	/* On the way out, the last report comes before the deactivation. */
+	if (backend->polling && asked && !backend->wanted.period_ns)
+		return KTALLY_CALL_REPORT;
+	if (backend->activation_due)
+		return KTALLY_CALL_ACTIVATE;
+	if (backend->wanted.timeline != backend->told.timeline)
+		return KTALLY_CALL_TIMELINE;
+	if (backend->wanted.enabled != backend->told.enabled)
+		return KTALLY_CALL_ENABLE;
+	if (backend->polling && (asked || READ_ONCE(backend->report_due)))
+		return KTALLY_CALL_REPORT;
+	return KTALLY_CALL_NONE;
+}
+
+bool ktally_backend_has_call(struct ktally_backend *backend)
+{
+	bool has;
+
+	mutex_lock(&backend->calls_lock);
+	has = call_due(backend) != KTALLY_CALL_NONE;
+	mutex_unlock(&backend->calls_lock);
+	return has;
+}
+
+/* A backend cannot refuse to stop. */
+static void end_activation(struct ktally_backend *backend, int refusal, u64 now)
+{
+	struct ktally_binding *binding;
+
+	backend->refusal = backend->offered_period_ns ? refusal : 0;
+	if (backend->refusal)
+		return;
+	backend->polling = false;
+	atomic64_set(&backend->period_ns, backend->offered_period_ns);
+	for_each_binding(binding, backend) {
+		ktally_backend_set_active(binding, binding->offered);
+		backend->polling |= binding->offered && is_polled(binding);
+	}
+	backend->deadline = now;
+	WRITE_ONCE(backend->report_due, true);
+}
+
+static void end_report(struct ktally_backend *backend, u64 now)
+{
+	u64 earliest = now + min_t(u64, 3 * (now - backend->waiting_since), MAX_REST_NS);
+	u64 period = atomic64_read(&backend->period_ns);
+
+	backend->answered = backend->answering;
+	if (backend->deadline <= earliest)
+		backend->deadline += (div64_u64(earliest - backend->deadline, period) + 1) * period;
+	hrtimer_start(&backend->timer, backend->deadline, HRTIMER_MODE_ABS);
+}
+
+static void begin_call(struct ktally_backend *backend, struct ktally_call *call)
+{
+	struct ktally_binding *binding;
+
+	switch (call->type) {
+	case KTALLY_CALL_ENABLE:
+		call->on = backend->wanted.enabled;
+		backend->told.enabled = call->on;
+		break;
+	case KTALLY_CALL_TIMELINE:
+		call->on = backend->wanted.timeline;
+		backend->told.timeline = call->on;
+		break;
+	case KTALLY_CALL_ACTIVATE:
+		backend->activation_due = false;
+		backend->offered_period_ns = backend->wanted.period_ns;
+		call->period_ns = backend->wanted.period_ns;
+		for_each_binding(binding, backend) {
+			binding->offered = binding->wanted;
+			if (binding->wanted)
+				backend->ids[call->count++] = binding->local_id;
+		}
+		break;
+	case KTALLY_CALL_REPORT:
+		WRITE_ONCE(backend->report_due, false);
+		backend->answering = backend->asked;
+		for_each_binding(binding, backend)
+			if (binding->active && is_polled(binding))
+				backend->ids[call->count++] = binding->local_id;
+		break;
+	}
+}
+
+/* End the call in progress, with @call's refusal, and begin the next. Its ids are in @backend. */
+void ktally_backend_next_call(struct ktally_backend *backend, struct ktally_call *call)
+{
+	u64 now;
+
+	mutex_lock(&backend->calls_lock);
+	now = ktime_get_ns();
+	if (backend->call == KTALLY_CALL_ACTIVATE)
+		end_activation(backend, call->refusal, now);
+	else if (backend->call == KTALLY_CALL_REPORT)
+		end_report(backend, now);
+
+	backend->call = call_due(backend);
+	backend->waiting_since = backend->call ? now : 0;
+	if (!backend->call)
+		backend->answered = backend->asked;
+	call->type = backend->call;
+	call->period_ns = 0;
+	call->on = 0;
+	call->count = 0;
+	begin_call(backend, call);
+	mutex_unlock(&backend->calls_lock);
+	wake_up(&answers);
+}
+
+/* The shortest period at which any reader that can see the backend wants the counter, or 0. */
+static u64 period_wanted(const struct ktally_binding *binding)
+{
+	struct ktally_view *view;
+	u64 period = 0;
+
+	list_for_each_entry(view, &binding->instance->views, node)
+		if (ktally_scope_has_provider(view->scope, binding->backend->provider))
+			period = min_not_zero(period, view->period_ns);
+	return period;
+}
+
+static void update_wants(struct ktally_backend *backend)
+{
+	struct ktally_binding *binding;
+	bool changed = false;
+	u64 period = 0;
+
+	for_each_binding(binding, backend) {
+		u64 wanted = backend->wanted.enabled ? period_wanted(binding) : 0;
+
+		period = min_not_zero(period, wanted);
+		changed |= binding->wanted != !!wanted;
+		binding->wanted = wanted;
+		cond_resched();
+	}
+	if (period)
+		period = clamp(period, backend->min_period_ns, backend->max_period_ns);
+	backend->activation_due |= changed || period != backend->wanted.period_ns;
+	backend->wanted.period_ns = period;
+}
+
+static void update(struct ktally_backend *backend, bool enabled)
+{
+	mutex_lock(&backend->calls_lock);
+	backend->wants_changed |= enabled != backend->wanted.enabled;
+	WRITE_ONCE(backend->wanted.enabled, enabled);
+	backend->wanted.timeline = enabled && ktally_jobs_are_wanted(backend);
+	if (backend->wants_changed)
+		update_wants(backend);
+	backend->wants_changed = false;
+	if (call_due(backend))
+		kick(backend);
+	mutex_unlock(&backend->calls_lock);
+}
+
+/* Pass on whatever has changed in the views, the captures or the service. */
+void ktally_backends_update(void)
+{
+	struct ktally_backend *backend;
+
+	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry(backend, &ktally_backends, node)
+		if (!backend->leaving)
+			update(backend, ktally_service_enabled());
+}
+
+static u64 next_ticket(void)
+{
+	static u64 last_ticket;
+
+	lockdep_assert_held(&ktally_lock);
+	return ++last_ticket;
+}
+
+static void ask(struct ktally_backend *backend, u64 ticket)
+{
+	mutex_lock(&backend->calls_lock);
+	backend->asked = ticket;
+	if (backend->call || call_due(backend)) {
+		backend->waiting_since = backend->waiting_since ?: ktime_get_ns();
+		kick(backend);
+	} else {
+		backend->answered = ticket;
+	}
+	mutex_unlock(&backend->calls_lock);
+}
+
+/* Its last calls are a report, a deactivation, and switching off. */
+void ktally_backend_wind_down(struct ktally_backend *backend)
+{
+	mutex_lock(&ktally_lock);
+	backend->leaving = true;
+	ask(backend, next_ticket());
+	update(backend, false);
+	mutex_unlock(&ktally_lock);
+	wake_up(&answers);
+}
+
+/* Another user's backend cannot hold up or fail a reader of a counter that they merely share. */
+static bool serves(const struct ktally_binding *binding, const struct ktally_scope *scope)
+{
+	const struct ktally_provider *provider = binding->backend->provider;
+	struct ktally_view *view;
+
+	if (!binding->share && !uid_eq(provider->uid, scope->uid))
+		return false;
+	list_for_each_entry(view, &binding->instance->views, node)
+		if (view->scope == scope && view->period_ns)
+			return ktally_scope_has_provider(scope, provider);
+	return false;
+}
+
+static struct ktally_binding *find_served(struct ktally_backend *backend,
+					  const struct ktally_scope *scope, bool inactive)
+{
+	struct ktally_binding *binding;
+
+	lockdep_assert_held(&ktally_lock);
+	if (backend->leaving)
+		return NULL;
+	for_each_binding(binding, backend)
+		if (!(inactive && binding->active) && serves(binding, scope))
+			return binding;
+	return NULL;
+}
+
+static bool is_awaited(struct ktally_backend *backend, const struct ktally_scope *scope, u64 ticket)
+{
+	bool owes;
+
+	mutex_lock(&backend->calls_lock);
+	owes = backend->asked >= ticket && backend->answered < ticket &&
+	       ktime_get_ns() - backend->waiting_since < PATIENCE_NS;
+	mutex_unlock(&backend->calls_lock);
+	return owes && find_served(backend, scope, false);
+}
+
+static bool any_is_awaited(const struct ktally_scope *scope, u64 ticket)
+{
+	struct ktally_backend *backend;
+
+	list_for_each_entry(backend, &ktally_backends, node)
+		if (is_awaited(backend, scope, ticket))
+			return true;
+	return false;
+}
+
+static int find_refusal(const struct ktally_scope *scope, char *why)
+{
+	struct ktally_backend *backend;
+	int err = 0;
+
+	list_for_each_entry(backend, &ktally_backends, node) {
+		struct ktally_binding *binding;
+
+		mutex_lock(&backend->calls_lock);
+		binding = backend->refusal ? find_served(backend, scope, true) : NULL;
+		if (binding)
+			err = ktally_refuse(why, backend->refusal,
+					    "the backend %s refused to activate %s: %pe",
+					    backend->provider->name, binding->instance->key,
+					    ERR_PTR(-backend->refusal));
+		mutex_unlock(&backend->calls_lock);
+	}
+	return err;
+}
+
+/*
+ * Wait, but not for long, until the backends of the reader with this @scope have
+ * heard what it wants and made a report. Return a refusal of any of its counters.
+ * Takes ktally_lock.
+ */
+int ktally_backends_sync(const struct ktally_scope *scope, char *why)
+{
+	unsigned long until = jiffies + nsecs_to_jiffies(PATIENCE_NS);
+	DEFINE_WAIT_FUNC(wait, woken_wake_function);
+	struct ktally_backend *backend;
+	u64 ticket;
+	int err;
+
+	add_wait_queue(&answers, &wait);
+	mutex_lock(&ktally_lock);
+	ktally_backends_update();
+	ticket = next_ticket();
+	list_for_each_entry(backend, &ktally_backends, node)
+		if (find_served(backend, scope, false))
+			ask(backend, ticket);
+	while (any_is_awaited(scope, ticket) && time_before(jiffies, until) &&
+	       !fatal_signal_pending(current)) {
+		mutex_unlock(&ktally_lock);
+		wait_woken(&wait, TASK_KILLABLE, max_t(long, until - jiffies, 1));
+		mutex_lock(&ktally_lock);
+	}
+	err = find_refusal(scope, why);
+	mutex_unlock(&ktally_lock);
+	remove_wait_queue(&answers, &wait);
+	return err;
+}

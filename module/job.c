@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Jobs and drivers' spans: straight into the captures that want them, from any context but NMI. */
+#include <linux/cred.h>
+#include <linux/export.h>
+#include <linux/sched/signal.h>
+
+#include "backend.h"
+#include "watch.h"
+
+/* Ids that processes make have this bit clear. */
+#define KERNEL_MADE_ID	BIT_ULL(63)
+/* What one begin or end may read for all captures together, in cache lines. */
+#define JOB_LINES	4096
+
+static_assert(sizeof(struct ktally_record_job) +
+	      KTALLY_MAX_PER_JOB * sizeof(struct ktally_value) <= KTALLY_MAX_RECORD_SIZE);
+static_assert(TASK_COMM_LEN == KTALLY_COMM_SIZE);
+
+static bool wants_jobs(const struct ktally_capture *capture, const struct ktally_backend *backend)
+{
+	return ktally_capture_watches(capture, backend->provider) &&
+	       (ktally_stream_has(&capture->stream, KTALLY_CAPTURE_SPANS) ||
+		READ_ONCE(capture->selection.nr_per_job));
+}
+
+bool ktally_jobs_are_wanted(const struct ktally_backend *backend)
+{
+	struct ktally_capture *capture;
+
+	ktally_for_each_running(capture)
+		if (wants_jobs(capture, backend))
+			return true;
+	return false;
+}
+
+static bool is_another_core(const struct ktally_job *job, const struct ktally_instance *instance)
+{
+	const struct ktally_definition *definition = instance->definition;
+
+	return definition->info.cores > 1 && instance - definition->instances != job->core &&
+	       ktally_provider_find(job->backend->provider, instance->id);
+}
+
+/* Return how many values were read. If *@lines runs out, the job goes without its counts. */
+static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_job *job,
+			  struct ktally_value *values, u32 nr_per_job, int *lines)
+{
+	u32 count = 0;
+
+	for (u32 i = 0; i < nr_per_job; i++) {
+		const struct ktally_column *column = READ_ONCE(capture->selection.per_job[i]);
+		const struct ktally_instance *instance = column->view.instance;
+
+		if (!column->announced || is_another_core(job, instance))
+			continue;
+		*lines -= min_t(u32, ktally_view_lines(&column->view), JOB_LINES + 1);
+		if (*lines < 0) {
+			capture->stream.loss.lost_jobs++;
+			return 0;
+		}
+		values[count++] = (struct ktally_value){
+			.id = column->id, .value = ktally_view_read(&column->view)
+		};
+	}
+	return count;
+}
+
+static void put_job(struct ktally_capture *capture, const struct ktally_job *job, u16 flags, u64 now,
+		    int *lines)
+{
+	/* Pairs with the release in publish_per_job(). */
+	u32 count = flags & KTALLY_JOB_SPAN ? 0 : smp_load_acquire(&capture->selection.nr_per_job);
+	struct ktally_stream *stream = &capture->stream;
+	struct ktally_record_job *record;
+
+	record = ktally_stream_reserve(stream, struct_size(record, values, count), now);
+	if (!record) {
+		stream->loss.lost_jobs += stream->open;
+		return;
+	}
+	count = sample_for_job(capture, job, record->values, count, lines);
+	*record = (struct ktally_record_job){
+		.head = { struct_size(record, values, count), KTALLY_RECORD_JOB, flags, now },
+		.id = job->id,
+		.serial = job->serial,
+		.queued = job->queued + stream->time_offset,
+		.begun = job->begun ? job->begun + stream->time_offset : 0,
+		.pid = pid_nr_ns(job->process, capture->pid_ns),
+		.tid = pid_nr_ns(job->thread, capture->pid_ns),
+		.core = job->core,
+		.backend_id = job->backend->provider->id,
+	};
+	memcpy(record->backend, job->backend->provider->name, sizeof(record->backend));
+	memcpy(record->name, job->name, sizeof(record->name));
+	memcpy(record->comm, job->comm, sizeof(record->comm));
+	ktally_stream_commit(stream, &record->head);
+}
+
+/* A tree sees other processes' jobs on a driver's device, as it sees their counts there. */
+static bool may_see(const struct ktally_scope *scope, const struct ktally_job *job)
+{
+	return scope->privileged || uid_eq(scope->uid, job->uid);
+}
+
+void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now)
+{
+	struct ktally_capture *capture;
+	int lines = JOB_LINES;
+	unsigned long irq_flags;
+
+	rcu_read_lock();
+	ktally_for_each_running(capture) {
+		if (!wants_jobs(capture, job->backend) || !may_see(&capture->selection.scope, job))
+			continue;
+		raw_spin_lock_irqsave(&capture->stream.lock, irq_flags);
+		put_job(capture, job, flags, now, &lines);
+		raw_spin_unlock_irqrestore(&capture->stream.lock, irq_flags);
+	}
+	rcu_read_unlock();
+}
+
+/* The calling process, and @thread of it. The name and the pids outlive the process. */
+void ktally_job_set_owner(struct ktally_job *job, struct pid *thread)
+{
+	job->process = get_pid(task_tgid(current));
+	job->thread = get_pid(thread);
+	job->uid = current_euid();
+	strscpy_pad(job->comm, current->group_leader->comm, sizeof(job->comm));
+}
+
+void ktally_job_drop_owner(struct ktally_job *job)
+{
+	put_pid(job->process);
+	put_pid(job->thread);
+}
+
+static bool init_job(struct ktally_job *job, struct ktally_backend *backend, const char *name)
+{
+	*job = (struct ktally_job){ .uid = KTALLY_DRIVER_UID };
+	if (IS_ERR_OR_NULL(backend))
+		return false;
+	job->backend = backend;
+	job->serial = atomic64_inc_return(&backend->last_serial);
+	job->queued = ktime_get_ns();
+	strscpy(job->name, name ?: "", sizeof(job->name));
+	return true;
+}
+
+void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, const char *name,
+		       u64 id)
+{
+	static atomic64_t last_id;
+
+	if (!init_job(job, backend, name))
+		return;
+	job->id = id ?: KERNEL_MADE_ID | atomic64_inc_return(&last_id);
+	if (in_task() && !(current->flags & PF_KTHREAD))
+		ktally_job_set_owner(job, task_pid(current));
+}
+EXPORT_SYMBOL_GPL(ktally_job_submit);
+
+void ktally_job_begin(struct ktally_job *job, u32 core)
+{
+	if (!job->backend)
+		return;
+	job->core = core;
+	job->begun = ktime_get_ns();
+	ktally_job_mark(job, 0, job->begun);
+}
+EXPORT_SYMBOL_GPL(ktally_job_begin);
+
+void ktally_job_end(struct ktally_job *job)
+{
+	if (!job->backend)
+		return;
+	ktally_job_mark(job, job->flags | KTALLY_JOB_END, ktime_get_ns());
+	ktally_job_drop_owner(job);
+	job->backend = NULL;
+}
+EXPORT_SYMBOL_GPL(ktally_job_end);
+
+void ktally_span_begin(struct ktally_job *span, struct ktally_backend *backend, u32 core,
+		       const char *name, const struct ktally_job *job)
+{
+	if (!init_job(span, backend, name))
+		return;
+	span->flags = KTALLY_JOB_SPAN;
+	span->core = core;
+	span->begun = span->queued;
+	if (job && job->backend) {
+		span->id = job->id;
+		span->process = get_pid(job->process);
+		span->thread = get_pid(job->thread);
+		span->uid = job->uid;
+		memcpy(span->comm, job->comm, sizeof(span->comm));
+	}
+	ktally_job_mark(span, KTALLY_JOB_SPAN, span->begun);
+}
+EXPORT_SYMBOL_GPL(ktally_span_begin);
+
+void ktally_span_end(struct ktally_job *span)
+{
+	ktally_job_end(span);
+}
+EXPORT_SYMBOL_GPL(ktally_span_end);

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A process's names and lasting timeline. The module keeps them for captures that start later. */
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "tracer.h"
+#include "watch.h"
+
+struct object {
+	u64 owner;
+	struct ktally_record_object record;
+};
+
+/* With its place in the array. */
+static size_t cost_of(const struct object *object)
+{
+	return offsetof(struct object, record) + object->record.head.size + 2 * sizeof(void *);
+}
+
+static struct object *object_from_user(const void __user *record, char *why)
+{
+	struct ktally_record head;
+	struct object *object;
+
+	if (copy_from_user(&head, record, sizeof(head)))
+		return ERR_PTR(-EFAULT);
+	if (head.type != KTALLY_RECORD_OBJECT || head.flags || head.size % KTALLY_RECORD_ALIGN ||
+	    head.size < sizeof(object->record) || head.size > KTALLY_MAX_OBJECT_SIZE)
+		return ERR_PTR(ktally_refuse(why, EINVAL, "that is no object of up to %u bytes",
+					     KTALLY_MAX_OBJECT_SIZE));
+	object = kmalloc(offsetof(struct object, record) + head.size, GFP_KERNEL_ACCOUNT);
+	if (!object)
+		return ERR_PTR(-ENOMEM);
+	if (copy_from_user((char *)object + offsetof(struct object, record), record, head.size)) {
+		kfree(object);
+		return ERR_PTR(-EFAULT);
+	}
+	/* The second copy need not agree with what was checked. */
+	object->record.head = head;
+	return object;
+}
+
+static int add(struct ktally_tracer *tracer, struct object *object, char *why)
+{
+	size_t before = tracer->objects_size;
+	int err;
+
+	if (tracer->next_object == U32_MAX)
+		return ktally_refuse(why, EDQUOT, "the process has declared too many objects");
+	err = ktally_tracer_charge(tracer, before + cost_of(object), why);
+	if (err)
+		return err;
+	err = xa_insert(&tracer->objects, tracer->next_object, object, GFP_KERNEL_ACCOUNT);
+	if (err)
+		ktally_tracer_charge(tracer, before, why);
+	else
+		tracer->next_object++;
+	return err;
+}
+
+int ktally_objects_declare(struct ktally_tracer *tracer, const void __user *record, u64 owner,
+			   char *why)
+{
+	struct object *object = object_from_user(record, why);
+	int err;
+
+	if (IS_ERR(object))
+		return PTR_ERR(object);
+	object->owner = owner;
+	object->record.head.time = ktime_get_ns();
+	object->record.process = tracer->provider->id;
+	mutex_lock(&ktally_lock);
+	err = add(tracer, object, why);
+	ktally_watch_refusal(tracer->provider->uid, err);
+	mutex_unlock(&ktally_lock);
+	if (err)
+		kfree(object);
+	return err;
+}
+
+static bool send(struct ktally_stream *stream, const struct object *object)
+{
+	const struct ktally_record *head = &object->record.head;
+	void *room;
+
+	raw_spin_lock_irq(&stream->lock);
+	room = ktally_stream_reserve(stream, head->size, ktime_get_ns());
+	if (room)
+		ktally_stream_commit(stream, memcpy(room, (const char *)object +
+						    offsetof(struct object, record), head->size));
+	raw_spin_unlock_irq(&stream->lock);
+	cond_resched();
+	return room;
+}
+
+/*
+ * Return true if the capture has all that its events can name. A flight recorder
+ * gets them @last, when it stops or the process goes: then they outlast those events.
+ */
+bool ktally_objects_send(struct ktally_tracer *tracer, struct ktally_capture *capture, bool last)
+{
+	u32 *unsent = &tracer->unsent[capture->selection.scope.watcher];
+	struct object *object;
+	unsigned long index;
+
+	lockdep_assert_held(&ktally_lock);
+	if (!last && ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT))
+		return true;
+	xa_for_each_start(&tracer->objects, index, object, *unsent) {
+		if (!send(&capture->stream, object))
+			return false;
+		*unsent = index + 1;
+	}
+	return true;
+}
+
+void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner)
+{
+	size_t size = tracer->objects_size;
+	struct ktally_capture *capture;
+	struct object *object;
+	unsigned long index;
+
+	/* Those listening now get it first, behind the labels that it may name. */
+	ktally_for_each_running(capture)
+		if (ktally_capture_traces(capture, tracer))
+			ktally_objects_send(tracer, capture, false);
+	xa_for_each(&tracer->objects, index, object) {
+		cond_resched();
+		if (object->owner != owner)
+			continue;
+		ktally_for_each_running(capture)
+			if (ktally_capture_traces(capture, tracer) &&
+			    index >= tracer->unsent[capture->selection.scope.watcher])
+				send(&capture->stream, object);
+		size -= cost_of(object);
+		kfree(xa_erase(&tracer->objects, index));
+	}
+	ktally_tracer_charge(tracer, size, NULL);
+}
+
+void ktally_objects_free(struct ktally_tracer *tracer)
+{
+	struct object *object;
+	unsigned long index;
+
+	xa_for_each(&tracer->objects, index, object) {
+		kfree(object);
+		cond_resched();
+	}
+	xa_destroy(&tracer->objects);
+}

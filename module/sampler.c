@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading a capture's selection. */
+#include "backend.h"
+#include "sampler.h"
+
+/* A backend's fresh values come in records of their own, with their own times. */
+static __always_inline bool tick_skips(const struct ktally_column *column, u64 now)
+{
+	return column->reported && !ktally_instance_is_stale(column->view.instance, now);
+}
+
+static __always_inline bool read_copy(struct ktally_selection *selection, u64 now, u32 max_lines,
+				      unsigned int copy)
+{
+	const struct ktally_scope scope = { .watching = true, .watcher = selection->scope.watcher };
+	struct ktally_column **next = selection->active, **end = next + selection->nr_active;
+	struct ktally_value *out = selection->values;
+	u32 lines = 0;
+
+	for (; next < end; next++) {
+		const struct ktally_column *column = *next;
+
+		if (tick_skips(column, now))
+			continue;
+		lines += ktally_view_lines(&column->view);
+		if (lines > max_lines)
+			return false;
+		out->id = column->id;
+		out->flags = column->reported * KTALLY_VALUE_STALE;
+		out->value = ktally_view_sum(&column->view, &scope, copy);
+		out++;
+	}
+	selection->nr_values = out - selection->values;
+	return true;
+}
+
+/* Return false, having read only some, if it is too much. */
+bool ktally_sample_in_timer(struct ktally_selection *selection, u64 now, u32 max_lines)
+{
+	bool hurried = false, whole;
+	unsigned int sequence;
+
+	if (selection->lines > max_lines || selection->nr_active > max_lines)
+		return false;
+	rcu_read_lock();
+	do {
+		sequence = ktally_views_begin();
+		whole = read_copy(selection, now, max_lines, sequence & 1);
+	} while (ktally_views_retry(sequence, &hurried));
+	rcu_read_unlock();
+	return whole;
+}
+
+static struct ktally_value read_column(const struct ktally_column *column, u64 now)
+{
+	return (struct ktally_value){
+		.id = column->id,
+		.flags = ktally_instance_is_stale(column->view.instance, now) * KTALLY_VALUE_STALE,
+		.value = ktally_view_read_locked(&column->view),
+	};
+}
+
+static void read_active(struct ktally_selection *selection, u64 now, bool all)
+{
+	u64 lines = 0;
+
+	selection->nr_values = 0;
+	for (u32 i = 0; i < selection->nr_active; i++) {
+		const struct ktally_column *column = selection->active[i];
+
+		if (!all && tick_skips(column, now))
+			continue;
+		lines += ktally_view_lines(&column->view);
+		selection->values[selection->nr_values++] = read_column(column, now);
+		cond_resched();
+	}
+	selection->lines = min_t(u64, lines, U32_MAX);
+}
+
+void ktally_sample(struct ktally_selection *selection, u64 now)
+{
+	read_active(selection, now, false);
+}
+
+/* Every active column, in order, and then what deselected ones still owe. */
+void ktally_sample_everything(struct ktally_selection *selection, u64 now)
+{
+	struct ktally_column *column;
+	unsigned long id;
+
+	read_active(selection, now, true);
+	xa_for_each(&selection->columns, id, column)
+		if (column->parted)
+			selection->values[selection->nr_values++] = (struct ktally_value){
+				.id = id, .value = column->parting_value
+			};
+}
+
+/* After ktally_sample_everything(): if a column goes now, the last sample repeats this value. */
+void ktally_sample_keep_for_parting(struct ktally_selection *selection)
+{
+	for (u32 i = 0; i < selection->nr_active; i++) {
+		selection->active[i]->parted = true;
+		selection->active[i]->parting_value = selection->values[i].value;
+	}
+}
+
+/* Take the base of a column's deltas. A polled value is as old as its reading. */
+void ktally_sample_first(struct ktally_column *column, u64 now)
+{
+	u64 read_at = ktally_backend_reading_time(column->view.instance);
+
+	ktally_view_catch_up(&column->view);
+	column->first = read_column(column, now);
+	column->first_time = read_at && !column->first.flags ? read_at : now;
+}
+
+/* The first sample of a capture is those bases. */
+void ktally_sample_first_values(struct ktally_selection *selection)
+{
+	selection->nr_values = 0;
+	for (u32 i = 0; i < selection->nr_active; i++) {
+		const struct ktally_column *column = selection->active[i];
+
+		if (column->first.flags || !(column->view.instance->definition->flags &
+					     KTALLY_COUNTER_POLLED))
+			selection->values[selection->nr_values++] = column->first;
+	}
+}

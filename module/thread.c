@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A thread's ring of events, and draining it: copy, then check, then stamp. */
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "clock.h"
+#include "tracer.h"
+#include "watch.h"
+
+#define EVENTS_PER_RECORD \
+	((KTALLY_MAX_RECORD_SIZE - sizeof(struct ktally_record_events)) / sizeof(struct ktally_event))
+#define RING_KIB (KTALLY_THREAD_RING_SIZE / SZ_1K)
+
+/* Lives as long as its file, which the mapping holds: a crash loses nothing that was written. */
+struct thread {
+	struct ktally_tracer *tracer;
+	struct file *session;		/* holds the tracer */
+	struct ktally_pages *ring;	/* the process can write all of it at any time */
+	struct pid *pid;
+	u64 exec_id;
+
+	/* Under ktally_lock. */
+	struct list_head node;
+	u32 id;
+	u32 tail;
+	u32 lost;
+	u64 position;
+	u64 tag;
+	u64 last_time;
+	char process_comm[KTALLY_COMM_SIZE];
+	char thread_comm[KTALLY_COMM_SIZE];
+};
+
+/* A run of events that has left the process's reach. */
+struct run {
+	u32 count;
+	u32 spans;	/* and instants */
+	u64 tag;	/* before the first */
+	struct ktally_event events[EVENTS_PER_RECORD];
+};
+
+static bool has_time(const struct ktally_event *event)
+{
+	return event->type <= KTALLY_EVENT_TIMELINE;
+}
+
+static void take_run(struct thread *thread, struct run *run, u32 count,
+		     const struct ktally_clock *now)
+{
+	const struct ktally_event *events = thread->ring->addr + PAGE_SIZE;
+	const struct ktally_tracer *tracer = thread->tracer;
+	u32 first = thread->tail % KTALLY_THREAD_EVENTS;
+
+	run->count = min3(count, (u32)EVENTS_PER_RECORD, KTALLY_THREAD_EVENTS - first);
+	run->spans = 0;
+	run->tag = thread->tag;
+	memcpy(run->events, events + first, run->count * sizeof(*events));
+	/* From here on, only the copy is read. */
+	barrier();
+	for (u32 i = 0; i < run->count; i++) {
+		struct ktally_event *event = &run->events[i];
+
+		run->spans += event->type == KTALLY_EVENT_BEGIN || event->type == KTALLY_EVENT_INSTANT;
+		if (has_time(event)) {
+			u64 time = tracer->cycles ? ktally_clock_convert(now, event->value) :
+						    event->value - tracer->time_offset;
+
+			thread->last_time = max(thread->last_time, min(time, now->ns));
+			event->value = thread->last_time;
+		} else if (event->type == KTALLY_EVENT_TAG) {
+			thread->tag = event->value;
+		}
+	}
+}
+
+static void put_run(struct ktally_capture *capture, const struct thread *thread,
+		    const struct run *run, u16 flags, u64 now)
+{
+	bool named = ktally_objects_send(thread->tracer, capture, false);
+	struct ktally_stream *stream = &capture->stream;
+	struct ktally_record_events *record = NULL;
+	u32 size = struct_size(record, events, run->count);
+
+	raw_spin_lock_irq(&stream->lock);
+	if (named)
+		record = ktally_stream_reserve(stream, size, now);
+	if (!record) {
+		stream->loss.lost_spans += run->spans;
+		goto out;
+	}
+	*record = (struct ktally_record_events){
+		.head = { size, KTALLY_RECORD_EVENTS, flags, now },
+		.process = thread->tracer->provider->id,
+		.thread = thread->id,
+		.pid = pid_nr_ns(thread->tracer->provider->process, capture->pid_ns),
+		.tid = pid_nr_ns(thread->pid, capture->pid_ns),
+		.position = thread->position,
+		.tag = run->tag,
+	};
+	memcpy(record->process_comm, thread->process_comm, sizeof(record->process_comm));
+	memcpy(record->thread_comm, thread->thread_comm, sizeof(record->thread_comm));
+	memcpy(record->events, run->events, run->count * sizeof(*run->events));
+	for (u32 i = 0; stream->time_offset && i < run->count; i++)
+		if (has_time(&record->events[i]))
+			record->events[i].value += stream->time_offset;
+	ktally_stream_commit(stream, &record->head);
+out:
+	raw_spin_unlock_irq(&stream->lock);
+}
+
+static void note_names(struct thread *thread)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = pid_task(thread->pid, PIDTYPE_PID);
+	/* After an exec, the name is another program's. */
+	if (task && task->self_exec_id == thread->exec_id) {
+		strscpy_pad(thread->thread_comm, task->comm, KTALLY_COMM_SIZE);
+		strscpy_pad(thread->process_comm, task->group_leader->comm, KTALLY_COMM_SIZE);
+	}
+	rcu_read_unlock();
+}
+
+static void pass_on_loss(struct thread *thread, u32 lost)
+{
+	struct ktally_capture *capture;
+
+	ktally_for_each_running(capture)
+		if (ktally_capture_traces(capture, thread->tracer))
+			ktally_stream_lose(&capture->stream, &capture->stream.loss.lost_spans,
+					   lost - thread->lost);
+	thread->lost = lost;
+}
+
+static void drain(struct thread *thread, bool last)
+{
+	struct ktally_thread_head *shared = thread->ring->addr;
+	/* Pairs with the thread's release: the events below its head are whole. */
+	u32 head = smp_load_acquire(&shared->head), lost = READ_ONCE(shared->lost);
+	struct ktally_capture *capture;
+	struct ktally_clock now;
+	static struct run run;
+
+	lockdep_assert_held(&ktally_lock);
+	if (lost != thread->lost)
+		pass_on_loss(thread, lost);
+	if (head - thread->tail > KTALLY_THREAD_EVENTS) {
+		thread->tail = head;
+		thread->position++;
+	}
+	if (head == thread->tail && !last)
+		return;
+	note_names(thread);
+	now = ktally_clock_now();
+	do {
+		take_run(thread, &run, head - thread->tail, &now);
+		thread->tail += run.count;
+		/* Pairs with the thread's acquire: we are done with the events below the tail. */
+		smp_store_release(&shared->tail, thread->tail);
+		ktally_for_each_running(capture)
+			if (ktally_capture_traces(capture, thread->tracer))
+				put_run(capture, thread, &run,
+					last && head == thread->tail ? KTALLY_EVENTS_LAST : 0, now.ns);
+		thread->position += run.count;
+	} while (head != thread->tail);
+}
+
+/* The threads take turns, so a caller can drop the lock between two. */
+void ktally_threads_drain_next(struct ktally_tracer *tracer)
+{
+	struct thread *thread = list_first_entry(&tracer->threads, struct thread, node);
+
+	list_move_tail(&thread->node, &tracer->threads);
+	drain(thread, false);
+}
+
+static void uncharge(kuid_t uid)
+{
+	ktally_quota_uncharge(uid, KTALLY_QUOTA_PROVIDER_KIB, RING_KIB);
+	ktally_quota_uncharge(uid, KTALLY_QUOTA_THREADS, 1);
+}
+
+static int charge(kuid_t uid, char *why)
+{
+	int err = ktally_quota_charge(uid, KTALLY_QUOTA_THREADS, 1, why);
+
+	if (err)
+		return err;
+	err = ktally_quota_charge(uid, KTALLY_QUOTA_PROVIDER_KIB, RING_KIB, why);
+	if (err)
+		ktally_quota_uncharge(uid, KTALLY_QUOTA_THREADS, 1);
+	return err;
+}
+
+static void free_thread(struct thread *thread)
+{
+	ktally_pages_free(thread->ring);
+	put_pid(thread->pid);
+	fput(thread->session);
+	kfree(thread);
+}
+
+static void destroy(struct thread *thread)
+{
+	mutex_lock(&ktally_lock);
+	drain(thread, true);
+	list_del(&thread->node);
+	thread->tracer->nr_threads--;
+	uncharge(thread->tracer->provider->uid);
+	mutex_unlock(&ktally_lock);
+	free_thread(thread);
+}
+
+static int thread_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct thread *thread = file->private_data;
+
+	return ktally_pages_mmap(thread->ring, vma, true);
+}
+
+static int thread_release(struct inode *inode, struct file *file)
+{
+	destroy(file->private_data);
+	return 0;
+}
+
+static const struct file_operations thread_fops = {
+	.owner		= THIS_MODULE,
+	.mmap		= thread_mmap,
+	.release	= thread_release,
+};
+
+static int enter(struct thread *thread, char *why)
+{
+	struct ktally_tracer *tracer = thread->tracer;
+	static u32 last_id;
+	int err;
+
+	mutex_lock(&ktally_lock);
+	err = thread->ring ? charge(tracer->provider->uid, why) : -ENOMEM;
+	if (!err) {
+		thread->id = ++last_id;
+		list_add_tail(&thread->node, &tracer->threads);
+		tracer->nr_threads++;
+	}
+	ktally_watch_refusal(tracer->provider->uid, err);
+	mutex_unlock(&ktally_lock);
+	return err;
+}
+
+/* Return a descriptor for a ring of the calling thread's. */
+int ktally_thread_create(struct ktally_tracer *tracer, struct file *session, char *why)
+{
+	struct thread *thread = kzalloc(sizeof(*thread), GFP_KERNEL_ACCOUNT);
+	int ret;
+
+	if (!thread)
+		return -ENOMEM;
+	thread->tracer = tracer;
+	thread->session = get_file(session);
+	thread->pid = get_pid(task_pid(current));
+	thread->exec_id = current->self_exec_id;
+	thread->last_time = ktime_get_ns();
+	thread->ring = ktally_pages_alloc(0, KTALLY_THREAD_RING_SIZE >> PAGE_SHIFT, 0);
+	note_names(thread);
+	ret = enter(thread, why);
+	if (ret) {
+		free_thread(thread);
+		return ret;
+	}
+	ret = anon_inode_getfd("[ktally-thread]", &thread_fops, thread, O_RDWR | O_CLOEXEC);
+	if (ret < 0)
+		destroy(thread);
+	return ret;
+}
