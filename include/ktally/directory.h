@@ -60,7 +60,7 @@ int ktally_list_groups(int fd,
 		       int (*visit)(const struct ktally_record_group *group, void *context),
 		       void *context);
 int ktally_list_providers(int fd,
-			  int (*visit)(const struct ktally_record_provider *provider, void *context),
+			  int (*visit)(const struct ktally_record_provider *record, void *context),
 			  void *context);
 
 /* Define a counter without providing it. @id may be NULL. */

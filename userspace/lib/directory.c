@@ -130,9 +130,24 @@ int ktally_list_groups(int fd,
 	return ret;
 }
 
-int ktally_define(int fd, const struct ktally_counter_info *info, uint32_t *id)
+int ktally_list_providers(int fd,
+			  int (*visit)(const struct ktally_record_provider *record, void *context),
+			  void *context)
 {
-	struct ktally_define request = {
+	struct ktally_listing *listing = ktally_listing_new(fd, KTALLY_IOC_LIST_PROVIDERS);
+	const struct ktally_record *record;
+	int ret = listing ? 0 : -1;
+
+	while (!ret && (ret = ktally_listing_next(listing, &record)) > 0)
+		ret = visit((const void *)record, context);
+	free(listing);
+	return ret;
+}
+
+struct ktally_define ktally_define_request(const struct ktally_counter_info *info)
+{
+	return (struct ktally_define){
+		.req.size = sizeof(struct ktally_define),
 		.key = (uintptr_t)info->key,
 		.category = (uintptr_t)info->category,
 		.device = (uintptr_t)info->device,
@@ -146,6 +161,11 @@ int ktally_define(int fd, const struct ktally_counter_info *info, uint32_t *id)
 		.denominator = info->multiplier.denominator,
 		.cores = info->cores,
 	};
+}
+
+int ktally_define(int fd, const struct ktally_counter_info *info, uint32_t *id)
+{
+	struct ktally_define request = ktally_define_request(info);
 
 	if (ktally_request(fd, KTALLY_IOC_DEFINE, &request.req, sizeof(request)))
 		return -1;

@@ -19,6 +19,7 @@
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int cancel_state;
+static void (*fork_hook)(void);
 
 static struct {
 	int fd;				/* -1 when counting in private memory */
@@ -71,14 +72,19 @@ static void connect_to(int fd)
 	slabs.size = info.slab_size;
 }
 
+bool ktally_provider_may_be(int fd)
+{
+	struct stat st;
+
+	return !fstat(fd, &st) && S_ISCHR(st.st_mode) && st.st_rdev == connection.device;
+}
+
 /* A daemon closes every descriptor, and the number may be some other file's by now. */
 static bool descriptor_is_ours(void)
 {
 	struct ktally_info info;
-	struct stat st;
 
-	return !fstat(connection.fd, &st) && S_ISCHR(st.st_mode) &&
-	       st.st_rdev == connection.device && !ktally_get_info(connection.fd, &info) &&
+	return ktally_provider_may_be(connection.fd) && !ktally_get_info(connection.fd, &info) &&
 	       info.cookie == connection.cookie;
 }
 
@@ -91,9 +97,10 @@ static void skip_rest_of_slab(void)
 static int map_slab(uint32_t index, int fd)
 {
 	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+	/* No add should take a page fault, but most children exec before they add. */
+	int placing = slabs.addr[index] ? MAP_FIXED : MAP_POPULATE;
 	void *addr = mmap(slabs.addr[index], slabs.size, PROT_READ | PROT_WRITE,
-			  flags | (slabs.addr[index] ? MAP_FIXED : 0), fd,
-			  fd < 0 ? 0 : (off_t)(index * slabs.size));
+			  flags | placing, fd, fd < 0 ? 0 : (off_t)(index * slabs.size));
 
 	if (addr == MAP_FAILED)
 		return ktally_fail_errno("map memory for counters");
@@ -148,6 +155,8 @@ static void after_fork_in_child(void)
 {
 	int saved_errno = errno;
 
+	if (fork_hook)
+		fork_hook();
 	if (connection.fd >= 0)
 		reconnect_child();
 	for (uint32_t index = 0; index < KTALLY_MAX_SLABS; index++) {
@@ -160,10 +169,34 @@ static void after_fork_in_child(void)
 	ktally_provider_unlock();
 }
 
-/* The fork handlers come first, so that no fork can split the rest. */
 static void add_fork_handlers(void)
 {
 	pthread_atfork(take_lock, ktally_provider_unlock, after_fork_in_child);
+}
+
+/*
+ * Ahead of the program's own handlers, which may count or hold a lock that a
+ * counting thread takes: the first handler added locks last, and runs first in the child.
+ */
+__attribute__((constructor(101))) static void prepare_for_fork(void)
+{
+	pthread_once(&once, add_fork_handlers);
+}
+
+void ktally_provider_on_fork(void (*hook)(void))
+{
+	fork_hook = hook;
+}
+
+void ktally_provider_lock(void)
+{
+	prepare_for_fork();
+	take_lock();
+}
+
+uint64_t ktally_provider_cookie(void)
+{
+	return connection.fd < 0 ? 0 : connection.cookie;
 }
 
 static void init(void)
@@ -179,10 +212,8 @@ static void init(void)
 	slabs.size = (size_t)(slabs.nr_cpus + 1) << KTALLY_ROW_SHIFT;
 }
 
-int ktally_provider_lock(void)
+int ktally_provider_connect(void)
 {
-	pthread_once(&once, add_fork_handlers);
-	take_lock();
 	if (!slabs.size) {
 		init();
 	} else if (connection.fd >= 0 && !descriptor_is_ours()) {
@@ -225,8 +256,10 @@ int ktally_provider_join(struct ktally_share *shares, uint32_t cores, bool gauge
 
 const char *ktally_connection_error(void)
 {
-	int fd = ktally_provider_lock();
+	int fd;
 
+	ktally_provider_lock();
+	fd = ktally_provider_connect();
 	ktally_provider_unlock();
 	return fd < 0 ? connection.error : NULL;
 }

@@ -6,9 +6,21 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Lock the provider, connecting it first if need be. Return its descriptor, or -1 without one. */
-int ktally_provider_lock(void);
+/* It guards all of this process's registrations. The calls below need it. */
+void ktally_provider_lock(void);
 void ktally_provider_unlock(void);
+
+/* Connect if need be. Return the descriptor, or -1 without the module. */
+int ktally_provider_connect(void);
+
+/* Tells one connection from the next, or is 0. */
+uint64_t ktally_provider_cookie(void);
+
+/* @hook runs in a forked child, before it reconnects. */
+void ktally_provider_on_fork(void (*hook)(void));
+
+/* Needs no lock. Whether @fd may still be the connection, without asking the module. */
+bool ktally_provider_may_be(int fd);
 
 /* Give each of @cores shares a slot, and join the definition whose first id is @id. */
 int ktally_provider_join(struct ktally_share *shares, uint32_t cores, bool gauge, uint32_t id);

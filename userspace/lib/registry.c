@@ -77,6 +77,8 @@ static int define_and_join(int fd, struct definition *definition)
 		ret = ktally_provider_join(definition->shares, info->cores,
 					   info->kind == KTALLY_GAUGE, id);
 	} while (ret && errno == ENOENT && --attempts);
+	for (uint32_t core = 0; core < info->cores; core++)
+		definition->shares[core].info = info;
 	return ret;
 }
 
@@ -110,27 +112,32 @@ static struct definition *create_builtin(const char *key)
 	return NULL;
 }
 
-static int agree(int fd, const struct definition *have, const struct definition *want)
+static int agree(const struct definition *have, const struct definition *want)
 {
-	int err;
+	int err = ktally_definition_agree(&have->info, &want->info, ktally_why()), fd;
 
-	if (fd >= 0)
-		return ktally_define(fd, &want->info, NULL);
-	err = ktally_definition_agree(&have->info, &want->info, ktally_why());
-	if (err)
+	if (err) {
 		errno = -err;
-	return err;
+		return -1;
+	}
+	/* Only text that we lacked is news to the module. */
+	if ((*have->info.units || !*want->info.units) &&
+	    (*have->info.description || !*want->info.description))
+		return 0;
+	fd = ktally_provider_connect();
+	return fd < 0 ? 0 : ktally_define(fd, &want->info, NULL);
 }
 
-static struct definition *register_locked(int fd, struct definition *want)
+static struct definition *register_locked(struct definition *want)
 {
 	struct definition *have = find_joined(want->info.key);
+	int fd = have ? -1 : ktally_provider_connect();
 
 	if (!have && fd < 0)
 		have = join(fd, create_builtin(want->info.key));
 	if (!have)
 		return join(fd, want);
-	if (agree(fd, have, want))
+	if (agree(have, want))
 		have = NULL;
 	destroy(want);
 	return have;
@@ -142,7 +149,8 @@ struct ktally_counter *ktally_counter_register(const struct ktally_counter_info 
 
 	if (!definition)
 		return NULL;
-	definition = register_locked(ktally_provider_lock(), definition);
+	ktally_provider_lock();
+	definition = register_locked(definition);
 	ktally_provider_unlock();
 	return definition ? &definition->shares->counter : NULL;
 }
@@ -194,16 +202,19 @@ static struct definition *create_from_directory(int fd, const char *key)
 struct ktally_counter *ktally_counter_find(const char *key)
 {
 	struct ktally_counter *counter;
-	int fd;
 
 	if (!key) {
 		ktally_fail(EINVAL, "the key is NULL");
 		return NULL;
 	}
-	fd = ktally_provider_lock();
+	ktally_provider_lock();
 	counter = find_joined_instance(key);
-	if (!counter && join(fd, fd < 0 ? create_builtin(key) : create_from_directory(fd, key)))
-		counter = find_joined_instance(key);
+	if (!counter) {
+		int fd = ktally_provider_connect();
+
+		if (join(fd, fd < 0 ? create_builtin(key) : create_from_directory(fd, key)))
+			counter = find_joined_instance(key);
+	}
 	ktally_provider_unlock();
 	return counter;
 }

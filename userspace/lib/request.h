@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <ktally.h>
 #include <linux/ktally.h>
 
 #pragma GCC visibility push(hidden)
@@ -20,6 +21,8 @@ int ktally_fail_errno(const char *doing);
 /* @req starts an argument of @size bytes. */
 int ktally_request(int fd, unsigned int number, struct ktally_request *req, size_t size);
 int ktally_request_bare(int fd, unsigned int number);
+
+struct ktally_define ktally_define_request(const struct ktally_counter_info *info);
 
 /* Join @patterns into the form that requests take, in memory to free(). */
 char *ktally_pack_patterns(const char *const *patterns, size_t count, uint32_t *size);

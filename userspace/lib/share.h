@@ -12,6 +12,7 @@ struct ktally_share {
 	bool gauge;
 	uint32_t core;
 	uint32_t cores;		/* the shares of one definition lie in an array */
+	const struct ktally_counter_info *info;
 };
 
 static inline struct ktally_share *ktally_share_of(const struct ktally_counter *counter)

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+/* The jobs of a process that is a backend. */
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <ktally/backend.h>
+
+#include "recorder.h"
+#include "request.h"
+
+void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, const char *name,
+		       uint64_t id)
+{
+	static uint64_t last_serial;
+
+	job->backend = backend;
+	if (!backend)
+		return;
+	snprintf(job->name, sizeof(job->name), "%s", name ? name : "");
+	job->mark = (struct ktally_job_mark){
+		.id = id ? id : ktally_job_id(),
+		.serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED),
+		.queued = ktally_clock_ns(CLOCK_MONOTONIC),
+		.tid = syscall(SYS_gettid),
+	};
+}
+
+static void mark(struct ktally_job *job, uint32_t flags)
+{
+	int saved_errno = errno;
+
+	job->mark.req.flags = flags;
+	job->mark.name = (uintptr_t)job->name;
+	if (job->backend)
+		ktally_request(ktally_backend_fd(job->backend), KTALLY_IOC_JOB, &job->mark.req,
+			       sizeof(job->mark));
+	errno = saved_errno;
+}
+
+void ktally_job_begin(struct ktally_job *job, uint32_t core)
+{
+	job->mark.core = core;
+	mark(job, 0);
+}
+
+void ktally_job_end(struct ktally_job *job)
+{
+	mark(job, KTALLY_JOB_END);
+	job->backend = NULL;
+}

@@ -1,0 +1,131 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files that record spans and the timeline share. */
+#ifndef KTALLY_LIB_RECORDER_H
+#define KTALLY_LIB_RECORDER_H
+
+#include <string.h>
+#include <sys/queue.h>
+#include <time.h>
+
+#include <ktally.h>
+#include <linux/ktally.h>
+
+/* A thread's side of its ring. To a caller, a pointer to it is any of the thread's open spans. */
+struct ktally_span {
+	struct ktally_event *events;		/* without a ring, this is @sink */
+	struct ktally_thread_head *shared;	/* and this is somewhere harmless */
+	uint32_t mask;
+	uint32_t head;
+	uint32_t depth;		/* open spans; each has a slot kept for its end */
+	uint32_t limit;		/* once @head + @depth gets here, a begin takes the slow path */
+	bool cycles;
+
+	bool disabled;
+	bool exited;
+	bool busy;		/* in the slow path, which a signal or malloc() may enter again */
+	bool rang;		/* the doorbell, when the module's tail was at @rang_at */
+	uint32_t rang_at;
+	uint32_t generation;	/* of the connection that it last tried to get a ring from */
+	uint64_t tag, written_tag;
+	struct ktally_instruments *instruments;
+	LIST_ENTRY(ktally_span) node;
+	struct ktally_event sink;
+};
+
+static inline uint64_t ktally_clock_ns(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+/* Not ordered against the code around it, which would cost more than it could gain. */
+#if defined(__x86_64__)
+#define KTALLY_HAS_CYCLES true
+static inline uint64_t ktally_cycles(void)
+{
+	return __builtin_ia32_rdtsc();
+}
+#elif defined(__aarch64__)
+#define KTALLY_HAS_CYCLES true
+static inline uint64_t ktally_cycles(void)
+{
+	uint64_t cycles;
+
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r" (cycles));
+	return cycles;
+}
+#else
+#define KTALLY_HAS_CYCLES false
+static inline uint64_t ktally_cycles(void)
+{
+	return 0;
+}
+#endif
+
+static inline uint64_t ktally_stamp(const struct ktally_span *thread)
+{
+	return __builtin_expect(thread->cycles, 1) ? ktally_cycles() :
+						     ktally_clock_ns(CLOCK_MONOTONIC);
+}
+
+/* There is room for it. */
+static inline void ktally_put(struct ktally_span *thread, enum ktally_event_type type, uint32_t name,
+			      uint64_t value)
+{
+	uint32_t head = thread->head++;
+
+	thread->events[head & thread->mask] = (struct ktally_event){
+		.value = value, .name = name, .type = type, .depth = thread->depth
+	};
+	/* Pairs with the module's acquire: the event comes before the head. */
+	__atomic_store_n(&thread->shared->head, head + 1, __ATOMIC_RELEASE);
+}
+
+static inline void ktally_put_measurement(struct ktally_span *thread, uint32_t name, double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	ktally_put(thread, KTALLY_EVENT_MEASUREMENT, name, bits);
+}
+
+/* Send the next begin down the slow path. */
+static inline void ktally_slow_down(struct ktally_span *thread)
+{
+	thread->limit = thread->head + thread->depth;
+}
+
+#pragma GCC visibility push(hidden)
+
+/* span.c. This thread, with room for @count events, or NULL. ktally_leave() follows a success. */
+struct ktally_span *ktally_enter(uint32_t count);
+void ktally_leave(struct ktally_span *thread);
+
+/* tracer.c */
+extern __thread struct ktally_span ktally_this_thread;
+bool ktally_tracer_attach(struct ktally_span *thread);
+bool ktally_tracer_watch_exit(struct ktally_span *thread);
+void ktally_tracer_ring_doorbell(void);
+void ktally_tracer_declare(const struct ktally_record_object *object, uint64_t owner);
+void ktally_tracer_declare_locked(const struct ktally_record_object *object, uint64_t owner);
+void ktally_tracer_forget(uint64_t owner);
+uint64_t ktally_tracer_id_prefix(void);
+
+/* names.c. A name's id is never 0. */
+uint64_t ktally_hash(const char *text, size_t size);
+uint32_t ktally_name(const char *first, const char *second);
+void ktally_name_object(enum ktally_object_type type, uint64_t guid, uint64_t attribute,
+			const char *text);
+void ktally_names_for_each(void (*visit)(const struct ktally_record_object *object));
+
+/* instruments.c */
+uint32_t ktally_instruments_slots(const struct ktally_span *thread);
+bool ktally_instruments_begin(struct ktally_span *thread);
+void ktally_instruments_end(struct ktally_span *thread);
+void ktally_instruments_free(struct ktally_span *thread);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: MIT
+/* Writing spans into this thread's ring. */
+#include <errno.h>
+
+#include "recorder.h"
+
+/* The low bit of a span says that it has instruments to read at its end. */
+#define INSTRUMENTED 1
+
+bool ktally_is_listening(void)
+{
+	return __atomic_load_n(__atomic_load_n(&ktally_listening, __ATOMIC_RELAXED),
+			       __ATOMIC_RELAXED);
+}
+
+static void ring_once(struct ktally_span *thread, uint32_t tail)
+{
+	if (thread->rang && thread->rang_at == tail)
+		return;
+	thread->rang = true;
+	thread->rang_at = tail;
+	ktally_tracer_ring_doorbell();
+}
+
+/* Also sets how far the fast path may go: to half full, and from there an eighth at a time. */
+static bool has_room(struct ktally_span *thread, uint32_t count)
+{
+	/* Pairs with the module's release: it is done with the events below its tail. */
+	uint32_t tail = __atomic_load_n(&thread->shared->tail, __ATOMIC_ACQUIRE);
+	uint32_t size = thread->mask + 1, instruments = ktally_instruments_slots(thread);
+	uint32_t used = thread->head - tail + thread->depth;
+	uint32_t next = used < size / 2 ? size / 2 : used + size / 8;
+
+	if (used >= size / 2)
+		ring_once(thread, tail);
+	/* One more for a tag. */
+	if (used > size || count + 1 + instruments > size - used) {
+		ktally_slow_down(thread);
+		return false;
+	}
+	thread->limit = tail + (next < size - 1 ? next : size - 1);
+	if (instruments)
+		ktally_slow_down(thread);
+	return true;
+}
+
+static struct ktally_span *enter(uint32_t count, bool counts_as_lost)
+{
+	struct ktally_span *thread = &ktally_this_thread;
+	int saved_errno = errno;
+	bool room = false;
+
+	if (thread->disabled || thread->busy || !ktally_is_listening())
+		return NULL;
+	thread->busy = true;
+	if (ktally_tracer_attach(thread)) {
+		room = has_room(thread, count);
+		if (!room && counts_as_lost)
+			__atomic_store_n(&thread->shared->lost, thread->shared->lost + 1,
+					 __ATOMIC_RELAXED);
+	}
+	errno = saved_errno;
+	if (!room) {
+		ktally_leave(thread);
+		return NULL;
+	}
+	if (thread->tag != thread->written_tag)
+		ktally_put(thread, KTALLY_EVENT_TAG, 0, thread->tag);
+	thread->written_tag = thread->tag;
+	return thread;
+}
+
+struct ktally_span *ktally_enter(uint32_t count)
+{
+	return enter(count, false);
+}
+
+void ktally_leave(struct ktally_span *thread)
+{
+	thread->busy = false;
+}
+
+static inline struct ktally_span *open_span(struct ktally_span *thread, uint32_t name)
+{
+	ktally_put(thread, KTALLY_EVENT_BEGIN, name, ktally_stamp(thread));
+	thread->depth++;
+	return thread;
+}
+
+static __attribute__((noinline)) struct ktally_span *begin_slowly(uint32_t *site,
+								  const char *backend,
+								  const char *text)
+{
+	struct ktally_span *thread = enter(2, true);
+	uint32_t name = site ? __atomic_load_n(site, __ATOMIC_ACQUIRE) : 0;
+	bool instrumented;
+
+	if (!thread)
+		return NULL;
+	if (!name)
+		name = ktally_name(backend, text);
+	/* The module has the name before any other thread can use it. */
+	if (site)
+		__atomic_store_n(site, name, __ATOMIC_RELEASE);
+	instrumented = ktally_instruments_begin(thread);
+	ktally_leave(open_span(thread, name));
+	return (struct ktally_span *)((char *)thread + instrumented * INSTRUMENTED);
+}
+
+struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name)
+{
+	struct ktally_span *thread = &ktally_this_thread;
+	/* Pairs with the release in begin_slowly(). */
+	uint32_t id = __atomic_load_n(site, __ATOMIC_ACQUIRE);
+
+	if (__builtin_expect(!id || (int32_t)(thread->limit - thread->head - thread->depth) <= 0, 0))
+		return begin_slowly(site, backend, name);
+	return open_span(thread, id);
+}
+
+struct ktally_span *ktally_span_begin(const char *backend, const char *name)
+{
+	return begin_slowly(NULL, backend, name);
+}
+
+static inline void close_span(struct ktally_span *thread, uint64_t stamp)
+{
+	/* A span that is ended twice must not take a slot that was never kept for it. */
+	if (__builtin_expect(!thread->depth, 0))
+		return;
+	thread->depth--;
+	ktally_put(thread, KTALLY_EVENT_END, 0, stamp);
+}
+
+static __attribute__((noinline)) void end_instrumented(struct ktally_span *thread)
+{
+	uint64_t stamp = ktally_stamp(thread);
+
+	ktally_instruments_end(thread);
+	close_span(thread, stamp);
+}
+
+void ktally_span_end(struct ktally_span *span)
+{
+	if (__builtin_expect((uintptr_t)span & INSTRUMENTED, 0))
+		end_instrumented((struct ktally_span *)((char *)span - INSTRUMENTED));
+	else if (span)
+		close_span(span, ktally_stamp(span));
+}
+
+void ktally_instant(const char *backend, const char *name)
+{
+	struct ktally_span *thread = enter(1, true);
+	uint32_t id;
+
+	if (!thread)
+		return;
+	id = ktally_name(backend, name);
+	ktally_put(thread, KTALLY_EVENT_INSTANT, id, ktally_stamp(thread));
+	ktally_leave(thread);
+}
+
+void ktally_measure(const char *name, double value, const char *units)
+{
+	struct ktally_span *thread = ktally_this_thread.depth ? ktally_enter(1) : NULL;
+
+	if (!thread)
+		return;
+	ktally_put_measurement(thread, ktally_name(units, name), value);
+	ktally_leave(thread);
+}
+
+void ktally_tag(uint64_t tag)
+{
+	ktally_this_thread.tag = tag;
+	ktally_slow_down(&ktally_this_thread);
+}
+
+void ktally_thread_enable(bool enable)
+{
+	ktally_this_thread.disabled = !enable;
+	ktally_slow_down(&ktally_this_thread);
+}
+
+uint64_t ktally_job_id(void)
+{
+	static uint32_t last;
+	uint64_t id = ktally_tracer_id_prefix() | __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
+	struct ktally_span *thread = ktally_this_thread.depth ? ktally_enter(1) : NULL;
+
+	if (thread) {
+		ktally_put(thread, KTALLY_EVENT_JOB, 0, id);
+		ktally_leave(thread);
+	}
+	return id;
+}

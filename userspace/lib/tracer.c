@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+/* This process's connection for spans, and the life of each thread's ring. */
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "provider.h"
+#include "recorder.h"
+#include "request.h"
+
+static const uint32_t no = false, unknown = true;
+
+/* Until the first span has connected, it has to be let through. */
+const uint32_t *ktally_listening = &unknown;
+
+__thread struct ktally_span ktally_this_thread;
+
+/* Under the provider's lock. Threads read @fd, @generation and @id_prefix without it. */
+static struct {
+	int fd;
+	uint32_t generation;	/* 0 before the first connection, and in a new child */
+	uint32_t last_generation;
+	uint64_t cookie;
+	uint64_t id_prefix;
+	struct ktally_trace layout;
+	void *page;
+
+	LIST_HEAD(, ktally_span) threads;	/* those with a ring */
+	pthread_key_t exit_key;
+	bool has_exit_key;
+} tracer = { .fd = -1 };
+
+static void declare(const struct ktally_record_object *object, uint64_t owner, unsigned int number)
+{
+	struct ktally_declare request = { .record = (uintptr_t)object, .owner = owner };
+
+	if (tracer.fd >= 0)
+		ktally_request(tracer.fd, number, &request.req, sizeof(request));
+}
+
+static void declare_again(const struct ktally_record_object *object)
+{
+	declare(object, 0, KTALLY_IOC_DECLARE);
+}
+
+/* Spans that are still open end in the sink. */
+static void detach(struct ktally_span *thread)
+{
+	static struct ktally_thread_head nowhere;
+	void *ring = thread->shared;
+
+	if (!thread->mask)
+		return;
+	thread->mask = 0;
+	thread->events = &thread->sink;
+	thread->shared = &nowhere;
+	ktally_slow_down(thread);
+	LIST_REMOVE(thread, node);
+	munmap(ring, tracer.layout.ring_map_size);
+}
+
+static void on_thread_exit(void *context)
+{
+	struct ktally_span *thread = context;
+
+	ktally_provider_lock();
+	thread->exited = true;
+	detach(thread);
+	ktally_provider_unlock();
+	ktally_instruments_free(thread);
+}
+
+/* A mapping that stayed would keep the parent's provider alive. */
+static void forget_parent(void)
+{
+	while (!LIST_EMPTY(&tracer.threads))
+		detach(LIST_FIRST(&tracer.threads));
+	ktally_listening = &unknown;
+	if (tracer.page)
+		munmap(tracer.page, tracer.layout.page_size);
+	tracer.page = NULL;
+	tracer.fd = -1;
+	tracer.generation = 0;
+	tracer.id_prefix = 0;
+}
+
+/* If we are linked into a plug-in, its threads outlive our code. */
+__attribute__((destructor)) static void stop_watching_exits(void)
+{
+	if (tracer.has_exit_key)
+		pthread_key_delete(tracer.exit_key);
+}
+
+static bool watch_exit(struct ktally_span *thread)
+{
+	if (!tracer.has_exit_key)
+		tracer.has_exit_key = !pthread_key_create(&tracer.exit_key, on_thread_exit);
+	return tracer.has_exit_key && !pthread_setspecific(tracer.exit_key, thread);
+}
+
+/* Have what the thread holds freed when it ends. */
+bool ktally_tracer_watch_exit(struct ktally_span *thread)
+{
+	bool watched;
+
+	ktally_provider_lock();
+	watched = watch_exit(thread);
+	ktally_provider_unlock();
+	return watched;
+}
+
+static void *map_page(int fd)
+{
+	struct ktally_trace *layout = &tracer.layout;
+	void *page;
+
+	layout->req.flags = KTALLY_HAS_CYCLES ? KTALLY_TRACE_CYCLES : 0;
+	if (fd < 0 || ktally_request(fd, KTALLY_IOC_TRACE, &layout->req, sizeof(*layout)))
+		return NULL;
+	page = mmap(NULL, layout->page_size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd,
+		    layout->page_offset);
+	return page == MAP_FAILED ? NULL : page;
+}
+
+/* After a daemon has closed our descriptor, the old page stays: other threads are reading it. */
+static void connect_tracer(void)
+{
+	int fd = ktally_provider_connect();
+	uint64_t cookie = ktally_provider_cookie();
+
+	if (tracer.generation && tracer.cookie == cookie)
+		return;
+	ktally_provider_on_fork(forget_parent);
+	tracer.cookie = cookie;
+	tracer.page = map_page(fd);
+	__atomic_store_n(&tracer.fd, tracer.page ? fd : -1, __ATOMIC_RELAXED);
+	ktally_names_for_each(declare_again);
+	__atomic_store_n(&tracer.id_prefix, (cookie % INT32_MAX + 1) << 32, __ATOMIC_RELAXED);
+	__atomic_store_n(&tracer.generation, ++tracer.last_generation, __ATOMIC_RELAXED);
+	__atomic_store_n(&ktally_listening, tracer.page ? tracer.page : &no, __ATOMIC_RELEASE);
+}
+
+static void attach(struct ktally_span *thread)
+{
+	int fd = !watch_exit(thread) ? -1 : ktally_request_bare(tracer.fd, KTALLY_IOC_THREAD);
+	char *ring;
+
+	if (fd < 0)
+		return;
+	ring = mmap(NULL, tracer.layout.ring_map_size, PROT_READ | PROT_WRITE,
+		    MAP_SHARED | MAP_POPULATE, fd, 0);
+	close(fd);
+	if (ring == MAP_FAILED)
+		return;
+	thread->shared = (struct ktally_thread_head *)ring;
+	thread->events = (struct ktally_event *)(ring + tracer.layout.events_offset);
+	thread->mask = tracer.layout.nr_events - 1;
+	thread->cycles = tracer.layout.cycles;
+	thread->head = 0;
+	thread->rang = false;
+	thread->written_tag = 0;
+	ktally_slow_down(thread);
+	LIST_INSERT_HEAD(&tracer.threads, thread, node);
+}
+
+/* Return whether the thread has a ring. It gets one try for each connection, once someone listens. */
+bool ktally_tracer_attach(struct ktally_span *thread)
+{
+	uint32_t generation = __atomic_load_n(&tracer.generation, __ATOMIC_RELAXED);
+
+	if (thread->exited || (generation && thread->generation == generation))
+		return thread->mask;
+	ktally_provider_lock();
+	connect_tracer();
+	detach(thread);
+	if (ktally_is_listening()) {
+		attach(thread);
+		thread->generation = tracer.generation;
+	}
+	ktally_provider_unlock();
+	return thread->mask;
+}
+
+void ktally_tracer_ring_doorbell(void)
+{
+	int fd = __atomic_load_n(&tracer.fd, __ATOMIC_RELAXED);
+
+	if (ktally_provider_may_be(fd))
+		ktally_request_bare(fd, KTALLY_IOC_DOORBELL);
+}
+
+void ktally_tracer_declare_locked(const struct ktally_record_object *object, uint64_t owner)
+{
+	connect_tracer();
+	declare(object, owner, object ? KTALLY_IOC_DECLARE : KTALLY_IOC_FORGET);
+}
+
+void ktally_tracer_declare(const struct ktally_record_object *object, uint64_t owner)
+{
+	int saved_errno = errno;
+
+	ktally_provider_lock();
+	ktally_tracer_declare_locked(object, owner);
+	ktally_provider_unlock();
+	errno = saved_errno;
+}
+
+void ktally_tracer_forget(uint64_t owner)
+{
+	ktally_tracer_declare(NULL, owner);
+}
+
+/* Makes this process's job ids its own, and leaves bit 63 to the kernel's. */
+uint64_t ktally_tracer_id_prefix(void)
+{
+	int saved_errno = errno;
+
+	if (!__atomic_load_n(&tracer.id_prefix, __ATOMIC_RELAXED)) {
+		ktally_provider_lock();
+		connect_tracer();
+		ktally_provider_unlock();
+	}
+	errno = saved_errno;
+	return __atomic_load_n(&tracer.id_prefix, __ATOMIC_RELAXED);
+}
