@@ -6,7 +6,8 @@
 # shellcheck source=/dev/null
 . ../kselftest/ktap_helpers.sh
 
-PATH=$PWD:$PATH
+suite=$PWD
+PATH=$suite:$PATH
 
 fail() {
 	printf '%s\n' "$*" >&2
@@ -108,6 +109,15 @@ reap() {
 # Runs the text as a command when the test ends, however it does.
 finally() {
 	last_steps="$1; $last_steps"
+}
+
+# Usage: load MODULE [PARAMETER...]
+# Loads MODULE.ko from the tests' folder, until the test ends.
+load() {
+	module=$1
+	shift
+	insmod "$suite/$module.ko" "$@"
+	finally "[ ! -d /sys/module/${module##*/} ] || eventually rmmod ${module##*/}"
 }
 
 end_test() {

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Usage: sim_jobs STEP... [-- STEP...]...
+ * Drives the simulated accelerator from one process for each list of steps.
+ *
+ *	as=NAME			name the process
+ *	core=N			run the following jobs on this core
+ *	at=US			sleep until so long after the common start
+ *	job=NAME,US		submit a job, inside a span of the same name
+ *	rhythm=US,EVERY,COUNT	submit COUNT jobs, one each EVERY microseconds
+ *	wait			wait for this process's jobs
+ *	say=TEXT		print a line
+ *	die			take a SIGKILL
+ */
+#include <err.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <ktally.h>
+#include <linux/ktally_sim.h>
+
+static struct timespec start;
+static uint64_t core_mask;
+static long last_at_us;
+static int device;
+
+static void sleep_until(long us)
+{
+	long long ns = start.tv_nsec + us * 1000LL;
+	struct timespec when = { start.tv_sec + ns / 1000000000, ns % 1000000000 };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &when, NULL);
+	last_at_us = us;
+}
+
+static void submit(const char *name, long us)
+{
+	KTALLY_SPAN("test", name);
+	struct ktally_sim_job job = {
+		.size = sizeof(job),
+		.id = ktally_job_id(),
+		.run_ns = us * 1000ULL,
+		.core_mask = core_mask,
+	};
+
+	snprintf(job.name, sizeof(job.name), "%s", name);
+	if (ioctl(device, KTALLY_SIM_IOC_SUBMIT, &job))
+		err(1, "submit");
+}
+
+static long next_number(char **rest)
+{
+	return strtol(strsep(rest, ",") ?: "", NULL, 10);
+}
+
+static void keep_rhythm(char *rest)
+{
+	long us = next_number(&rest), every = next_number(&rest), count = next_number(&rest);
+
+	while (count--) {
+		submit("beat", us);
+		sleep_until(last_at_us + every);
+	}
+}
+
+static void take_step(char *rest)
+{
+	const char *step = strsep(&rest, "=");
+
+	if (!strcmp(step, "as")) {
+		prctl(PR_SET_NAME, rest);
+	} else if (!strcmp(step, "core")) {
+		core_mask = 1ULL << next_number(&rest);
+	} else if (!strcmp(step, "at")) {
+		sleep_until(next_number(&rest));
+	} else if (!strcmp(step, "job")) {
+		const char *name = strsep(&rest, ",");
+
+		submit(name, next_number(&rest));
+	} else if (!strcmp(step, "rhythm")) {
+		keep_rhythm(rest);
+	} else if (!strcmp(step, "wait")) {
+		if (ioctl(device, KTALLY_SIM_IOC_WAIT))
+			err(1, "wait");
+	} else if (!strcmp(step, "say")) {
+		dprintf(STDOUT_FILENO, "%s\n", rest);
+	} else if (!strcmp(step, "die")) {
+		raise(SIGKILL);
+	} else {
+		errx(2, "'%s' is not a step", step);
+	}
+}
+
+static void run_steps(char **steps)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	prctl(PR_SET_TIMERSLACK, 1);
+	device = open(KTALLY_SIM_DEVICE, O_RDWR);
+	if (device < 0)
+		err(1, KTALLY_SIM_DEVICE);
+	for (; *steps && strcmp(*steps, "--"); steps++)
+		take_step(*steps);
+	exit(0);
+}
+
+/* A process that took the step "die" is no failure. */
+int main(int argc, char **argv)
+{
+	int status, failure = 0;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	for (int i = 0; i < argc; i++)
+		if ((!i || !strcmp(argv[i], "--")) && !fork())
+			run_steps(argv + i + 1);
+	while (wait(&status) > 0)
+		if (WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status) != SIGKILL)
+			failure = 1;
+	return failure;
+}
