@@ -4,6 +4,7 @@
 #define KTALLY_COMMON_DISPLAY_H
 
 #include <stdint.h>
+#include <wchar.h>
 
 #include "text.h"
 
@@ -49,7 +50,60 @@ static inline char *ktally_text_clean(char *out, const char *text, bool printabl
 	return out;
 }
 
-#define KTALLY_DURATION_SIZE 16
+/* How many terminal columns printable text takes. */
+static inline size_t ktally_text_width(const char *text)
+{
+	size_t width = 0;
+
+	while (*text) {
+		int c = ktally_utf8_next(&text);
+		int columns = c < 0x80 ? 1 : wcwidth(c);
+
+		text += c < 0;
+		width += columns < 0 ? 1 : columns;
+	}
+	return width;
+}
+
+/* The room that ktally_put_decimal() needs, whatever it writes. */
+#define KTALLY_DECIMAL_SIZE 31
+
+/*
+ * Write @value divided by ten to the power of @decimals, which is under 29, and
+ * return the end, with no NUL. printf() would take most of an export's time.
+ */
+static inline char *ktally_put_decimal(char *out, uint64_t value, int decimals)
+{
+	static const char pairs[] =
+		"00010203040506070809101112131415161718192021222324252627282930313233"
+		"34353637383940414243444546474849505152535455565758596061626364656667"
+		"6869707172737475767778798081828384858687888990919293949596979899";
+	char digits[2 * KTALLY_DECIMAL_SIZE];
+	char *const end = digits + KTALLY_DECIMAL_SIZE;
+	char *first = end;
+
+	if (decimals) {
+		for (; decimals; decimals--, value /= 10)
+			*--first = '0' + value % 10;
+		*--first = '.';
+	}
+	for (; value >= 100; value /= 100)
+		first = memcpy(first - 2, &pairs[2 * (value % 100)], 2);
+	first = (char *)memcpy(first - 2, &pairs[2 * value], 2) + (value < 10);
+	/* A copy of fixed size needs no call. */
+	memcpy(out, first, KTALLY_DECIMAL_SIZE);
+	return out + (end - first);
+}
+
+/* The same, without the zeros that would end the fraction. */
+static inline char *ktally_put_trimmed(char *out, uint64_t value, int decimals)
+{
+	for (; decimals && value % 10 == 0; decimals--)
+		value /= 10;
+	return ktally_put_decimal(out, value, decimals);
+}
+
+#define KTALLY_DURATION_SIZE KTALLY_DECIMAL_SIZE
 
 /* Four significant digits and a unit. Return @out. */
 static inline char *ktally_duration_text(char *out, uint64_t ns)
@@ -58,14 +112,17 @@ static inline char *ktally_duration_text(char *out, uint64_t ns)
 		double from, ns;
 		const char *name;
 	} units[] = {
-		{ 3600e9, 3600e9, "h" }, { 600e9, 60e9, "min" }, { 1e9, 1e9, "s" },
-		{ 1e6, 1e6, "ms" }, { 1e3, 1e3, "us" }, { 0, 1, "ns" },
+		{ 3600e9, 3600e9, " h" }, { 600e9, 60e9, " min" }, { 1e9, 1e9, " s" },
+		{ 1e6, 1e6, " ms" }, { 1e3, 1e3, " us" }, { 0, 1, " ns" },
 	};
-	size_t i = 0;
+	int decimals = 0, i = 0;
+	double number;
 
 	while (ns < units[i].from)
 		i++;
-	snprintf(out, KTALLY_DURATION_SIZE, "%.4g %s", ns / units[i].ns, units[i].name);
+	for (number = ns / units[i].ns; decimals < 3 && number < 1000; decimals++)
+		number *= 10;
+	stpcpy(ktally_put_trimmed(out, number + 0.5, decimals), units[i].name);
 	return out;
 }
 

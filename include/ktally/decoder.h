@@ -191,7 +191,7 @@ struct ktally_decoder *ktally_decoder_new(void);
 int ktally_decoder_listen(struct ktally_decoder *decoder, const struct ktally_listener *listener,
 			  void *context);
 
-/* Give it every record from ktally_reader_next(). It fails only for lack of memory. */
+/* Give it every record from ktally_reader_next(). A failure is final. */
 int ktally_decoder_take(struct ktally_decoder *decoder, const struct ktally_record *record);
 
 /* After the last record: what is still open is cut short. */

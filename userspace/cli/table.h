@@ -3,19 +3,11 @@
 #ifndef CLI_TABLE_H
 #define CLI_TABLE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
-#define TABLE_MAX_COLUMNS 8
-
-struct column {
-	const char *title;
-	bool numeric;
-};
+#include <common/columns.h>
 
 /* Fill in the columns and leave the rest zero. */
 struct table {
-	struct column columns[TABLE_MAX_COLUMNS];
+	struct column columns[KTALLY_MAX_COLUMNS];
 	char **cells;
 	size_t nr_cells;
 };

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <wchar.h>
 
 #include <common/display.h>
 
@@ -30,16 +28,7 @@ char *text_printable(const char *text)
 
 size_t text_width(const char *text)
 {
-	size_t width = 0;
-
-	while (*text) {
-		int character = ktally_utf8_next(&text);
-		int columns = wcwidth(character);
-
-		text += character < 0;
-		width += columns < 0 ? 1 : columns;
-	}
-	return width;
+	return ktally_text_width(text);
 }
 
 char *text_trimmed(const char *text)

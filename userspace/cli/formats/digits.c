@@ -3,33 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <common/display.h>
+
 #include "figure.h"
 #include "formats/digits.h"
 
 /* Writes @value divided by ten to the power of @decimals. */
 static inline char *put_decimal(char *out, int64_t value, int decimals)
 {
-	uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-	char digits[2 * MAX_NUMBER_SIZE];
-	char *const end = digits + MAX_NUMBER_SIZE;
-	char *first = end;
-
-	for (; decimals && rest % 10 == 0; decimals--)
-		rest /= 10;
-	if (decimals) {
-		for (; decimals; decimals--, rest /= 10)
-			*--first = '0' + rest % 10;
-		*--first = '.';
-	}
-	do {
-		*--first = '0' + rest % 10;
-		rest /= 10;
-	} while (rest);
 	if (value < 0)
-		*--first = '-';
-	/* A copy of fixed size needs no call. */
-	memcpy(out, first, MAX_NUMBER_SIZE);
-	return out + (end - first);
+		*out++ = '-';
+	return ktally_put_trimmed(out, value < 0 ? -(uint64_t)value : (uint64_t)value, decimals);
 }
 
 char *put_integer(char *out, int64_t value)

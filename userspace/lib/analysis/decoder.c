@@ -4,7 +4,6 @@
 
 #include <common/display.h>
 
-#include "../request.h"
 #include "decoder.h"
 
 void *ktally_decoder_check(struct ktally_decoder *decoder, void *memory)
@@ -71,6 +70,19 @@ int ktally_decoder_listen(struct ktally_decoder *decoder, const struct ktally_li
 	return ktally_fail(ENOSPC, "a decoder takes at most %d listeners", MAX_LISTENERS);
 }
 
+void *ktally_analysis_new(struct ktally_decoder *decoder, const struct ktally_listener *listener,
+			  size_t size)
+{
+	void *analysis = calloc(1, size);
+
+	if (!analysis)
+		ktally_fail_errno("make an analysis");
+	else if (!ktally_decoder_listen(decoder, listener, analysis))
+		return analysis;
+	free(analysis);
+	return NULL;
+}
+
 static void take_object(struct ktally_decoder *decoder, const struct ktally_record_object *record)
 {
 	char text[3 * KTALLY_MAX_OBJECT_SIZE + 1];
@@ -95,7 +107,8 @@ static int outcome(const struct ktally_decoder *decoder)
 	if (!decoder->error)
 		return 0;
 	errno = decoder->error;
-	return ktally_fail_errno("keep track of the spans");
+	return ktally_fail_errno(errno == ENOMEM ? "keep track of the spans" :
+						   "keep the spans in a file in $TMPDIR");
 }
 
 int ktally_decoder_take(struct ktally_decoder *decoder, const struct ktally_record *record)

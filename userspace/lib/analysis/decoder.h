@@ -7,6 +7,7 @@
 
 #include <ktally/decoder.h>
 
+#include "../request.h"
 #include "map.h"
 
 #pragma GCC visibility push(hidden)
@@ -66,7 +67,7 @@ struct decoded_thread {
 	struct ktally_event awaiting;	/* its operands, unless its type is 0 */
 	uint64_t operands[MAX_OPERANDS];
 	unsigned int nr_operands;
-	struct armnn_thread *armnn;
+	struct ktally_map armnn_repeats;
 };
 
 #define NOTIFY(decoder, hook, ...) do {							\
@@ -74,6 +75,11 @@ struct decoded_thread {
 		if (to->listener->hook)							\
 			to->listener->hook(to->context, ##__VA_ARGS__);			\
 } while (0)
+
+static inline struct decoded_span *decoded(struct ktally_span_info *span)
+{
+	return (struct decoded_span *)span;
+}
 
 static inline uint64_t later(uint64_t a, uint64_t b)
 {
@@ -84,6 +90,10 @@ static inline uint64_t earlier(uint64_t a, uint64_t b)
 {
 	return a < b ? a : b;
 }
+
+/* Zeros that are the context of @listener; or NULL, with the reason set. */
+void *ktally_analysis_new(struct ktally_decoder *decoder, const struct ktally_listener *listener,
+			  size_t size);
 
 /* Returns what an allocating call did, and notes its failure. */
 void *ktally_decoder_check(struct ktally_decoder *decoder, void *memory);
@@ -101,6 +111,7 @@ char *ktally_copy_field(char *out, const char *field, size_t size);
 struct ktally_name_info *ktally_names_intern(struct ktally_decoder *decoder, const char *backend,
 					     size_t backend_size, const char *name,
 					     size_t name_size, bool of_job);
+int ktally_names_compare(const void *a, const void *b);
 void ktally_names_take(struct ktally_decoder *decoder, const struct ktally_record_object *record);
 void ktally_names_free(struct ktally_decoder *decoder);
 

@@ -22,7 +22,7 @@ static void close_span(struct ktally_decoder *decoder, struct decoded_thread *th
 	if (span->parent && !cut)
 		span->parent->children_ns += span->end - span->begin;
 	NOTIFY(decoder, span_end, span);
-	thread->open = (struct decoded_span *)span->parent;
+	thread->open = decoded(span->parent);
 }
 
 static void cut_from(struct ktally_decoder *decoder, struct decoded_thread *thread,
@@ -264,6 +264,7 @@ static void end_thread(struct ktally_decoder *decoder, struct decoded_thread *th
 	}
 	TAILQ_REMOVE(&decoder->live_threads, thread, link);
 	ktally_map_remove(&decoder->threads, thread->info.process, thread->info.thread);
+	ktally_map_free_all(&thread->armnn_repeats);
 	free(thread);
 }
 

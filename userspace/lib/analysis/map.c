@@ -52,3 +52,10 @@ void ktally_map_remove(struct ktally_map *map, uint64_t scope, uint64_t key)
 	map->slots[hole].value = NULL;
 	map->used--;
 }
+
+void ktally_map_free_all(struct ktally_map *map)
+{
+	for (size_t i = 0; i < map->size; i++)
+		free(map->slots[i].value);
+	free(map->slots);
+}

@@ -6,7 +6,7 @@
 
 #include "decoder.h"
 
-static int compare_names(const void *a, const void *b)
+int ktally_names_compare(const void *a, const void *b)
 {
 	const struct ktally_name_info *left = a, *right = b;
 
@@ -23,7 +23,8 @@ struct ktally_name_info *ktally_names_intern(struct ktally_decoder *decoder, con
 					 earlier(backend_size, KTALLY_NAME_SIZE - 1)) + 1;
 	char *end = ktally_copy_field(second, name, earlier(name_size, KTALLY_NAME_SIZE - 1)) + 1;
 	struct ktally_name_info info = { text, second, decoder->nr_names, of_job, NULL };
-	struct ktally_name_info **known = tfind(&info, &decoder->names_by_text, compare_names);
+	struct ktally_name_info **known = tfind(&info, &decoder->names_by_text,
+						ktally_names_compare);
 	struct decoded_name *copy;
 
 	if (known)
@@ -33,7 +34,7 @@ struct ktally_name_info *ktally_names_intern(struct ktally_decoder *decoder, con
 		copy->info = info;
 		copy->info.backend = memcpy(copy->text, text, end - text);
 		copy->info.name = copy->text + (second - text);
-		if (tsearch(copy, &decoder->names_by_text, compare_names)) {
+		if (tsearch(copy, &decoder->names_by_text, ktally_names_compare)) {
 			decoder->nr_names++;
 			return &copy->info;
 		}

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
+/* Aligned columns that hold no rows in memory. The library and the command both compile this. */
+#ifndef KTALLY_COMMON_COLUMNS_H
+#define KTALLY_COMMON_COLUMNS_H
+
+#include <inttypes.h>
+
+#include "display.h"
+
+#define KTALLY_MAX_COLUMNS 12
+
+/* A wider cell juts out, so that it does not stretch every other row. */
+#define KTALLY_MAX_ALIGNED_WIDTH 72
+
+struct column {
+	const char *title;
+	bool numeric;
+};
+
+struct columns {
+	const struct column *all;
+	size_t count;
+	size_t widths[KTALLY_MAX_COLUMNS];
+	FILE *out;		/* NULL while the widths are being found */
+	size_t nr_cells;
+	int blanks;		/* they wait for the next text, so that no line ends in them */
+};
+
+/* Cells fill rows from left to right. @text is printable already. */
+static inline void columns_add(struct columns *columns, const char *text)
+{
+	size_t i = columns->nr_cells++ % columns->count;
+	size_t width = ktally_text_width(text);
+	int padding = width < columns->widths[i] ? columns->widths[i] - width : 0;
+	bool numeric = columns->all[i].numeric;
+
+	if (!columns->out) {
+		if (!padding && width <= KTALLY_MAX_ALIGNED_WIDTH)
+			columns->widths[i] = width;
+		return;
+	}
+	columns->blanks += numeric ? padding : 0;
+	if (*text) {
+		for (; columns->blanks; columns->blanks--)
+			putc(' ', columns->out);
+		fputs(text, columns->out);
+	}
+	columns->blanks += (numeric ? 0 : padding) + 2;
+	if (i + 1 == columns->count) {
+		putc('\n', columns->out);
+		columns->blanks = 0;
+	}
+}
+
+/* The most that a decoder's name takes, once printable. */
+#define KTALLY_PRINTABLE_NAME_SIZE (KTALLY_TEXT_GROWTH * KTALLY_NAME_SIZE)
+
+static inline void columns_add_name(struct columns *columns, const char *name)
+{
+	char text[KTALLY_PRINTABLE_NAME_SIZE];
+
+	ktally_text_clean(text, name, true);
+	columns_add(columns, text);
+}
+
+static inline void columns_add_count(struct columns *columns, uint64_t count)
+{
+	char text[sizeof("18446744073709551615")];
+
+	snprintf(text, sizeof(text), "%" PRIu64, count);
+	columns_add(columns, text);
+}
+
+static inline void columns_add_time(struct columns *columns, bool known, uint64_t ns)
+{
+	char text[KTALLY_DURATION_SIZE];
+
+	columns_add(columns, known ? ktally_duration_text(text, ns) : "-");
+}
+
+/*
+ * @fill runs twice, to measure and to print. @all has KTALLY_MAX_COLUMNS or is
+ * closed by an empty one. With no @lead, a table with no rows still has its titles;
+ * with one, it has nothing at all.
+ */
+static inline void columns_print(FILE *out, const char *lead, const struct column *all,
+				 void (*fill)(struct columns *columns, const void *source),
+				 const void *source)
+{
+	struct columns columns = { .all = all };
+
+	do {
+		columns.widths[columns.count] = ktally_text_width(all[columns.count].title);
+	} while (++columns.count < KTALLY_MAX_COLUMNS && all[columns.count].title);
+	fill(&columns, source);
+	if (lead && !columns.nr_cells)
+		return;
+	fputs(lead ?: "", out);
+	columns.out = out;
+	columns.nr_cells = 0;
+	for (size_t i = 0; i < columns.count; i++)
+		columns_add(&columns, all[i].title);
+	fill(&columns, source);
+}
+
+#endif

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Laying inferences over one another. A span's node follows from its parent's,
+ * its name, and how many of that name came before it in the same parent.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "armnn_tree.h"
+
+/* A long loop would fill the tree, so past this size its turns share the first one's node. */
+#define MAX_NODES_FOR_REPEATS (KTALLY_MAX_TREE_NODES / 2)
+
+/* Variants that no repeat reaches. */
+enum {
+	VARIANT_TAGGED = KTALLY_MAX_TREE_NODES,
+	VARIANT_MEASUREMENT,
+};
+
+/* How often a thread has begun one name in one visit to the parent. */
+struct armnn_repeat {
+	uint64_t visit;
+	uint32_t count;
+};
+
+static struct armnn_repeat *repeat_of(struct ktally_armnn_tree *tree,
+				      struct ktally_thread_info *info,
+				      const struct armnn_node *first)
+{
+	struct ktally_map *repeats = &((struct decoded_thread *)info)->armnn_repeats;
+
+	return ktally_map_get(repeats, 0, first->node.index) ?:
+	       ktally_decoder_add(tree->paths.decoder, repeats, 0, first->node.index,
+				  sizeof(struct armnn_repeat));
+}
+
+static struct armnn_node *match(struct ktally_armnn_tree *tree, struct armnn_node *parent,
+				uint64_t visit, const struct ktally_span_info *span)
+{
+	struct tree *paths = &tree->paths;
+	struct armnn_node *first = ktally_tree_child(paths, (struct tree_node *)parent, span->name,
+						     0);
+	struct armnn_repeat *repeat = first ? repeat_of(tree, span->thread, first) : NULL;
+
+	if (!repeat)
+		return NULL;
+	if (repeat->visit != visit) {
+		*repeat = (struct armnn_repeat){ .visit = visit };
+		return first;
+	}
+	repeat->count = earlier(repeat->count + 1, MAX_NODES_FOR_REPEATS);
+	if (paths->nodes.used < MAX_NODES_FOR_REPEATS)
+		return ktally_tree_child(paths, &parent->node, span->name, repeat->count);
+	return ktally_tree_find(paths, &parent->node, span->name, repeat->count) ?: first;
+}
+
+static void on_span_begin(void *context, struct ktally_span_info *info)
+{
+	struct decoded_span *span = decoded(info), *parent = decoded(info->parent);
+	struct ktally_armnn_tree *tree = context;
+
+	span->armnn_visit = ++tree->nr_visits;
+	if (info->tag && (!parent || parent->info.tag != info->tag))
+		span->armnn_node = match(tree, tree->tagged, info->tag, info);
+	else if (parent)
+		span->armnn_node = match(tree, parent->armnn_node, parent->armnn_visit, info);
+	else
+		span->armnn_node = ktally_tree_child(&tree->paths, &tree->paths.root, info->name,
+						     0);
+}
+
+static void add_times(struct ktally_armnn_tree *tree, struct armnn_node *node, uint64_t begin,
+		      uint64_t end)
+{
+	ktally_spool_add(&tree->spool, &node->values, begin);
+	ktally_spool_add(&tree->spool, &node->values, end);
+	node->total_ns += end - begin;
+}
+
+static void on_span_end(void *context, struct ktally_span_info *span)
+{
+	struct armnn_node *node = decoded(span)->armnn_node;
+	struct ktally_armnn_tree *tree = context;
+
+	if (!node)
+		tree->left_out++;
+	else if (!span->cut)
+		add_times(tree, node, span->begin, span->end);
+}
+
+static void on_inference(void *context, const struct ktally_inference_info *inference)
+{
+	struct ktally_armnn_tree *tree = context;
+
+	if (!inference->cut)
+		add_times(tree, tree->tagged, inference->begin, inference->end);
+}
+
+/* A key in the JSON has no units, so two measurements that differ in those alone would clash. */
+static bool take_name(struct ktally_armnn_tree *tree, const struct armnn_node *node)
+{
+	const char *text = node->node.name->name;
+	struct ktally_name_info *bare = ktally_names_intern(tree->paths.decoder, "", 0, text,
+							    strlen(text), false);
+	uint32_t owner = node->node.parent->index;
+
+	if (!bare || !strncmp(text, WALL_CLOCK_TIME, strlen(WALL_CLOCK_TIME)) ||
+	    ktally_map_get(&tree->measurement_names, owner, bare->index))
+		return false;
+	return ktally_decoder_check(tree->paths.decoder,
+				    ktally_map_put(&tree->measurement_names, owner, bare->index,
+						   bare));
+}
+
+static void on_measurement(void *context, struct ktally_span_info *span,
+			   const struct ktally_measurement *measurement)
+{
+	struct ktally_armnn_tree *tree = context;
+	struct armnn_node *node = ktally_tree_child(&tree->paths,
+						    (struct tree_node *)decoded(span)->armnn_node,
+						    measurement->name, VARIANT_MEASUREMENT);
+	uint64_t bits;
+
+	if (!node)
+		return;
+	if (!node->is_measurement)
+		node->name_taken = !take_name(tree, node);
+	node->is_measurement = true;
+	memcpy(&bits, &measurement->value, sizeof(bits));
+	ktally_spool_add(&tree->spool, &node->values, bits);
+}
+
+struct ktally_armnn_tree *ktally_armnn_tree_new(struct ktally_decoder *decoder)
+{
+	static const struct ktally_listener listener = {
+		.span_begin = on_span_begin, .span_end = on_span_end, .measurement = on_measurement,
+	};
+	struct ktally_armnn_tree *tree = ktally_analysis_new(decoder, &listener, sizeof(*tree));
+
+	if (!tree)
+		return NULL;
+	tree->paths = (struct tree){ .decoder = decoder, .node_size = sizeof(struct armnn_node) };
+	tree->spool.decoder = decoder;
+	tree->inferences = ktally_inferences_new(decoder, on_inference, tree);
+	tree->tagged = ktally_tree_child(&tree->paths, &tree->paths.root, decoder->unnamed,
+					 VARIANT_TAGGED);
+	if (tree->inferences && tree->tagged)
+		return tree;
+	/* The decoder would call what is about to go. */
+	decoder->error = errno;
+	decoder->listeners[0].listener = NULL;
+	ktally_armnn_tree_free(tree);
+	ktally_fail(decoder->error, "cannot make Arm NN's tree: %s", strerror(decoder->error));
+	return NULL;
+}
+
+uint64_t ktally_armnn_tree_left_out(const struct ktally_armnn_tree *tree)
+{
+	return tree->left_out;
+}
+
+void ktally_armnn_tree_free(struct ktally_armnn_tree *tree)
+{
+	if (!tree)
+		return;
+	ktally_inferences_free(tree->inferences);
+	ktally_spool_release(&tree->spool);
+	ktally_map_free_all(&tree->paths.nodes);
+	free(tree->measurement_names.slots);
+	free(tree);
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: MIT
+/* Gathering each inference's spans from all the threads of its process. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "times.h"
+
+struct inference {
+	struct ktally_inference_info info;
+	struct ktally_inference_row *last_row;
+	size_t nr_open;
+	TAILQ_ENTRY(inference) link;	/* while no span is open */
+};
+
+struct ktally_inferences {
+	struct ktally_decoder *decoder;
+	ktally_inference_fn visit;
+	void *context;
+	struct ktally_map by_tag;	/* and process */
+	struct ktally_map rows;		/* by inference and name */
+	TAILQ_HEAD(, inference) idle;	/* the longest idle first */
+};
+
+static void release(struct ktally_inferences *all, struct inference *inference)
+{
+	const struct ktally_inference_row *row, *next;
+
+	all->visit(all->context, &inference->info);
+	for (row = inference->info.rows; row; row = next) {
+		next = row->next;
+		ktally_map_remove(&all->rows, (uintptr_t)inference, row->times.name->index);
+		free((void *)row);
+	}
+	ktally_map_remove(&all->by_tag, inference->info.process, inference->info.tag);
+	TAILQ_REMOVE(&all->idle, inference, link);
+	free(inference);
+}
+
+static void release_down_to(struct ktally_inferences *all, size_t nr_rows)
+{
+	struct inference *oldest = TAILQ_FIRST(&all->idle), *next;
+
+	for (; oldest && all->rows.used > nr_rows; oldest = next) {
+		next = TAILQ_NEXT(oldest, link);
+		release(all, oldest);
+	}
+}
+
+static struct inference *add_inference(struct ktally_inferences *all,
+				       const struct ktally_span_info *span)
+{
+	const struct ktally_thread_info *thread = span->thread;
+	struct inference *inference;
+
+	release_down_to(all, KTALLY_HELD_INFERENCE_ROWS);
+	inference = ktally_decoder_add(all->decoder, &all->by_tag, thread->process, span->tag,
+				       sizeof(*inference));
+	if (!inference)
+		return NULL;
+	inference->info.process = thread->process;
+	inference->info.pid = thread->pid;
+	memcpy(inference->info.comm, thread->process_comm, sizeof(inference->info.comm));
+	inference->info.tag = span->tag;
+	inference->info.begin = span->begin;
+	return inference;
+}
+
+static struct inference *open_inference(struct ktally_inferences *all,
+					const struct ktally_span_info *span)
+{
+	struct inference *inference = ktally_map_get(&all->by_tag, span->thread->process,
+						     span->tag);
+
+	if (inference && !inference->nr_open)
+		TAILQ_REMOVE(&all->idle, inference, link);
+	inference = inference ?: add_inference(all, span);
+	if (!inference)
+		return NULL;
+	inference->nr_open++;
+	inference->info.begin = earlier(inference->info.begin, span->begin);
+	return inference;
+}
+
+static void on_span_begin(void *context, struct ktally_span_info *span)
+{
+	decoded(span)->inference = span->tag ? open_inference(context, span) : NULL;
+}
+
+static struct ktally_inference_row *add_row(struct ktally_inferences *all,
+					    struct inference *inference, uint32_t name)
+{
+	struct ktally_inference_row *row = ktally_decoder_add(all->decoder, &all->rows,
+							      (uintptr_t)inference, name,
+							      sizeof(*row));
+
+	if (!row)
+		return NULL;
+	*(inference->last_row ? &inference->last_row->next : &inference->info.rows) = row;
+	inference->last_row = row;
+	return row;
+}
+
+static void on_span_end(void *context, struct ktally_span_info *span)
+{
+	struct inference *inference = decoded(span)->inference;
+	struct ktally_inferences *all = context;
+	struct ktally_inference_row *row;
+
+	if (!inference)
+		return;
+	row = ktally_map_get(&all->rows, (uintptr_t)inference, span->name->index) ?:
+	      add_row(all, inference, span->name->index);
+	if (row)
+		times_add(&row->times, span);
+	inference->info.end = later(inference->info.end, span->end);
+	inference->info.cut |= span->cut;
+	if (!--inference->nr_open)
+		TAILQ_INSERT_TAIL(&all->idle, inference, link);
+}
+
+static void on_finish(void *context)
+{
+	release_down_to(context, 0);
+}
+
+struct ktally_inferences *ktally_inferences_new(struct ktally_decoder *decoder,
+						ktally_inference_fn visit, void *context)
+{
+	static const struct ktally_listener listener = {
+		.span_begin = on_span_begin, .span_end = on_span_end, .finish = on_finish,
+	};
+	struct ktally_inferences *all = ktally_analysis_new(decoder, &listener, sizeof(*all));
+
+	if (!all)
+		return NULL;
+	all->decoder = decoder;
+	all->visit = visit;
+	all->context = context;
+	TAILQ_INIT(&all->idle);
+	return all;
+}
+
+void ktally_inferences_free(struct ktally_inferences *inferences)
+{
+	if (!inferences)
+		return;
+	ktally_map_free_all(&inferences->by_tag);
+	ktally_map_free_all(&inferences->rows);
+	free(inferences);
+}

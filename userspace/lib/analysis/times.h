@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef KTALLY_LIB_ANALYSIS_TIMES_H
+#define KTALLY_LIB_ANALYSIS_TIMES_H
+
+#include <ktally/analysis.h>
+
+#include "decoder.h"
+
+static inline void times_add(struct ktally_times *times, const struct ktally_span_info *span)
+{
+	uint64_t ns = span->end - span->begin;
+	bool first = times->count++ == times->cut;
+
+	times->name = span->name;
+	if (span->cut) {
+		times->cut++;
+		return;
+	}
+	times->total_ns += ns;
+	times->self_ns += ns - span->children_ns;
+	times->min_ns = first ? ns : earlier(times->min_ns, ns);
+	times->max_ns = later(times->max_ns, ns);
+}
+
+#endif
