@@ -72,15 +72,15 @@ test_csv() {
 	forge_example
 	seq 1000 >run.csv
 	ktally export -o run.csv run
-	same 'time_ns,seconds,key,value,delta,scaled_value,scaled_delta,units
-1000000000,0,test.sent,1000,0,1,0,kB
-1000000000,0,test.queue,4,0,4,0,jobs
-1100000000,0.1,test.sent,1500,500,1.5,0.5,kB
-1100000000,0.1,test.queue,10,6,10,6,jobs
-1200000000,0.2,test.sent,3500,2000,3.5,2,kB
-1400000000,0.4,test.late,80,30,80,30,
-1400000000,0.4,test.queue,2,-8,2,-8,jobs
-1400000000,0.4,test.sent,4001,501,4.001,0.501,kB' "$(cat run.csv)"
+	same 'time_ns,seconds,key,value,delta,scaled_value,scaled_delta,units,stale
+1000000000,0,test.sent,1000,0,1,0,kB,0
+1000000000,0,test.queue,4,0,4,0,jobs,0
+1100000000,0.1,test.sent,1500,500,1.5,0.5,kB,0
+1100000000,0.1,test.queue,10,6,10,6,jobs,0
+1200000000,0.2,test.sent,3500,2000,3.5,2,kB,0
+1400000000,0.4,test.late,80,30,80,30,,0
+1400000000,0.4,test.queue,2,-8,2,-8,jobs,0
+1400000000,0.4,test.sent,4001,501,4.001,0.501,kB,0' "$(cat run.csv)"
 }
 
 test_csv_with_any_multiplier() {
@@ -194,7 +194,7 @@ test_text_stays_text() {
 		lacks $file "$(printf '[\033\r\233\256\376\377]')"
 	done
 	has table '^bad� +5 .* \\x1b\[2J\\x9b\\u202e\\x0d$'
-	same "10000000,0.01,\"'=cmd|\"\"a\"\",b\",-1,-1,-1,-1,\"'@x;y\"" "$(sed -n 2p csv)"
+	same "10000000,0.01,\"'=cmd|\"\"a\"\",b\",-1,-1,-1,-1,\"'@x;y\",0" "$(sed -n 2p csv)"
 	holds json '(.[0].counters | map_values(.delta)) == .[5].deltas and
 		.[5].deltas == {"=cmd|\"a\",b": -1, "bad\ufffd": 5} and
 		.[3].units == "\u001b[2J\u009b\u202e\r"' --slurp

@@ -9,6 +9,8 @@
 
 #define NS_PER_SECOND 1000000000
 
+#define UNSCALED ((struct ktally_fraction){ 1, 1 })
+
 struct figure {
 	char text[64];
 };

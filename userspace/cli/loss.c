@@ -2,7 +2,7 @@
 #include "json.h"
 #include "loss.h"
 
-static void explain_count(say_fn say, unsigned long long count, const char *noun, const char *fate)
+void explain_count(say_fn say, unsigned long long count, const char *noun, const char *fate)
 {
 	if (count)
 		say("%llu %s%s %s", count, noun, plural(count), fate);
@@ -18,8 +18,22 @@ void explain_loss(const struct ktally_loss *loss, say_fn say)
 		      "skipped on purpose, to stay within the module's timer budget");
 	explain_count(say, loss->overwritten, "older sample",
 		      "overwritten by the flight recorder; totals cover the whole run");
-	explain_count(say, loss->left_out, "counter",
-		      "left out for lack of kernel memory; select fewer with -e");
+	explain_count(say, loss->lost_reports, "backend report",
+		      "lost to a full ring; totals are unaffected, and a larger --ring helps");
+	explain_count(say, loss->lost_jobs, "job record",
+		      "lost to a full ring; job figures are too low, and a larger --ring helps");
+	explain_count(say, loss->lost_spans, "span",
+		      "lost to a full ring; span counts are too low, and a larger --ring helps");
+	if (loss->left_out)
+		say("%llu %s left out for lack of kernel memory or quota; their counts are missing",
+		    (unsigned long long)loss->left_out,
+		    loss->left_out == 1 ? "counter, process or thread" :
+					  "counters, processes or threads");
+}
+
+void explain_full_tree(uint64_t left_out, say_fn say)
+{
+	explain_count(say, left_out, "span", "left out of the tree, which is full");
 }
 
 void explain_stop(enum ktally_stop_reason reason, say_fn say)
@@ -37,4 +51,7 @@ void set_loss_members(json_t *object, const struct ktally_loss *loss)
 	set_integer(object, "lost", loss->lost);
 	set_integer(object, "overwritten", loss->overwritten);
 	set_integer(object, "left_out", loss->left_out);
+	set_integer(object, "lost_reports", loss->lost_reports);
+	set_integer(object, "lost_jobs", loss->lost_jobs);
+	set_integer(object, "lost_spans", loss->lost_spans);
 }

@@ -3,6 +3,8 @@
 #ifndef CLI_LOSS_H
 #define CLI_LOSS_H
 
+#include <stdint.h>
+
 #include <jansson.h>
 
 #include <linux/ktally.h>
@@ -14,6 +16,11 @@ void explain_loss(const struct ktally_loss *loss, say_fn say);
 
 /* A line, unless the recorder itself asked for the stop. */
 void explain_stop(enum ktally_stop_reason reason, say_fn say);
+
+void explain_full_tree(uint64_t left_out, say_fn say);
+
+/* "@count @noun(s) @fate", unless @count is 0. */
+void explain_count(say_fn say, unsigned long long count, const char *noun, const char *fate);
 
 void set_loss_members(json_t *object, const struct ktally_loss *loss);
 

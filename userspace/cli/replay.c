@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -95,11 +94,11 @@ static void take_reported(struct replay *replay, const struct ktally_record *rec
 
 static int take_record(struct replay *replay, const struct ktally_record *record)
 {
-	must(ktally_decoder_take(replay->decoder, record));
 	if (record->type < KTALLY_RECORD_START || record->type > KTALLY_RECORD_EVENTS)
 		return 0;
 	if (record->time > replay->latest)
 		replay->latest = record->time;
+	must(ktally_decoder_take(replay->decoder, record));
 	if (record->type > KTALLY_RECORD_STOP)
 		return 0;
 	if (record->type == KTALLY_RECORD_SAMPLE && record->flags & KTALLY_SAMPLE_REPORTED) {
@@ -168,13 +167,9 @@ void replay_run(struct replay *replay, const struct replay_visitor *visitor)
 
 int replay_conclude(const struct replay *replay, say_fn say)
 {
-	uint64_t undefined = replay->series.undefined;
-
 	explain_loss(&replay->loss, say);
 	explain_stop(replay->stop_reason, say);
-	if (undefined)
-		say("%" PRIu64 " value%s skipped for lack of a definition", undefined,
-		    plural(undefined));
+	explain_count(say, replay->series.undefined, "value", "skipped for lack of a definition");
 	if (replay->ending == REPLAY_CUT)
 		say("%s was cut short; it was read up to its last whole record", replay->name);
 	if (replay->ending != REPLAY_DAMAGED)

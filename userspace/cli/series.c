@@ -84,16 +84,32 @@ static struct series *find_or_add_series(struct series_set *set, const char *key
  */
 static struct series *series_for(struct series_set *set, const char *key, uint32_t flags)
 {
-	struct series *series = find_or_add_series(set, key);
+	struct series *first = find_or_add_series(set, key), *second;
+	bool of_driver = flags & KTALLY_COUNTER_DRIVER;
 	char *apart;
 
 	/* A series that has no cores has no definition yet. */
-	if (!series->entry.info.cores || !((series->entry.flags ^ flags) & KTALLY_COUNTER_DRIVER))
-		return series;
-	apart = format_text("%s@%s", key, flags & KTALLY_COUNTER_DRIVER ? "driver" : "process");
-	series = find_or_add_series(set, apart);
+	if (!first->entry.info.cores || !((first->entry.flags ^ flags) & KTALLY_COUNTER_DRIVER))
+		return first;
+	apart = format_text("%s@%s", key, of_driver ? "driver" : "process");
+	second = find_or_add_series(set, apart);
 	free(apart);
-	return series;
+	if (of_driver)
+		second->displaced = first;
+	return second;
+}
+
+void series_favour_drivers(struct series_set *set)
+{
+	for (size_t i = 0; i < set->count; i++) {
+		struct series *series = set->all[i], *displaced = series->displaced;
+
+		if (!displaced)
+			continue;
+		free((char *)series->entry.info.key);
+		series->entry.info.key = displaced->entry.info.key;
+		displaced->entry.info.key = format_text("%s@process", series->entry.info.key);
+	}
 }
 
 static void adopt_definition(struct series *series, const struct ktally_entry *entry)

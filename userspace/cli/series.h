@@ -15,6 +15,7 @@
  * @stale: that value, or the one in its first definition, is only the last that was known
  * @in_sample: the current sample has a value for it
  * @sum: for one core of a counter, the series of all the cores, if sums are kept
+ * @displaced: for a driver's, the processes' series that had its key first, or NULL
  * @nr_parts: for a sum, how many series feed it
  * @state: for the replay's visitor to use
  */
@@ -24,6 +25,7 @@ struct series {
 	bool stale;
 	bool in_sample;
 	struct series *sum;
+	struct series *displaced;
 	uint32_t nr_parts;
 	void *state;
 };
@@ -62,6 +64,9 @@ void series_end_sample(struct series_set *set);
 /* Put the current sample aside, so that another can be taken, and bring it back. */
 struct paused_sample *series_pause_sample(struct series_set *set);
 void series_resume_sample(struct series_set *set, struct paused_sample *paused);
+
+/* After the last record: give a driver's series the plain key, even if it came second. */
+void series_favour_drivers(struct series_set *set);
 
 /* The series that @id feeds, or NULL. */
 struct series *series_of_id(const struct series_set *set, uint32_t id);

@@ -5,6 +5,7 @@
 
 #include "allocate.h"
 #include "figure.h"
+#include "loss.h"
 #include "summary.h"
 
 struct interval {
@@ -15,8 +16,11 @@ struct interval {
 /**
  * struct tally - running statistics of one series, in raw values
  * @delta: the change so far
- * @first: when it was defined
- * @last: its latest time, which never goes back
+ * @stale: values that were
+ * @unrated: the part of @delta that came with them, since the last fresh one
+ * @timed: it has had a fresh value
+ * @first: the time of the first
+ * @last: that of the latest, which never goes back
  * @min: a counter's least change per nanosecond, or a gauge's least level
  * @max: the greatest
  * @open: a counter's interval that is still too short to give a rate
@@ -28,6 +32,9 @@ struct interval {
  */
 struct tally {
 	uint64_t delta;
+	uint64_t stale;
+	uint64_t unrated;
+	bool timed;
 	uint64_t first;
 	uint64_t last;
 	double min;
@@ -39,32 +46,6 @@ struct tally {
 	uint64_t area_ns;
 	enum ktally_kind kind;
 };
-
-static void start_tally(struct series *series)
-{
-	struct tally *tally = series->state;
-
-	if (tally && tally->kind == series->entry.info.kind)
-		return;
-	if (!tally) {
-		tally = allocated(calloc(1, sizeof(*tally)));
-		tally->first = series->entry.time;
-		tally->last = series->entry.time;
-		series->state = tally;
-	}
-	/* Rates and levels do not mix, so a key that comes back as the other kind starts anew. */
-	*tally = (struct tally){
-		.delta = tally->delta, .first = tally->first, .last = tally->last,
-		.min = INFINITY, .max = -INFINITY, .level = NAN, .kind = series->entry.info.kind,
-	};
-}
-
-static void on_define(struct replay *replay __attribute__((unused)), struct series *series)
-{
-	start_tally(series);
-	if (series->sum)
-		start_tally(series->sum);
-}
 
 static void note_extremes(struct tally *tally, double figure)
 {
@@ -107,20 +88,70 @@ static void tally_gauge(struct tally *tally, const struct ktally_entry *entry, u
 	note_extremes(tally, level);
 }
 
+static void start_tally(struct series *series)
+{
+	struct tally *tally = series->state;
+
+	if (tally && tally->kind == series->entry.info.kind)
+		return;
+	if (!tally) {
+		tally = allocated(calloc(1, sizeof(*tally)));
+		tally->timed = !series->stale;
+		tally->first = series->entry.time;
+		tally->last = series->entry.time;
+		series->state = tally;
+	}
+	/* Rates and levels do not mix, so a key that comes back as the other kind starts anew. */
+	*tally = (struct tally){
+		.delta = tally->delta, .stale = tally->stale, .unrated = tally->unrated,
+		.timed = tally->timed, .first = tally->first, .last = tally->last,
+		.min = INFINITY, .max = -INFINITY, .level = NAN, .kind = series->entry.info.kind,
+	};
+	/* No tick repeats a backend's first level. A sum has none until all its cores are known. */
+	if (tally->kind == KTALLY_GAUGE && series->entry.flags & KTALLY_COUNTER_REPORTED &&
+	    !series->stale && !series->nr_parts)
+		tally_gauge(tally, &series->entry, 0);
+}
+
+static void on_define(struct replay *replay __attribute__((unused)), struct series *series)
+{
+	start_tally(series);
+	if (series->sum)
+		start_tally(series->sum);
+}
+
+static void tally_value(const struct replay *replay, const struct series *series)
+{
+	struct tally *tally = series->state;
+	uint64_t ns;
+
+	tally->delta += series->delta;
+	tally->unrated += series->delta;
+	tally->stale += series->stale;
+	if (series->stale)
+		return;
+	if (!tally->timed) {
+		tally->timed = true;
+		tally->first = replay->time;
+		tally->last = replay->time;
+	}
+	/* The last tick repeats a backend's count, which was not read at the tick's time. */
+	if (tally->kind == KTALLY_COUNTER && series->entry.flags & KTALLY_COUNTER_REPORTED &&
+	    !replay->reported && !tally->unrated)
+		return;
+	ns = replay->time > tally->last ? replay->time - tally->last : 0;
+	tally->last += ns;
+	if (tally->kind == KTALLY_GAUGE)
+		tally_gauge(tally, &series->entry, ns);
+	else
+		tally_counter(tally, tally->unrated, ns, replay->period_ns);
+	tally->unrated = 0;
+}
+
 static void on_sample(struct replay *replay)
 {
-	for (size_t i = 0; i < replay->series.nr_sampled; i++) {
-		const struct series *series = replay->series.sampled[i];
-		struct tally *tally = series->state;
-		uint64_t ns = replay->time > tally->last ? replay->time - tally->last : 0;
-
-		tally->last += ns;
-		tally->delta += series->delta;
-		if (tally->kind == KTALLY_GAUGE)
-			tally_gauge(tally, &series->entry, ns);
-		else
-			tally_counter(tally, series->delta, ns, replay->period_ns);
-	}
+	for (size_t i = 0; i < replay->series.nr_sampled; i++)
+		tally_value(replay, replay->series.sampled[i]);
 }
 
 static struct summary_row finish_row(const struct series *series)
@@ -128,20 +159,21 @@ static struct summary_row finish_row(const struct series *series)
 	const struct ktally_entry *entry = &series->entry;
 	struct tally *tally = series->state;
 	struct summary_row row = {
-		entry, tally->delta, tally->last - tally->first, NAN, NAN, NAN
+		entry, tally->delta, tally->last - tally->first, tally->stale, NAN, NAN, NAN
 	};
 	double unit = scaled(1, entry->info.multiplier);
 
 	if (tally->kind == KTALLY_GAUGE) {
-		note_extremes(tally, isnan(tally->level) ? (double)entry->value : tally->level);
-		row.mean = unit * (tally->area_ns ? tally->area / tally->area_ns : entry->value);
+		if (isnan(tally->level) && tally->timed)
+			tally_gauge(tally, entry, 0);
+		row.mean = unit * (tally->area_ns ? tally->area / tally->area_ns : tally->level);
 	} else {
 		unit *= NS_PER_SECOND;
 		tally->held.delta += tally->open.delta;
 		tally->held.ns += tally->open.ns;
 		note_rate(tally, tally->held);
 		if (row.duration_ns)
-			row.mean = unit * row.delta / row.duration_ns;
+			row.mean = unit * (int64_t)(tally->delta - tally->unrated) / row.duration_ns;
 	}
 	/* A negative multiplier swaps the two. */
 	if (tally->min <= tally->max) {
@@ -163,6 +195,8 @@ void summary_open(struct summary *summary, const char *path)
 	*summary = (struct summary){};
 	replay_open(&summary->replay, path);
 	summary->replay.series.keep_sums = true;
+	summary->spans = allocated(ktally_stats_new(summary->replay.decoder));
+	jobs_listen(&summary->jobs, &summary->replay);
 }
 
 void summary_run(struct summary *summary)
@@ -171,6 +205,7 @@ void summary_run(struct summary *summary)
 	struct series_set *set = &summary->replay.series;
 
 	replay_run(&summary->replay, &visitor);
+	series_favour_drivers(set);
 
 	summary->rows = allocated(calloc(set->count + 1, sizeof(*summary->rows)));
 	for (size_t i = 0; i < set->count; i++) {
@@ -181,4 +216,32 @@ void summary_run(struct summary *summary)
 			summary->rows[summary->nr_rows++] = finish_row(series);
 	}
 	qsort(summary->rows, summary->nr_rows, sizeof(*summary->rows), compare_rows);
+}
+
+static void explain_jobs(const struct job_rows *backends, say_fn say)
+{
+	uint64_t cut = 0, cancelled = 0;
+
+	for (size_t i = 0; i < backends->count; i++) {
+		cut += backends->all[i]->cut;
+		cancelled += backends->all[i]->cancelled;
+	}
+	explain_count(say, cut, "job", "had no recorded end, and so no run time");
+	explain_count(say, cancelled, "job", "ended without having run");
+}
+
+int summary_conclude(const struct summary *summary, say_fn say)
+{
+	for (size_t i = 0; i < summary->nr_rows; i++) {
+		const struct summary_row *row = &summary->rows[i];
+
+		if (row->stale)
+			say("%s had %llu stale value%s, left out of its rates and levels",
+			    row->entry->info.key, (unsigned long long)row->stale,
+			    plural(row->stale));
+	}
+	explain_jobs(&summary->jobs.by[JOBS_BY_BACKEND], say);
+	if (summary->tree)
+		explain_full_tree(ktally_call_tree_left_out(summary->tree), say);
+	return replay_conclude(&summary->replay, say);
 }

@@ -3,6 +3,9 @@
 #ifndef CLI_SUMMARY_H
 #define CLI_SUMMARY_H
 
+#include <ktally/analysis.h>
+
+#include "jobs.h"
 #include "replay.h"
 
 /**
@@ -10,6 +13,7 @@
  * @entry: its definition and its last raw value
  * @delta: the raw change over the capture
  * @duration_ns: for how long it was recorded
+ * @stale: values that were only the last known, and are in none of the next three
  * @mean: a counter's rate per second, or a gauge's level weighted by time
  * @min: the least rate in an interval, or the least level
  * @max: the greatest
@@ -18,6 +22,7 @@ struct summary_row {
 	const struct ktally_entry *entry;
 	int64_t delta;
 	uint64_t duration_ns;
+	uint64_t stale;
 	double mean;
 	double min;
 	double max;
@@ -28,10 +33,16 @@ struct summary {
 	struct replay replay;
 	struct summary_row *rows;
 	size_t nr_rows;
+	struct ktally_stats *spans;
+	struct ktally_call_tree *tree;	/* NULL unless the caller makes one */
+	struct jobs jobs;
 };
 
 /* Between the two, the caller may give the replay an onlooker and a context for it. */
 void summary_open(struct summary *summary, const char *path);
 void summary_run(struct summary *summary);
+
+/* As replay_conclude(), and with what the figures leave out. */
+int summary_conclude(const struct summary *summary, say_fn say);
 
 #endif /* CLI_SUMMARY_H */

@@ -12,6 +12,7 @@ enum format {
 	FORMAT_CSV,
 	FORMAT_JSONL,
 	FORMAT_PERFETTO,
+	FORMAT_ARMNN_JSON,
 	NR_FORMATS
 };
 
@@ -19,12 +20,14 @@ static const char *const format_names[NR_FORMATS] = {
 	[FORMAT_CSV] = "csv",
 	[FORMAT_JSONL] = "jsonl",
 	[FORMAT_PERFETTO] = "perfetto",
+	[FORMAT_ARMNN_JSON] = "armnn-json",
 };
 
 static const struct replay_visitor *const format_writers[NR_FORMATS] = {
 	[FORMAT_CSV] = &csv_export,
 	[FORMAT_JSONL] = &jsonl_export,
 	[FORMAT_PERFETTO] = &perfetto_export,
+	[FORMAT_ARMNN_JSON] = &armnn_export,
 };
 
 static enum format format_from_ending(const char *path)
@@ -82,8 +85,9 @@ const struct command export_command = {
 	.summary = "Convert a capture for other tools",
 	.help = "A FILE of - is standard input. This needs no module.\n\n"
 		"  -f, --format FORMAT  csv: a row for each value in each sample\n"
-		"                       jsonl: a JSON object for each definition and sample\n"
+		"                       jsonl: a JSON object for each sample, span and job\n"
 		"                       perfetto: a trace for Perfetto's viewer (.pftrace)\n"
+		"                       armnn-json: spans as Arm NN's profiler prints them\n"
 		"                       (default: the ending of OUT)\n"
 		"  -o, --output OUT     the file to write (default: standard output)\n",
 	.options = (const struct option[]){

@@ -8,6 +8,9 @@
 
 enum {
 	OPTION_JSON = LONG_ONLY,
+	OPTION_TREE,
+	OPTION_EVENTS,
+	OPTION_INFERENCES,
 };
 
 /* Notes are part of the table's page, so that they stay with it in a file. */
@@ -27,34 +30,59 @@ static PRINTF_LIKE void print_note(const char *format, ...)
 	free(note);
 }
 
+static enum report_listing choose_listing(enum report_listing chosen, enum report_listing listing)
+{
+	if (chosen != LIST_NOTHING && chosen != listing)
+		die_usage("give --events or --inferences, not both");
+	return listing;
+}
+
 static int run_report(struct arguments *arguments)
 {
-	struct summary summary;
-	bool json = false;
+	enum report_listing listing = LIST_NOTHING;
+	bool json = false, tree = false;
+	static struct summary summary;
+	int option;
 
-	while (next_option(arguments) == OPTION_JSON)
-		json = true;
+	while ((option = next_option(arguments)) != -1) {
+		if (option == OPTION_JSON)
+			json = true;
+		else if (option == OPTION_TREE)
+			tree = true;
+		else if (option == OPTION_EVENTS)
+			listing = choose_listing(listing, LIST_EVENTS);
+		else if (option == OPTION_INFERENCES)
+			listing = choose_listing(listing, LIST_INFERENCES);
+	}
 
 	summary_open(&summary, arguments->operands[0]);
-	summary_run(&summary);
+	if (tree)
+		summary.tree = allocated(ktally_call_tree_new(summary.replay.decoder));
 	if (json)
-		print_report_json(&summary);
+		report_as_json(&summary, listing);
 	else
-		print_report_table(&summary);
+		report_as_tables(&summary, listing);
 	fflush(stdout);
-	return replay_conclude(&summary.replay, json ? complain : print_note);
+	return summary_conclude(&summary, json ? complain : print_note);
 }
 
 const struct command report_command = {
 	.name = "report",
-	.usage = "[--json] FILE",
+	.usage = "[--json] [--tree] [--events | --inferences] FILE",
 	.summary = "Sum up a capture",
 	.help = "Counters show their total and their rate: overall, least and greatest. Gauges\n"
 		"show their last, mean, least and greatest level. Multipliers are applied.\n"
+		"Spans are summed up by name, and jobs by name, by process and by core.\n"
 		"A FILE of - is standard input. This needs no module.\n\n"
-		"  --json  print one object, in which counters[KEY].delta is the raw total\n",
+		"  --json        print one object, in which counters[KEY].delta is the raw total\n"
+		"  --tree        also sum up the spans by what they ran inside\n"
+		"  --events      first list every span, instant and job\n"
+		"  --inferences  first sum up the spans of each tag\n",
 	.options = (const struct option[]){
 		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "tree", no_argument, NULL, OPTION_TREE },
+		{ "events", no_argument, NULL, OPTION_EVENTS },
+		{ "inferences", no_argument, NULL, OPTION_INFERENCES },
 		{}
 	},
 	.min_operands = 1,

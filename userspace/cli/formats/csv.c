@@ -47,7 +47,7 @@ static size_t encode_cell(char **cell, const char *raw)
 static void write_header(struct replay *replay)
 {
 	output_puts(replay->context,
-		    "time_ns,seconds,key,value,delta,scaled_value,scaled_delta,units\n");
+		    "time_ns,seconds,key,value,delta,scaled_value,scaled_delta,units,stale\n");
 }
 
 static void prepare_cells(struct replay *replay __attribute__((unused)), struct series *series)
@@ -94,14 +94,13 @@ static void write_rows(struct replay *replay)
 		const struct fixed_cells *cells = series->state;
 
 		end = output_reserve(output, times_size + cells->key_size + cells->units_size +
-					     4 * (MAX_NUMBER_SIZE + 1) + 2);
+					     4 * (MAX_NUMBER_SIZE + 1) + sizeof(",,0\n"));
 		end = mempcpy(end, times, times_size);
 		end = mempcpy(end, cells->key, cells->key_size);
 		end = put_numbers(end, series);
 		*end++ = ',';
 		end = mempcpy(end, cells->units, cells->units_size);
-		*end++ = '\n';
-		output->end = end;
+		output->end = mempcpy(end, series->stale ? ",1\n" : ",0\n", strlen(",0\n"));
 	}
 	replay->abandoned = output->error;
 }

@@ -3,14 +3,36 @@
 #ifndef CLI_FORMATS_FORMATS_H
 #define CLI_FORMATS_FORMATS_H
 
-#include "replay.h"
+#include "formats/line.h"
 #include "summary.h"
 
-/* Reports go to standard output. */
-void print_report_table(const struct summary *summary);
-void print_report_json(const struct summary *summary);
+/* What a report prints as the capture goes by, before its figures. */
+enum report_listing {
+	LIST_NOTHING,
+	LIST_EVENTS,
+	LIST_INFERENCES,
+};
+
+/* These run an open summary, and print to standard output. */
+void report_as_tables(struct summary *summary, enum report_listing listing);
+void report_as_json(struct summary *summary, enum report_listing listing);
+
+/* Parts of the tables. The first two print while the replay, their context, runs. */
+void print_events(struct replay *replay);
+void print_inference(void *context, const struct ktally_inference_info *inference);
+void print_call_tree(const struct ktally_call_tree *tree);
+void print_job_tables(const struct jobs *jobs);
+
+/* A deeper span has its depth as a number, or the size would go with the depth's square. */
+#define MAX_INDENTED_DEPTH	24
+#define MAX_INDENT_SIZE		(2 * MAX_INDENTED_DEPTH + sizeof("[4294967295] "))
+
+char *put_indent(char *out, uint32_t depth);
+
+/* Writes every span, job and part of a timeline to @lines while its replay runs. */
+void write_trace_json(struct lines *lines);
 
 /* Exports find their struct output in the replay's context. */
-extern const struct replay_visitor csv_export, jsonl_export, perfetto_export;
+extern const struct replay_visitor csv_export, jsonl_export, perfetto_export, armnn_export;
 
 #endif /* CLI_FORMATS_FORMATS_H */

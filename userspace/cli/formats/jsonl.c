@@ -10,12 +10,6 @@
 #include "loss.h"
 #include "output.h"
 
-/* A key as jansson encodes it. Samples reuse it, and add only digits. */
-struct encoded_key {
-	size_t size;
-	char text[];
-};
-
 static json_t *new_event(const struct replay *replay, const char *type)
 {
 	json_t *event = allocated(json_object());
@@ -34,6 +28,14 @@ static void write_event(struct replay *replay, json_t *event)
 	free(line);
 }
 
+static void listen_for_trace(struct replay *replay)
+{
+	static struct lines lines;
+
+	lines = (struct lines){ .output = replay->context, .replay = replay };
+	write_trace_json(&lines);
+}
+
 static void write_start(struct replay *replay)
 {
 	json_t *event = new_event(replay, "start");
@@ -42,26 +44,15 @@ static void write_start(struct replay *replay)
 	write_event(replay, event);
 }
 
-static struct encoded_key *encode_key(const char *key)
-{
-	char *text = encode_json(json_string(key), 0);
-	size_t size = strlen(text);
-	struct encoded_key *encoded = allocated(malloc(sizeof(*encoded) + size + 1));
-
-	encoded->size = size;
-	memcpy(encoded->text, text, size + 1);
-	free(text);
-	return encoded;
-}
-
 static void write_counter(struct replay *replay, struct series *series)
 {
 	json_t *event = new_event(replay, "counter");
 
 	if (!series->state)
-		series->state = encode_key(series->entry.info.key);
+		series->state = encode_once(series->entry.info.key);
 	json_object_update_new(event, definition_to_json(&series->entry));
 	set_integer(event, "value", series->entry.value);
+	set_member(event, "stale", json_boolean(series->stale));
 	write_event(replay, event);
 }
 
@@ -69,7 +60,7 @@ static void write_members(struct output *output, const struct series_set *set, b
 {
 	for (size_t i = 0; i < set->nr_sampled; i++) {
 		const struct series *series = set->sampled[i];
-		const struct encoded_key *key = series->state;
+		const struct encoded *key = series->state;
 		char *end = output_reserve(output, key->size + MAX_NUMBER_SIZE + 2);
 
 		if (i)
@@ -80,17 +71,34 @@ static void write_members(struct output *output, const struct series_set *set, b
 	}
 }
 
+static void write_stale_keys(struct output *output, const struct series_set *set)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < set->nr_sampled; i++) {
+		if (set->sampled[i]->stale) {
+			line_encoded(output, any ? "," : ",\"stale\":[", set->sampled[i]->state);
+			any = true;
+		}
+	}
+	if (any)
+		output_puts(output, "]");
+}
+
 static void write_sample(struct replay *replay)
 {
 	struct output *output = replay->context;
 
-	output_puts(output, "{\"type\":\"sample\",\"time_ns\":");
-	output->end = put_integer(output_reserve(output, MAX_NUMBER_SIZE), replay->time);
+	line_signed(output, "{\"type\":\"sample\",\"time_ns\":", replay->time);
+	if (replay->reported)
+		output_puts(output, ",\"reported\":true");
 	output_puts(output, ",\"values\":{");
 	write_members(output, &replay->series, false);
 	output_puts(output, "},\"deltas\":{");
 	write_members(output, &replay->series, true);
-	output_puts(output, "}}\n");
+	output_puts(output, "}");
+	write_stale_keys(output, &replay->series);
+	output_puts(output, "}\n");
 	replay->abandoned = output->error;
 }
 
@@ -119,6 +127,7 @@ static void write_end(struct replay *replay)
 }
 
 const struct replay_visitor jsonl_export = {
+	.begin = listen_for_trace,
 	.start = write_start,
 	.define = write_counter,
 	.sample = write_sample,

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The report for people: a heading, a table of counters and a table of gauges. */
+/* The report for people: a heading, then tables of counters, gauges, spans and jobs. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
 
+#include "allocate.h"
 #include "figure.h"
 #include "formats/formats.h"
 #include "table.h"
@@ -59,7 +60,7 @@ static void print_rows(const struct summary *summary, enum ktally_kind kind, str
 	table_print(table);
 }
 
-void print_report_table(const struct summary *summary)
+static void print_summary(const struct summary *summary)
 {
 	struct table counters = { .columns = {
 		{ "COUNTER", false }, { "TOTAL", true }, { "RATE/s", true },
@@ -75,4 +76,23 @@ void print_report_table(const struct summary *summary)
 	print_rows(summary, KTALLY_GAUGE, &gauges);
 	if (!summary->nr_rows)
 		puts("\nThe capture has no counters.");
+	ktally_stats_print(summary->spans, stdout);
+	if (summary->tree)
+		print_call_tree(summary->tree);
+	print_job_tables(&summary->jobs);
+}
+
+void report_as_tables(struct summary *summary, enum report_listing listing)
+{
+	struct replay *replay = &summary->replay;
+	struct ktally_inferences *inferences = NULL;
+
+	if (listing == LIST_EVENTS)
+		print_events(replay);
+	else if (listing == LIST_INFERENCES)
+		inferences = allocated(ktally_inferences_new(replay->decoder, print_inference,
+							     replay));
+	summary_run(summary);
+	ktally_inferences_free(inferences);
+	print_summary(summary);
 }

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The time that intervals cover, when they overlap and come in any order. */
+#ifndef CLI_BUSY_H
+#define CLI_BUSY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * It starts as zeros. Old stretches are folded into one to bound the memory, so an
+ * interval that ends or begins among them is taken to find them evenly busy.
+ */
+struct busy {
+	struct stretch *stretches;
+	size_t count;
+};
+
+void busy_add(struct busy *busy, uint64_t begin, uint64_t end);
+uint64_t busy_total(const struct busy *busy);
+
+#endif /* CLI_BUSY_H */

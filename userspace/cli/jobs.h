@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The statistics of a capture's jobs: by name, by owner and by core. */
+#ifndef CLI_JOBS_H
+#define CLI_JOBS_H
+
+#include "busy.h"
+#include "replay.h"
+
+enum job_grouping {
+	JOBS_BY_NAME,
+	JOBS_BY_PROCESS,
+	JOBS_BY_CORE,
+	JOBS_BY_BACKEND,
+	NR_JOB_GROUPINGS
+};
+
+struct job_times {
+	uint64_t count;
+	uint64_t total_ns;
+	uint64_t min_ns;
+	uint64_t max_ns;
+};
+
+/* One counter's raw change over the @jobs that had fresh values of it. */
+struct job_count {
+	const struct series *series;
+	uint64_t delta;
+	uint64_t jobs;
+	uint64_t stale;
+	uint64_t last_job;
+};
+
+/**
+ * struct job_row - some of one backend's jobs
+ * @backend: its name
+ * @name: the jobs' or their owner's, or empty
+ * @number: the owner's pid or the core, or 0
+ * @count: every job that was seen
+ * @cut: those with no end
+ * @cancelled: those that ended without having begun
+ * @wait: in the queue, of those that began
+ * @run: of those that began and ended
+ * @share: of the backend's run time, or NAN
+ * @busy: when a core had at least one job
+ * @utilisation: a core's busy part of the capture, or NAN
+ * @counts: the per-job selection
+ * @nr_counts: how many
+ */
+struct job_row {
+	const char *backend;
+	const char *name;
+	int64_t number;
+	uint64_t count;
+	uint64_t cut;
+	uint64_t cancelled;
+	struct job_times wait;
+	struct job_times run;
+	double share;
+	struct busy busy;
+	double utilisation;
+	struct job_count *counts;
+	size_t nr_counts;
+};
+
+/* Once the replay has ended, these go by backend, then by core or by falling run time. */
+struct job_rows {
+	struct job_row **all;
+	size_t count;
+	void *tree;
+};
+
+struct jobs {
+	struct replay *replay;
+	struct job_rows by[NR_JOB_GROUPINGS];
+};
+
+/* @jobs starts as zeros. */
+void jobs_listen(struct jobs *jobs, struct replay *replay);
+
+#endif /* CLI_JOBS_H */
