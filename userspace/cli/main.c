@@ -22,6 +22,7 @@ static const struct command *const commands[] = {
 	&list_command, &get_command, &set_command, &add_command, &define_command,
 	&record_command, &report_command, &export_command,
 	&prune_command, &enable_command, &disable_command, &reset_command,
+	&board_command,
 	&doctor_command,
 	&help_command,
 };

@@ -1,0 +1,234 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# ktally board, on trees that follow the kernel's Documentation/ABI.
+
+# shellcheck source=selftests/lib.sh
+. ./lib.sh
+
+# Usage: put FOLDER [FILE=TEXT]...
+put() {
+	folder=$1
+	shift
+	for attribute; do
+		printf '%s\n' "${attribute#*=}" >"$folder/${attribute%%=*}"
+	done
+}
+
+# Usage: lists TEXT OPTION...
+# TEXT is the table's keys, values and units, with single blanks.
+lists() {
+	table=$1
+	shift
+	exits 0 ktally board --list "$@"
+	while read -r key value units file; do
+		[ "$key" = KEY ] || echo "$key $value${file:+ $units}"
+	done <out >columns
+	consists_of columns "$table"
+}
+
+# Usage: serve KEY OPTION...
+# Sets $board once it provides KEY.
+serve() {
+	key=$1
+	shift
+	background ktally board "$@" 2>board.err
+	board=$!
+	eventually ktally get "$key"
+}
+
+test_finds_thermal_zones_and_clocks() {
+	thermal=sys/class/thermal cpufreq=sys/devices/system/cpu/cpufreq
+	npu=sys/devices/platform/fdab0000.npu/devfreq/fdab0000.npu
+	mkdir -p $thermal/thermal_zone0 $thermal/thermal_zone1 $thermal/cooling_device0 \
+		$cpufreq/policy0 $cpufreq/policy4 $npu sys/class/devfreq/dmc
+	ln -s "$PWD/$npu" sys/class/devfreq
+	put $thermal/thermal_zone0 type=soc-thermal temp=45307 trip_point_0_temp=85000
+	put $thermal/thermal_zone1 type=outside temp=-7500
+	put $thermal/cooling_device0 type=cpufreq-cpu0 cur_state=2 max_state=7
+	put $cpufreq/policy0 scaling_cur_freq=1800000 cpuinfo_max_freq=2400000
+	put $cpufreq/policy4 scaling_cur_freq=408000
+	put $npu name=fdab0000.npu cur_freq=1000000000 load=45@1000000000Hz
+	put sys/class/devfreq/dmc cur_freq=528000000
+
+	lists 'board.outside.temperature -7.5 °C
+board.soc_thermal.temperature 45.307 °C
+board.cpufreq_cpu0.cooling_state 2
+board.policy0.cpu_frequency 1800 MHz
+board.policy4.cpu_frequency 408 MHz
+board.dmc.frequency 528 MHz
+board.fdab0000_npu.frequency 1000 MHz
+board.fdab0000_npu.load 45 %' --sysfs sys
+
+	exits 0 ktally board --sysfs sys -- ktally list --json 'board.*'
+	holds out 'length == 8 and all(.driver and .public and .kind == "gauge" and (.stale | not))
+		and (.[] | select(.key == "board.soc_thermal.temperature") |
+			.value == 45307 and .scaled_value == 45.307 and .device == "soc-thermal")'
+}
+
+test_finds_hwmon_readings() {
+	chip='sys [1]*/class/hwmon/hwmon3'
+	mkdir -p "$chip"
+	put "$chip" name=ina3221 temp2_input=30000 temp10_input=41500 temp10_max=90000 \
+		in1_input=5080 in1_label=VDD_IN curr1_input=1250 curr1_label=VDD_IN \
+		power1_input=6350000 power1_input_highest=9000000 power1_average=6000000 \
+		power1_average_interval=1000 energy1_input=12500000 energy2_input=1 \
+		humidity1_input=40250 fan1_input=2400 'fan1_label=CPU Fan' pwm1=51 pwm1_enable=1 \
+		freq1_input=800000000 intrusion0_alarm=0 temp3_input=127000 temp3_fault=1
+	chmod 400 "$chip/energy2_input"
+
+	lists 'board.ina3221.temp2_temperature 30 °C
+board.ina3221.temp3_temperature - °C
+board.ina3221.temp10_temperature 41.5 °C
+board.ina3221.vdd_in_voltage 5.08 V
+board.ina3221.vdd_in_current 1.25 A
+board.ina3221.power1_power 6.35 W
+board.ina3221.power1_average_power 6 W
+board.ina3221.energy1_energy 12.5 J
+board.ina3221.humidity1_humidity 40.25 %
+board.ina3221.cpu_fan_fan_speed 2400 RPM
+board.ina3221.pwm1_duty_cycle 20 %
+board.ina3221.freq1_frequency 800 MHz' --sysfs 'sys [1]*'
+	has err 'temp3_input.*reports a fault'
+}
+
+test_keys_are_unique_in_any_order_of_probing() {
+	mkdir -p i2c/1-0040 i2c/1-0041 a/class/hwmon/hwmon0 a/class/hwmon/hwmon1 \
+		b/class/hwmon/hwmon0 b/class/hwmon/hwmon1
+	for place in a/0/0040 a/1/0041 b/1/0040 b/0/0041; do
+		number=${place#*/}
+		chip=${place%%/*}/class/hwmon/hwmon${number%/*}
+		ln -s "$PWD/i2c/1-${place##*/}" "$chip/device"
+		put "$chip" name=ina226 "in0_input=${place##*/00}000" in0_label=Rail \
+			in1_input=1000 in1_label=rail
+	done
+	for root in a b; do
+		lists 'board.ina226_1_0040.rail_voltage 40 V
+board.ina226_1_0040.rail_voltage_2 1 V
+board.ina226_1_0041.rail_voltage 41 V
+board.ina226_1_0041.rail_voltage_2 1 V' --sysfs $root
+	done
+}
+
+test_any_label_registers() {
+	chip=sys/class/hwmon/hwmon0
+	mkdir -p $chip
+	put $chip name=chip label=Düse temp1_input=1 temp1_label=温度 temp2_input=2 \
+		"temp2_label=$(printf 'a\033[2J\377')" temp3_input=3 "temp3_label=$(printf '%0300d' 0)"
+	exits 0 ktally board --sysfs sys -- ktally list --json 'board.*'
+	holds out 'map(.value) == [1, 2, 3] and all(.device == "Düse") and
+		.[0].key == "board.d_se.temp1_temperature" and
+		.[1].name == "a\\x1b[2J\ufffd Temperature"'
+}
+
+test_numbers_as_vendors_print_them() {
+	put . bare=42 percent=45% 'rknpu=NPU load:  Core0: 12%, Core1:  0%, Core2: 7%,' \
+		devfreq=45@800000000Hz hex=0x1F 'register=status: 000000ff' "pi=temp=-48.3'C" \
+		octal=010 range=0-3 exponent=1.5e3 'sentence=It is 5. Or 6' 'padded=  .25 ' \
+		'lines=header v2
+busy 17
+idle 83' rounded=2.46 huge=9223372036854775807
+	printf '7\r\n' >crlf
+	printf 8 >unended
+	lists 'f.bare 42
+f.percent 45 %
+f.core0 12
+f.core1 0
+f.core2 7
+f.clock 800 MHz
+f.hex 31
+f.register 255
+f.pi -48.3
+f.octal 10
+f.range 3
+f.exponent 1500
+f.sentence 5
+f.padded 0.25
+f.lines 83
+f.rounded 2.5
+f.crlf 7
+f.unended 8' --no-scan --file f.bare=bare --file F.Percent=percent --units % \
+		--file f.core0=rknpu --file f.core1=rknpu --nth 2 --file f.core2=rknpu --nth 3 \
+		--file f.clock=devfreq --nth 2 --multiplier 1/1000000 --units MHz \
+		--file f.hex=hex --file f.register=register --hex --file f.pi=pi \
+		--file f.octal=octal --file f.range=range --nth 2 --file f.exponent=exponent \
+		--file f.sentence=sentence --file f.padded=padded --file f.lines=lines --nth 2 \
+		--file f.rounded=rounded --decimals 1 --file f.crlf=crlf --file f.unended=unended
+	prints 9223372036854775807 ktally board --no-scan --file f.huge=huge -- ktally get f.huge
+}
+
+test_files_without_a_reading_say_why() {
+	put . words=offline two='1 2' large=18446744073709551616
+	lists 'f.words -
+f.two -
+f.large -
+f.endless -
+f.folder -' --no-scan --file f.words=words --file f.two=two --nth 3 --file f.large=large \
+		--file f.endless=/dev/zero --file f.folder=.
+	consists_of err 'ktally: words gives no reading: it has no number
+ktally: two gives no reading: it has too few numbers
+ktally: large gives no reading: its number does not fit 64 bits
+ktally: /dev/zero gives no reading: File too large
+ktally: . gives no reading: Is a directory'
+}
+
+test_mistakes_are_explained() {
+	put . one=1
+	refuses 2 'not KEY=PATH' ktally board --file one
+	refuses 2 'two or more parts' ktally board --file load=one
+	refuses 2 'given twice' ktally board --file a.b=one --file a.b=one
+	refuses 2 'after its --file' ktally board --nth 2 --file a.b=one
+	refuses 1 'cannot read missing: No such file' ktally board --file a.b=missing
+	refuses 1 'has no thermal' ktally board --sysfs .
+}
+
+test_reads_only_what_is_selected() {
+	put . first=1 second=2
+	exits 0 ktally board --no-scan --file f.first=first --file f.second=second -- \
+		count_opens first second -- ktally record -o run -e f.first -d 300ms
+	has out '^first [1-9]'
+	has out '^second 0$'
+
+	serve f.first --no-scan --file f.first=first --file f.second=second
+	prints 'first 0
+second 0' count_opens first second -- sleep 0.3
+}
+
+test_an_unreadable_file_is_stale_and_not_zero() {
+	put . level=40 other=1
+	serve f.level --no-scan --file f.level=level --file f.other=other
+	rm level
+	put . other=2
+	exits 0 ktally list --json 'f.*'
+	holds out 'map([.value, .stale]) == [[40, true], [2, false]]'
+	put . level=41
+	prints 41 ktally get f.level
+	is_empty err
+	consists_of board.err \
+		'ktally: f.level is stale while level gives no reading: No such file or directory'
+}
+
+test_a_running_total_wraps() {
+	put . total=65000
+	exits 0 ktally board --no-scan --file f.total=total --bits 16 -- \
+		ktally record -o run -e f.total -- sh -c 'echo 464 >next; mv next total'
+	exits 0 ktally report --json run
+	holds out '.counters["f.total"].delta == 1000'
+}
+
+test_leaves_cleanly() {
+	put . one=1
+	serve f.one --no-scan --file f.one=one
+	refuses 1 f.one ktally board --no-scan --file f.one=one
+	kill -TERM $board
+	reap 0 $board
+	is_empty board.err
+	exits 7 ktally board --no-scan --file f.one=one -- sh -c 'exit 7'
+	refuses 127 'cannot run' ktally board --no-scan --file f.one=one -- ./missing
+
+	serve f.two --no-scan --file f.two=one -- sleep 100
+	kill -TERM $board
+	reap 143 $board
+	prints 4 ktally get armnn_runtime.backends_unregistered
+}
+
+run_tests

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <ktally/backend.h>
+
+#include "allocate.h"
+#include "board/serve.h"
+#include "figure.h"
+#include "message.h"
+#include "record/program.h"
+#include "signals.h"
+
+/* A reading can be a transfer on a slow bus, or a call into firmware. */
+#define MIN_PERIOD_NS (NS_PER_SECOND / 100)
+
+enum watch {
+	WATCH_BACKEND,
+	WATCH_SIGNALS,
+	WATCH_PROGRAM,
+	NR_WATCHES
+};
+
+/* A counter that gets no reading becomes stale. */
+static void push_reading(struct ktally_backend *backend, struct sensor *sensor, uint32_t id)
+{
+	struct number number = {};
+	const char *fault = sensor_read(sensor, &number);
+
+	if (!fault)
+		ktally_backend_push(backend, 0, &(struct ktally_value){ id, 0, number.value }, 1);
+	if (fault && !sensor->complained) {
+		complain("%s is stale while %s gives no reading: %s", sensor->info.key,
+			 sensor->path, fault);
+		sensor->complained = true;
+	} else if (number.decimals > sensor->format.decimals && !sensor->complained) {
+		complain("%s is rounded, as %s now has more decimals; see --decimals",
+			 sensor->info.key, sensor->path);
+		sensor->complained = true;
+	}
+}
+
+/* One at a time, so that a slow sensor does not falsify the time of the others. */
+static void report(struct ktally_backend *backend, const uint32_t *ids, uint32_t count)
+{
+	struct sensors *sensors = ktally_backend_data(backend);
+
+	for (uint32_t i = 0; i < count; i++)
+		push_reading(backend, &sensors->items[ids[i]], ids[i]);
+}
+
+static struct ktally_backend *register_sensors(struct sensors *sensors)
+{
+	static const struct ktally_backend_ops ops = { .report = report };
+	struct ktally_backend_counter *table = allocated(calloc(sensors->count, sizeof(*table)));
+	struct ktally_backend_info info = {
+		.name = "board",
+		.counters = table,
+		.nr_counters = sensors->count,
+		.min_period_ns = MIN_PERIOD_NS,
+		.ops = &ops,
+		.data = sensors,
+		.flags = geteuid() ? 0 : KTALLY_BACKEND_SYSTEM,
+	};
+	struct ktally_backend *backend;
+
+	for (size_t i = 0; i < sensors->count; i++)
+		table[i] = (struct ktally_backend_counter){
+			.id = i,
+			.source = KTALLY_POLLED,
+			.bits = sensors->items[i].bits,
+			.info = sensors->items[i].info,
+		};
+	backend = ktally_backend_register(&info);
+	if (!backend)
+		die("%s", ktally_error());
+	free(table);
+	return backend;
+}
+
+/* With a program, a signal is the program's to act on. Returns false on a failure. */
+static bool dispatch_to_end(struct ktally_backend *backend, int signals, struct program *program)
+{
+	struct pollfd watched[NR_WATCHES] = {
+		[WATCH_BACKEND] = { .fd = ktally_backend_fd(backend), .events = POLLIN },
+		[WATCH_SIGNALS] = { .fd = signals, .events = POLLIN },
+		[WATCH_PROGRAM] = { .fd = program ? program->link : -1, .events = POLLIN },
+	};
+	struct signalfd_siginfo info;
+	bool served = true;
+
+	while (!watched[WATCH_PROGRAM].revents) {
+		if (poll(watched, NR_WATCHES, -1) < 0)
+			continue;
+		if (watched[WATCH_BACKEND].revents && ktally_backend_dispatch(backend) < 0) {
+			complain("%s", ktally_error());
+			watched[WATCH_BACKEND].fd = -1;
+			served = false;
+		}
+		if (!program && (watched[WATCH_SIGNALS].revents || !served))
+			break;
+		if (watched[WATCH_SIGNALS].revents && read(signals, &info, sizeof(info)) > 0)
+			program_signal(program, info.ssi_signo);
+	}
+	return served;
+}
+
+int serve_sensors(struct sensors *sensors, char **command)
+{
+	struct ktally_backend *backend;
+	struct program program;
+	int signals, status;
+
+	if (command)
+		program_prepare(&program, command);
+	signals = signals_watch();
+	backend = register_sensors(sensors);
+
+	if (command) {
+		status = program_start(&program);
+		if (!status) {
+			dispatch_to_end(backend, signals, &program);
+			status = program_wait(&program);
+		}
+	} else {
+		if (isatty(STDERR_FILENO))
+			complain("serving %zu counter%s until Ctrl-C", sensors->count,
+				 plural(sensors->count));
+		status = dispatch_to_end(backend, signals, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
+	}
+	ktally_backend_unregister(backend);
+	return status;
+}
