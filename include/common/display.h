@@ -50,18 +50,23 @@ static inline char *ktally_text_clean(char *out, const char *text, bool printabl
 	return out;
 }
 
+/* Move past one character, and return the terminal columns that it takes. */
+static inline size_t ktally_take_columns(const char **text)
+{
+	int c = ktally_utf8_next(text);
+	int columns = c < 0x80 ? 1 : wcwidth(c);
+
+	*text += c < 0;
+	return columns < 0 ? 1 : columns;
+}
+
 /* How many terminal columns printable text takes. */
 static inline size_t ktally_text_width(const char *text)
 {
 	size_t width = 0;
 
-	while (*text) {
-		int c = ktally_utf8_next(&text);
-		int columns = c < 0x80 ? 1 : wcwidth(c);
-
-		text += c < 0;
-		width += columns < 0 ? 1 : columns;
-	}
+	while (*text)
+		width += ktally_take_columns(&text);
 	return width;
 }
 

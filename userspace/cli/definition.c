@@ -44,6 +44,17 @@ void definition_copy_text(struct ktally_counter_info *to, const struct ktally_co
 	replace(&to->set, from->set);
 }
 
+void definition_free_text(struct ktally_counter_info *info)
+{
+	free((char *)info->key);
+	free((char *)info->category);
+	free((char *)info->name);
+	free((char *)info->description);
+	free((char *)info->units);
+	free((char *)info->device);
+	free((char *)info->set);
+}
+
 json_t *definition_to_json(const struct ktally_entry *entry)
 {
 	const struct ktally_counter_info *info = &entry->info;

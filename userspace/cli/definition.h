@@ -16,6 +16,9 @@ char *definition_key(const struct ktally_entry *entry);
 /* Gives @to such a copy of each text in @from, the key aside. */
 void definition_copy_text(struct ktally_counter_info *to, const struct ktally_counter_info *from);
 
+/* Frees those copies, and the key. */
+void definition_free_text(struct ktally_counter_info *info);
+
 json_t *definition_to_json(const struct ktally_entry *entry);
 
 static inline const char *definition_about(const struct ktally_counter_info *info)

@@ -31,6 +31,16 @@ size_t text_width(const char *text)
 	return ktally_text_width(text);
 }
 
+size_t text_fitting(const char *text, size_t columns)
+{
+	const char *end = text, *next = text;
+	size_t width = 0;
+
+	while (*end && (width += ktally_take_columns(&next)) <= columns)
+		end = next;
+	return end - text;
+}
+
 char *text_trimmed(const char *text)
 {
 	size_t length;

@@ -14,6 +14,9 @@ char *text_printable(const char *text);
 /* How many terminal columns printable text takes. */
 size_t text_width(const char *text);
 
+/* How many of its bytes fit in @columns. */
+size_t text_fitting(const char *text, size_t columns);
+
 char *text_trimmed(const char *text);
 
 #endif /* CLI_TEXT_H */

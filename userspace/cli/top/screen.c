@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The live view for terminals: sleeps until a key is pressed or a refresh is due. */
+#include <curses.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "message.h"
+#include "top/draw.h"
+
+#define CONTROL(letter) ((letter) & 0x1f)
+
+static void regroup(struct view *view, enum grouping grouping)
+{
+	view->board->grouping = grouping;
+	view->cursor = 0;
+	view_arrange(view);
+}
+
+static void obey(struct view *view, int key)
+{
+	switch (key) {
+	case 'd':
+		return regroup(view, BY_DEVICE);
+	case 'p':
+		return regroup(view, BY_PROCESS);
+	case '\t':
+		return regroup(view, (view->board->grouping + 1) % NR_GROUPINGS);
+	case 'a':
+		view->board->active_only = !view->board->active_only;
+		return view_arrange(view);
+	case KEY_UP:
+	case 'k':
+		return view_move(view, -1);
+	case KEY_DOWN:
+	case 'j':
+		return view_move(view, 1);
+	case KEY_PPAGE:
+		return view_move(view, -draw_page_height());
+	case KEY_NPAGE:
+	case ' ':
+		return view_move(view, draw_page_height());
+	case KEY_HOME:
+	case 'g':
+		return view_move(view, -(long)view->nr_rows);
+	case KEY_END:
+	case 'G':
+		return view_move(view, view->nr_rows);
+	case CONTROL('l'):
+		clearok(curscr, TRUE);
+	}
+}
+
+/* Returns false when the user quits or the terminal goes. A resize ends the wait too. */
+static bool take_keys_until(struct view *view, uint64_t due)
+{
+	struct pollfd keyboard = { .fd = STDIN_FILENO, .events = POLLIN };
+	uint64_t now = now_ns();
+	struct timespec wait = to_timespec(due > now ? due - now : 0);
+
+	ppoll(&keyboard, 1, &wait, NULL);
+	for (int key; (key = getch()) != ERR;) {
+		if (key == 'q')
+			return false;
+		obey(view, key);
+	}
+	return !(keyboard.revents & ~POLLIN);
+}
+
+static int watch(struct view *view)
+{
+	struct board *board = view->board;
+
+	do {
+		if (now_ns() >= board->due) {
+			if (board_is_finished(board))
+				break;
+			if (board_refresh(board))
+				return -1;
+			view_arrange(view);
+		}
+		draw_view(view);
+	} while (take_keys_until(view, board->due));
+	return 0;
+}
+
+int show_on_screen(struct board *board)
+{
+	struct view view = { .board = board };
+	int result;
+
+	if (!newterm(NULL, stdout, stdin) || !tigetstr("cup")) {
+		endwin();
+		complain("this terminal cannot be drawn on, so plain lines follow; check TERM");
+		return show_as_lines(board);
+	}
+	cbreak();
+	noecho();
+	curs_set(0);
+	keypad(stdscr, TRUE);
+	nodelay(stdscr, TRUE);
+	draw_prepare_colours();
+
+	board->with_shares = true;
+	result = watch(&view);
+	endwin();
+	free(view.rows);
+	return must(result);
+}
