@@ -55,6 +55,7 @@ test_contradictory_options() {
 	refuses 2 'needs a file' ktally record -- true
 	refuses 2 'belongs to true' ktally record -o - -- true
 	refuses 2 'cannot go with' ktally record -o run --pid 1 -a
+	refuses 2 'leaves jobs out' ktally record -o run --per-job 'a.*' --no-spans
 }
 
 test_selection() {

@@ -80,22 +80,34 @@ static void watch_subject(struct recorder *recorder)
 	watch(recorder, WATCH_SUBJECT, fd);
 }
 
+static void select_counters(struct recorder *recorder, struct patterns *patterns, uint32_t flags)
+{
+	struct ktally_selection selection = {
+		.period_ns = recorder->recording->period_ns,
+		.patterns = patterns->count ? patterns->texts : (const char *[]){ "*" },
+		.nr_patterns = patterns->count ?: 1,
+		.flags = flags,
+	};
+
+	/* A program may yet register the keys that are missing. */
+	if (!recorder->recording->program)
+		patterns_require_keys(patterns, recorder->device);
+	must(ktally_capture_select(recorder->capture, &selection));
+	if (selection.refusal && patterns->count)
+		die("%s", ktally_error());
+	if (selection.refusal)
+		complain("%s; its values will be stale", ktally_error());
+}
+
 static void open_capture(struct recorder *recorder)
 {
 	struct recording *recording = recorder->recording;
-	struct patterns *patterns = &recording->patterns;
-	struct ktally_selection selection = {
-		.period_ns = recording->period_ns,
-		.patterns = patterns->count ? patterns->texts : (const char *[]){ "*" },
-		.nr_patterns = patterns->count ?: 1,
-	};
 
 	recorder->device = must(ktally_open());
-	/* A program may yet register the keys that are missing. */
-	if (!recording->program)
-		patterns_require_keys(patterns, recorder->device);
 	recorder->capture = must(ktally_capture_open(recorder->device, &recording->capture));
-	must(ktally_capture_select(recorder->capture, &selection));
+	select_counters(recorder, &recording->patterns, 0);
+	if (recording->per_job.count)
+		select_counters(recorder, &recording->per_job, KTALLY_SELECT_PER_JOB);
 	recorder->reader = ktally_reader_from_capture(recorder->capture);
 	if (!recorder->reader)
 		die("%s", ktally_error());
@@ -119,14 +131,15 @@ static int start(struct recorder *recorder)
 
 static void note_record(struct recorder *recorder, const struct ktally_record *record)
 {
-	struct patterns *patterns = &recorder->recording->patterns;
+	struct recording *recording = recorder->recording;
 	struct ktally_entry entry;
 
 	if (record->type == KTALLY_RECORD_STOP)
 		recorder->stop_reason = ((const struct ktally_record_stop *)record)->reason;
-	if (record->type == KTALLY_RECORD_COUNTER && patterns->count &&
-	    !ktally_entry_decode(record, &entry))
-		patterns_match(patterns, &entry);
+	if (record->type == KTALLY_RECORD_COUNTER && !ktally_entry_decode(record, &entry)) {
+		patterns_match(&recording->patterns, &entry);
+		patterns_match(&recording->per_job, &entry);
+	}
 }
 
 static enum drain_result drain(struct recorder *recorder)
@@ -286,8 +299,10 @@ static bool finish(struct recorder *recorder, bool captured)
 			 name, figure_size(size).text);
 	explain_loss(&status.loss, complain);
 	explain_stop(recorder->stop_reason, complain);
-	if (whole)
+	if (whole) {
 		patterns_explain_unmatched(&recorder->recording->patterns, recorder->device);
+		patterns_explain_unmatched(&recorder->recording->per_job, recorder->device);
+	}
 	return whole;
 }
 

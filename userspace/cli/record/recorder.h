@@ -11,6 +11,7 @@
  * struct recording - what to record
  * @path: the file to write, or "-"
  * @patterns: the selection; empty for every counter
+ * @per_job: what is also sampled at each job's begin and end
  * @period_ns: between samples
  * @duration_ns: when to stop, or 0
  * @capture: as for ktally_capture_open(); a tree with no pid is @program's
@@ -19,6 +20,7 @@
 struct recording {
 	const char *path;
 	struct patterns patterns;
+	struct patterns per_job;
 	uint64_t period_ns;
 	uint64_t duration_ns;
 	struct ktally_capture_options capture;
