@@ -16,7 +16,8 @@
 #include "doctor/setting.h"
 
 #define GROUP		"ktally"
-#define GROUP_ACCESS	(S_IRGRP | S_IWGRP)
+#define GROUP_ACCESS	0060
+#define OTHERS_WRITE	0002
 #define INSTALL_RULE	"cp udev/60-ktally.rules /etc/udev/rules.d/ && " \
 			"udevadm control --reload && udevadm trigger " KTALLY_DEVICE
 
@@ -101,7 +102,7 @@ static struct finding describe_access(const struct stat *node)
 {
 	const struct group *group = getgrgid(node->st_gid);
 
-	if (node->st_mode & S_IWOTH)
+	if (node->st_mode & OTHERS_WRITE)
 		return WARNING("every user can open " KTALLY_DEVICE " and add to shared counters",
 			       AS_ROOT "chmod o= " KTALLY_DEVICE);
 	if ((node->st_mode & GROUP_ACCESS) == GROUP_ACCESS && group)

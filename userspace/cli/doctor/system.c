@@ -93,7 +93,7 @@ struct finding check_clock(void)
 		finding = WARNING(format_text("the source is %s, which makes spans slow or coarse",
 					      source), advise_on_source());
 	else
-		finding = GOOD(format_text("the source is %s, with high-resolution timers", source));
+		finding = GOOD(format_text("the source is %s, with precise timers", source));
 	free(source);
 	return finding;
 }
