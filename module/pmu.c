@@ -28,6 +28,7 @@ struct event_view {
 
 static struct pmu task_pmu, system_pmu;
 static unsigned int system_cpu;		/* changes under the hotplug lock */
+static unsigned int system_moves;	/* likewise; odd while its events change CPU */
 static enum cpuhp_state hotplug_state;
 static DEFINE_PER_CPU(u32, shares_scheduled);
 
@@ -181,9 +182,17 @@ static void read_event(struct perf_event *event)
 	local64_add(now - previous, &event->count);
 }
 
+/* A move stops an event for a grace period, in which its total goes on growing. */
+static bool was_stopped_to_move(const struct perf_event *event)
+{
+	return event->pmu == &system_pmu && (event->hw.last_tag & 1) &&
+	       event->hw.last_tag == READ_ONCE(system_moves);
+}
+
 static void start_event(struct perf_event *event, int flags)
 {
-	local64_set(&event->hw.prev_count, read_view(event));
+	if (!was_stopped_to_move(event))
+		local64_set(&event->hw.prev_count, read_view(event));
 	barrier();
 	event->hw.state = 0;
 }
@@ -191,6 +200,7 @@ static void start_event(struct perf_event *event, int flags)
 static void stop_event(struct perf_event *event, int flags)
 {
 	read_event(event);
+	event->hw.last_tag = READ_ONCE(system_moves);
 	event->hw.state = PERF_HES_STOPPED | PERF_HES_UPTODATE;
 }
 
@@ -218,14 +228,29 @@ static void del_event(struct perf_event *event, int flags)
 	__this_cpu_sub(shares_scheduled, event->hw.config);
 }
 
+static void move_system_events(unsigned int to)
+{
+	unsigned int from = system_cpu;
+
+	WRITE_ONCE(system_cpu, to);
+	WRITE_ONCE(system_moves, system_moves + 1);
+	perf_pmu_migrate_context(&system_pmu, from, to);
+	WRITE_ONCE(system_moves, system_moves + 1);
+}
+
+static int join_cpu(unsigned int cpu)
+{
+	if (cpu > system_cpu)
+		move_system_events(cpu);
+	return 0;
+}
+
 static int leave_cpu(unsigned int cpu)
 {
-	unsigned int heir = cpumask_any_but(cpu_online_mask, cpu);
+	unsigned int heir = find_last_bit(cpumask_bits(cpu_online_mask), cpu);
 
-	if (cpu != system_cpu || heir >= nr_cpu_ids)
-		return 0;
-	WRITE_ONCE(system_cpu, heir);
-	perf_pmu_migrate_context(&system_pmu, cpu, heir);
+	if (cpu == system_cpu && heir < cpu)
+		move_system_events(heir);
 	return 0;
 }
 
@@ -281,8 +306,8 @@ int __init ktally_pmu_init(void)
 	/* The last CPU, since the first is the one that takes the interrupts. */
 	cpus_read_lock();
 	system_cpu = cpumask_last(cpu_online_mask);
-	ret = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "perf/ktally:online", NULL,
-						   leave_cpu);
+	ret = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "perf/ktally:online",
+						   join_cpu, leave_cpu);
 	cpus_read_unlock();
 	if (ret >= 0) {
 		hotplug_state = ret;
