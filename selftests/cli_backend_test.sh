@@ -1,0 +1,80 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# A backend's counters and jobs, as get, list, record and perf see them.
+
+# shellcheck source=perf.sh
+. ./perf.sh
+
+# Usage: start_backend MODE READING
+start_backend() {
+	echo "$2" >reading
+	background cli_backend "$1"
+	backend=$!
+	eventually [ -e ready ]
+}
+
+test_get_and_list_poll_the_backend() {
+	start_backend serve 41
+	prints 41 ktally get test.level
+	is_empty err
+	echo 42 >reading
+	exits 0 ktally list 'test.*'
+	has out '^test.level +42 '
+	lacks out stale
+	echo 43 >reading
+	exits 0 ktally list --json test.level test.pushed test.work
+	holds out 'map([.value, .source, .stale]) ==
+		[[43, "polled", false], [9, "pushed", false], [0, "inline", false]]'
+}
+
+test_values_of_a_stuck_backend_are_stale() {
+	start_backend serve 41
+	prints 41 ktally get test.level
+	kill -STOP $backend
+	echo 42 >reading
+	prints 41 ktally get test.level
+	has err 'last value known'
+	exits 0 ktally list 'test.*'
+	has out '^test.level +41 \(stale\)'
+	has out '^test.work +0  '
+	exits 0 ktally list --json test.level
+	holds out '.[0].stale'
+	kill -CONT $backend
+	prints 42 ktally get test.level
+	is_empty err
+}
+
+test_refusal_fails_only_a_chosen_counter() {
+	start_backend refuse 0
+	refuses 1 mock ktally record -o run -d 1ms -e test.level
+	refuses 1 mock ktally record -o run -d 1ms -e 'armnn*' --per-job test.ticks
+	[ ! -e run ] || fail 'a refused recording left a file'
+	exits 0 ktally record -o run -d 1ms
+	has err 'mock.*will be stale'
+	exits 0 ktally get test.level
+	has err 'last value known: .*mock'
+}
+
+test_spans_and_jobs_are_recorded_by_default() {
+	ktally record -o run -- cli_backend work
+	ktally report --json run >run.json
+	holds run.json '[.spans[].name, .jobs.names[].name] == ["submit", "step"]'
+	ktally record -o run --no-spans -- cli_backend work
+	lacks run 'submit|step'
+}
+
+test_per_job() {
+	exits 0 ktally record -o run -e test.level --per-job test.work --per-job test.wrok -- \
+		cli_backend work
+	consists_of err "ktally: no counter matches 'test.wrok'; did you mean 'test.work'?"
+	refuses 1 'no counter matches' ktally record -o other --per-job test.wrok
+	ktally report --json run >run.json
+	holds run.json '.jobs.names[0].counts | map_values(.delta) == {"test.work": 7}'
+}
+
+test_perf_polls_the_backend() {
+	start_backend serve 40
+	counts '42 2 9' -a -e test.level,test.ticks,test.pushed -- sh -c 'echo 42 >reading; sleep 0.5'
+}
+
+run_tests
