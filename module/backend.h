@@ -78,8 +78,14 @@ struct ktally_backend {
 };
 
 extern struct list_head ktally_backends;
+extern wait_queue_head_t ktally_answers;
 
-/* backend.c. The first takes ktally_lock, as does the second. */
+static inline struct ktally_binding *ktally_bindings_end(const struct ktally_backend *backend)
+{
+	return backend->bindings + backend->nr_bindings;
+}
+
+/* backend.c. The first two take ktally_lock. */
 struct ktally_backend *ktally_backend_create(const struct ktally_backend_info *info, kuid_t uid,
 					     work_func_t driver_work, char *why);
 void ktally_backend_destroy(struct ktally_backend *backend);
@@ -91,6 +97,10 @@ void ktally_backend_next_call(struct ktally_backend *backend, struct ktally_call
 bool ktally_backend_has_call(struct ktally_backend *backend);
 void ktally_backend_wind_down(struct ktally_backend *backend);
 void ktally_backends_update(void);
+u64 ktally_next_ticket(void);
+void ktally_backend_ask(struct ktally_backend *backend, u64 ticket);
+
+/* sync.c */
 int ktally_backends_sync(const struct ktally_scope *scope, char *why);
 
 /* report.c */

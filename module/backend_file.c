@@ -43,12 +43,12 @@ static int do_push(struct file *file, union ktally_argument *arg, char *why)
 	values = vmemdup_user(u64_to_user_ptr(push->values), push->count * sizeof(*values));
 	if (IS_ERR(values))
 		return PTR_ERR(values);
-	err = ktally_backend_push(backend, push->time ? push->time - backend->time_offset : 0, values,
-				  push->count);
+	err = ktally_backend_push(backend, push->time ? push->time - backend->time_offset : 0,
+				  values, push->count);
 	kvfree(values);
 	if (err)
 		return ktally_refuse(why, -err,
-				     "a value has flags, or no polled or pushed counter has its id");
+				     "a value has flags, or is not of a polled or pushed counter");
 	return 0;
 }
 
@@ -76,7 +76,8 @@ static int do_active(struct file *file, union ktally_argument *arg, char *why)
 		return -ENOMEM;
 	active->count = ktally_backend_active(backend, ids, room);
 	active->profiling = ktally_backend_profiling(backend);
-	if (copy_to_user(u64_to_user_ptr(active->ids), ids, min(room, active->count) * sizeof(*ids)))
+	if (copy_to_user(u64_to_user_ptr(active->ids), ids,
+			 min(room, active->count) * sizeof(*ids)))
 		err = -EFAULT;
 	kvfree(ids);
 	return err;

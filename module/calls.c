@@ -1,26 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What readers want of a backend, and the calls that tell it. */
 #include <linux/poll.h>
-#include <linux/sched/signal.h>
 
 #include "backend.h"
 #include "service.h"
 #include "view.h"
 
-/* How long a reader waits for a backend that is making no progress. */
-#define PATIENCE_NS	(500 * NSEC_PER_MSEC)
 /* After a report it rests three times as long, up to this, so that polling cannot hog a CPU. */
 #define MAX_REST_NS	(10 * NSEC_PER_MSEC)
 
-static DECLARE_WAIT_QUEUE_HEAD(answers);
+DECLARE_WAIT_QUEUE_HEAD(ktally_answers);
 
-#define for_each_binding(binding, backend) \
-	for (binding = (backend)->bindings; \
-	     binding < (backend)->bindings + (backend)->nr_bindings; binding++)
-
-static bool is_polled(const struct ktally_binding *binding)
+static bool is_polled_now(const struct ktally_binding *binding)
 {
-	return binding->instance->definition->flags & KTALLY_COUNTER_POLLED;
+	return binding->active && ktally_instance_is_polled(binding->instance);
 }
 
 static void kick(struct ktally_backend *backend)
@@ -88,9 +81,9 @@ static void end_activation(struct ktally_backend *backend, int refusal, u64 now)
 		return;
 	backend->polling = false;
 	atomic64_set(&backend->period_ns, backend->offered_period_ns);
-	for_each_binding(binding, backend) {
+	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
 		ktally_backend_set_active(binding, binding->offered);
-		backend->polling |= binding->offered && is_polled(binding);
+		backend->polling |= is_polled_now(binding);
 	}
 	backend->deadline = now;
 	WRITE_ONCE(backend->report_due, true);
@@ -107,10 +100,33 @@ static void end_report(struct ktally_backend *backend, u64 now)
 	hrtimer_start(&backend->timer, backend->deadline, HRTIMER_MODE_ABS);
 }
 
-static void begin_call(struct ktally_backend *backend, struct ktally_call *call)
+static void begin_activation(struct ktally_backend *backend, struct ktally_call *call)
 {
 	struct ktally_binding *binding;
 
+	backend->activation_due = false;
+	backend->offered_period_ns = backend->wanted.period_ns;
+	call->period_ns = backend->wanted.period_ns;
+	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
+		binding->offered = binding->wanted;
+		if (binding->wanted)
+			backend->ids[call->count++] = binding->local_id;
+	}
+}
+
+static void begin_report(struct ktally_backend *backend, struct ktally_call *call)
+{
+	struct ktally_binding *binding;
+
+	WRITE_ONCE(backend->report_due, false);
+	backend->answering = backend->asked;
+	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
+		if (is_polled_now(binding))
+			backend->ids[call->count++] = binding->local_id;
+}
+
+static void begin_call(struct ktally_backend *backend, struct ktally_call *call)
+{
 	switch (call->type) {
 	case KTALLY_CALL_ENABLE:
 		call->on = backend->wanted.enabled;
@@ -121,21 +137,10 @@ static void begin_call(struct ktally_backend *backend, struct ktally_call *call)
 		backend->told.timeline = call->on;
 		break;
 	case KTALLY_CALL_ACTIVATE:
-		backend->activation_due = false;
-		backend->offered_period_ns = backend->wanted.period_ns;
-		call->period_ns = backend->wanted.period_ns;
-		for_each_binding(binding, backend) {
-			binding->offered = binding->wanted;
-			if (binding->wanted)
-				backend->ids[call->count++] = binding->local_id;
-		}
+		begin_activation(backend, call);
 		break;
 	case KTALLY_CALL_REPORT:
-		WRITE_ONCE(backend->report_due, false);
-		backend->answering = backend->asked;
-		for_each_binding(binding, backend)
-			if (binding->active && is_polled(binding))
-				backend->ids[call->count++] = binding->local_id;
+		begin_report(backend, call);
 		break;
 	}
 }
@@ -162,7 +167,7 @@ void ktally_backend_next_call(struct ktally_backend *backend, struct ktally_call
 	call->count = 0;
 	begin_call(backend, call);
 	mutex_unlock(&backend->calls_lock);
-	wake_up(&answers);
+	wake_up(&ktally_answers);
 }
 
 /* The shortest period at which any reader that can see the backend wants the counter, or 0. */
@@ -183,7 +188,7 @@ static void update_wants(struct ktally_backend *backend)
 	bool changed = false;
 	u64 period = 0;
 
-	for_each_binding(binding, backend) {
+	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
 		u64 wanted = backend->wanted.enabled ? period_wanted(binding) : 0;
 
 		period = min_not_zero(period, wanted);
@@ -222,7 +227,7 @@ void ktally_backends_update(void)
 			update(backend, ktally_service_enabled());
 }
 
-static u64 next_ticket(void)
+u64 ktally_next_ticket(void)
 {
 	static u64 last_ticket;
 
@@ -230,7 +235,8 @@ static u64 next_ticket(void)
 	return ++last_ticket;
 }
 
-static void ask(struct ktally_backend *backend, u64 ticket)
+/* The ticket is answered once the backend is up to date and has made a report. */
+void ktally_backend_ask(struct ktally_backend *backend, u64 ticket)
 {
 	mutex_lock(&backend->calls_lock);
 	backend->asked = ticket;
@@ -248,109 +254,8 @@ void ktally_backend_wind_down(struct ktally_backend *backend)
 {
 	mutex_lock(&ktally_lock);
 	backend->leaving = true;
-	ask(backend, next_ticket());
+	ktally_backend_ask(backend, ktally_next_ticket());
 	update(backend, false);
 	mutex_unlock(&ktally_lock);
-	wake_up(&answers);
-}
-
-/* Another user's backend cannot hold up or fail a reader of a counter that they merely share. */
-static bool serves(const struct ktally_binding *binding, const struct ktally_scope *scope)
-{
-	const struct ktally_provider *provider = binding->backend->provider;
-	struct ktally_view *view;
-
-	if (!binding->share && !uid_eq(provider->uid, scope->uid))
-		return false;
-	list_for_each_entry(view, &binding->instance->views, node)
-		if (view->scope == scope && view->period_ns)
-			return ktally_scope_has_provider(scope, provider);
-	return false;
-}
-
-static struct ktally_binding *find_served(struct ktally_backend *backend,
-					  const struct ktally_scope *scope, bool inactive)
-{
-	struct ktally_binding *binding;
-
-	lockdep_assert_held(&ktally_lock);
-	if (backend->leaving)
-		return NULL;
-	for_each_binding(binding, backend)
-		if (!(inactive && binding->active) && serves(binding, scope))
-			return binding;
-	return NULL;
-}
-
-static bool is_awaited(struct ktally_backend *backend, const struct ktally_scope *scope, u64 ticket)
-{
-	bool owes;
-
-	mutex_lock(&backend->calls_lock);
-	owes = backend->asked >= ticket && backend->answered < ticket &&
-	       ktime_get_ns() - backend->waiting_since < PATIENCE_NS;
-	mutex_unlock(&backend->calls_lock);
-	return owes && find_served(backend, scope, false);
-}
-
-static bool any_is_awaited(const struct ktally_scope *scope, u64 ticket)
-{
-	struct ktally_backend *backend;
-
-	list_for_each_entry(backend, &ktally_backends, node)
-		if (is_awaited(backend, scope, ticket))
-			return true;
-	return false;
-}
-
-static int find_refusal(const struct ktally_scope *scope, char *why)
-{
-	struct ktally_backend *backend;
-	int err = 0;
-
-	list_for_each_entry(backend, &ktally_backends, node) {
-		struct ktally_binding *binding;
-
-		mutex_lock(&backend->calls_lock);
-		binding = backend->refusal ? find_served(backend, scope, true) : NULL;
-		if (binding)
-			err = ktally_refuse(why, backend->refusal,
-					    "the backend %s refused to activate %s: %pe",
-					    backend->provider->name, binding->instance->key,
-					    ERR_PTR(-backend->refusal));
-		mutex_unlock(&backend->calls_lock);
-	}
-	return err;
-}
-
-/*
- * Wait, but not for long, until the backends of the reader with this @scope have
- * heard what it wants and made a report. Return a refusal of any of its counters.
- * Takes ktally_lock.
- */
-int ktally_backends_sync(const struct ktally_scope *scope, char *why)
-{
-	unsigned long until = jiffies + nsecs_to_jiffies(PATIENCE_NS);
-	DEFINE_WAIT_FUNC(wait, woken_wake_function);
-	struct ktally_backend *backend;
-	u64 ticket;
-	int err;
-
-	add_wait_queue(&answers, &wait);
-	mutex_lock(&ktally_lock);
-	ktally_backends_update();
-	ticket = next_ticket();
-	list_for_each_entry(backend, &ktally_backends, node)
-		if (find_served(backend, scope, false))
-			ask(backend, ticket);
-	while (any_is_awaited(scope, ticket) && time_before(jiffies, until) &&
-	       !fatal_signal_pending(current)) {
-		mutex_unlock(&ktally_lock);
-		wait_woken(&wait, TASK_KILLABLE, max_t(long, until - jiffies, 1));
-		mutex_lock(&ktally_lock);
-	}
-	err = find_refusal(scope, why);
-	mutex_unlock(&ktally_lock);
-	remove_wait_queue(&answers, &wait);
-	return err;
+	wake_up(&ktally_answers);
 }

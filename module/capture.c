@@ -57,7 +57,8 @@ static bool write_reading(struct ktally_capture *capture, u64 now)
 		capture->selection.values, capture->selection.nr_values, now
 	};
 
-	return ktally_stream_sample(&capture->stream, reading, atomic64_read(&capture->ticker.missed),
+	return ktally_stream_sample(&capture->stream, reading,
+				    atomic64_read(&capture->ticker.missed),
 				    atomic64_read(&capture->ticker.throttled));
 }
 
@@ -68,7 +69,8 @@ bool ktally_capture_tick(struct ktally_ticker *ticker, u64 now, u32 lines)
 	if (!lines) {
 		ktally_stream_flush(&capture->stream);
 		ktally_sample(&capture->selection, now);
-	} else if (capture->stream.owes || !ktally_sample_in_timer(&capture->selection, now, lines)) {
+	} else if (capture->stream.owes ||
+		   !ktally_sample_in_timer(&capture->selection, now, lines)) {
 		return false;
 	}
 	write_reading(capture, now);
@@ -105,7 +107,8 @@ static void sample_before_change(struct ktally_capture *capture, u64 now)
 {
 	ktally_stream_flush(&capture->stream);
 	ktally_sample_everything(&capture->selection, now);
-	if (!write_reading(capture, now) || ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT))
+	if (!write_reading(capture, now) ||
+	    ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT))
 		ktally_sample_keep_for_parting(&capture->selection);
 }
 
@@ -275,12 +278,12 @@ size_t ktally_capture_describe(struct ktally_capture *capture, u64 *next, void *
 		return capture->stream.start.head.size;
 	}
 	xa_for_each_start(&capture->selection.columns, id, column, min_t(u64, *next - 1, U32_MAX)) {
-		if (column->first_time) {
-			*next = id + 2;
-			return ktally_instance_encode(column->view.instance,
-						      column->first_time + capture->stream.time_offset,
-						      &column->first, record);
-		}
+		if (!column->first_time)
+			continue;
+		*next = id + 2;
+		return ktally_instance_encode(column->view.instance,
+					      column->first_time + capture->stream.time_offset,
+					      &column->first, record);
 	}
 	return 0;
 }

@@ -26,6 +26,7 @@ static int do_select(struct file *file, union ktally_argument *arg, char *why)
 {
 	struct ktally_capture *capture = file->private_data;
 	struct ktally_select *select = &arg->select;
+	bool per_job = select->req.flags & KTALLY_SELECT_PER_JOB;
 	u32 count = select->ids ? select->count : 0;
 	struct ktally_patterns *patterns;
 	u32 *ids = NULL;
@@ -37,8 +38,8 @@ static int do_select(struct file *file, union ktally_argument *arg, char *why)
 		return PTR_ERR(patterns);
 
 	mutex_lock(&ktally_lock);
-	err = ktally_capture_select(capture, select->req.flags & KTALLY_SELECT_PER_JOB ?
-				    KTALLY_PER_JOB : KTALLY_PERIODIC, patterns, select->period_ns, why);
+	err = ktally_capture_select(capture, per_job ? KTALLY_PER_JOB : KTALLY_PERIODIC, patterns,
+				    select->period_ns, why);
 	if (!err) {
 		select->period_ns = capture->selection.period_ns;
 		select->count = capture->selection.nr_active;

@@ -178,9 +178,11 @@ s64 ktally_counter_total(const struct ktally_instance *instance, const struct kt
 struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 					 const struct ktally_scope *scope)
 {
+	bool stale = ktally_instance_is_stale(instance, ktime_get_ns());
+
 	return (struct ktally_value){
 		.id = instance->id,
-		.flags = ktally_instance_is_stale(instance, ktime_get_ns()) ? KTALLY_VALUE_STALE : 0,
+		.flags = stale ? KTALLY_VALUE_STALE : 0,
 		.value = ktally_counter_total(instance, scope),
 	};
 }

@@ -105,7 +105,7 @@ struct ktally_definition *ktally_definition_create_builtin(enum ktally_builtin_i
 {
 	struct ktally_definition *definition;
 
-	definition = ktally_definition_create(&ktally_builtins[id], KTALLY_INLINE,
+	definition = ktally_definition_create(ktally_builtin(id), KTALLY_INLINE,
 					      KTALLY_DRIVER_UID, why);
 	/* The kernel owns it, processes share it, and all see what a driver adds to it. */
 	if (!IS_ERR(definition)) {

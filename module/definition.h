@@ -46,6 +46,11 @@ static inline bool ktally_instance_is_reported(const struct ktally_instance *ins
 	return instance->definition->flags & KTALLY_COUNTER_REPORTED;
 }
 
+static inline bool ktally_instance_is_polled(const struct ktally_instance *instance)
+{
+	return instance->definition->flags & KTALLY_COUNTER_POLLED;
+}
+
 static inline bool ktally_instance_is_stale(const struct ktally_instance *instance, u64 now)
 {
 	return ktally_instance_is_reported(instance) && now > atomic64_read(&instance->fresh_until);

@@ -17,7 +17,7 @@ static int want_if_polled(struct xarray *views, const struct ktally_scope *scope
 
 	if (IS_ERR(instance))
 		return PTR_ERR(instance);
-	if (!(instance->definition->flags & KTALLY_COUNTER_POLLED) || xa_load(views, id))
+	if (!ktally_instance_is_polled(instance) || xa_load(views, id))
 		return 0;
 	view = kzalloc(sizeof(*view), GFP_KERNEL_ACCOUNT);
 	if (!view || xa_insert(views, id, view, GFP_KERNEL_ACCOUNT)) {

@@ -163,7 +163,7 @@ struct ktally_group *ktally_group_prepare(const struct ktally_backend_group *dec
 	if (IS_ERR(group))
 		return group;
 
-	/* A size that follows the counters is a least size, unless a process gave it to a driver. */
+	/* An unstated size can only grow, unless a driver overrules processes. */
 	if (size && size != group->size &&
 	    (!may_resize(group, uid) ||
 	     (size < group->size && (!ktally_is_driver(uid) || group->nr_of_drivers))))

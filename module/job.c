@@ -65,8 +65,8 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 	return count;
 }
 
-static void put_job(struct ktally_capture *capture, const struct ktally_job *job, u16 flags, u64 now,
-		    int *lines)
+static void put_job(struct ktally_capture *capture, const struct ktally_job *job, u16 flags,
+		    u64 now, int *lines)
 {
 	/* Pairs with the release in publish_per_job(). */
 	u32 count = flags & KTALLY_JOB_SPAN ? 0 : smp_load_acquire(&capture->selection.nr_per_job);

@@ -105,7 +105,8 @@ static int add_slab(struct ktally_provider *provider, u32 index, char *why)
 	smp_store_release(&provider->slabs[index], slab);
 	if (slab)
 		return 0;
-	ktally_quota_resize(provider->uid, KTALLY_QUOTA_PROVIDER_KIB, &provider->slab_kib, kib, NULL);
+	ktally_quota_resize(provider->uid, KTALLY_QUOTA_PROVIDER_KIB, &provider->slab_kib, kib,
+			    NULL);
 	return -ENOMEM;
 }
 

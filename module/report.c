@@ -10,11 +10,6 @@
 /* A polled value goes stale when it is this much more than two periods old. */
 #define GRACE_NS	(20 * NSEC_PER_MSEC)
 
-static bool is_polled(const struct ktally_instance *instance)
-{
-	return instance->definition->flags & KTALLY_COUNTER_POLLED;
-}
-
 void ktally_backend_set_active(struct ktally_binding *binding, bool active)
 {
 	if (binding->active == active)
@@ -22,7 +17,7 @@ void ktally_backend_set_active(struct ktally_binding *binding, bool active)
 	raw_spin_lock_irq(&binding->backend->values_lock);
 	WRITE_ONCE(binding->active, active);
 	binding->watched = false;
-	if (is_polled(binding->instance))
+	if (ktally_instance_is_polled(binding->instance))
 		atomic64_set(&binding->instance->fresh_until, 0);
 	raw_spin_unlock_irq(&binding->backend->values_lock);
 }
@@ -35,7 +30,7 @@ u64 ktally_backend_reading_time(struct ktally_instance *instance)
 	u64 time;
 
 	lockdep_assert_held(&ktally_lock);
-	if (!binding || !is_polled(instance))
+	if (!binding || !ktally_instance_is_polled(instance))
 		return 0;
 	raw_spin_lock_irq(&binding->backend->values_lock);
 	time = binding->time;
@@ -51,7 +46,7 @@ static void take_reading(struct ktally_binding *binding, u64 raw, u64 time, u64 
 
 	if (ktally_instance_is_gauge(instance))
 		atomic64_set(&share->kernel.base, raw);
-	else if (!is_polled(instance) || binding->watched)
+	else if (!ktally_instance_is_polled(instance) || binding->watched)
 		atomic64_add(gain, &share->kernel.base);
 	/* A backend that has come back reads the counts that it left behind, too. */
 	else if (binding->time || !instance->was_read)
@@ -61,7 +56,7 @@ static void take_reading(struct ktally_binding *binding, u64 raw, u64 time, u64 
 	binding->watched = binding->active;
 	binding->raw = raw;
 	binding->time = time;
-	if (is_polled(instance) && binding->active)
+	if (ktally_instance_is_polled(instance) && binding->active)
 		atomic64_set(&instance->fresh_until, fresh_until);
 }
 
@@ -100,7 +95,7 @@ static void deliver(struct ktally_capture *capture, struct ktally_binding *const
 		record->values[used++] = (struct ktally_value){
 			.id = column->id, .value = ktally_view_read(&column->view)
 		};
-		if (is_polled(bindings[i]->instance) && wanted > period)
+		if (ktally_instance_is_polled(bindings[i]->instance) && wanted > period)
 			column->next_report = time + wanted - period / 2;
 	}
 	if (record) {

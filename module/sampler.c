@@ -122,8 +122,7 @@ void ktally_sample_first_values(struct ktally_selection *selection)
 	for (u32 i = 0; i < selection->nr_active; i++) {
 		const struct ktally_column *column = selection->active[i];
 
-		if (column->first.flags || !(column->view.instance->definition->flags &
-					     KTALLY_COUNTER_POLLED))
+		if (column->first.flags || !ktally_instance_is_polled(column->view.instance))
 			selection->values[selection->nr_values++] = column->first;
 	}
 }

@@ -34,7 +34,8 @@ void ktally_selection_destroy(struct ktally_selection *selection)
 	kvfree(selection->values);
 	for (int set = 0; set < KTALLY_NR_PATTERN_SETS; set++)
 		ktally_patterns_free(selection->patterns[set]);
-	ktally_quota_resize(selection->scope.uid, KTALLY_QUOTA_CAPTURE_KIB, &selection->kib, 0, NULL);
+	ktally_quota_resize(selection->scope.uid, KTALLY_QUOTA_CAPTURE_KIB, &selection->kib, 0,
+			    NULL);
 	put_pid(selection->scope.root);
 }
 
@@ -118,7 +119,8 @@ int ktally_selection_prepare(struct ktally_selection *selection, enum ktally_pat
 	return err ?: charge(selection, selection->capacity, patterns, why);
 }
 
-static bool matches(const struct ktally_selection *selection, const struct ktally_instance *instance)
+static bool matches(const struct ktally_selection *selection,
+		    const struct ktally_instance *instance)
 {
 	return ktally_patterns_match(selection->patterns[KTALLY_PERIODIC], instance) ||
 	       ktally_patterns_match(selection->patterns[KTALLY_PER_JOB], instance);

@@ -88,8 +88,8 @@ static size_t encode_now(struct file *file, const struct ktally_instance *instan
 {
 	struct ktally_value value = ktally_counter_value(instance, scope_of(file));
 
-	return ktally_instance_encode(instance, ktime_get_ns() + scope_of(file)->time_offset, &value,
-				      record);
+	return ktally_instance_encode(instance, ktime_get_ns() + scope_of(file)->time_offset,
+				      &value, record);
 }
 
 static ssize_t encode_found(struct file *file, const char *key, u32 id, void *record, char *why)
@@ -199,7 +199,8 @@ static int do_join(struct file *file, union ktally_argument *arg, char *why)
 	if (instance != instance->definition->instances)
 		return ktally_refuse(why, EINVAL, "%s is not core 0", instance->key);
 	err = ktally_session_provide(session, why) ?:
-	      ktally_provider_join_slab(session->provider, instance->definition, arg->join.slot, why);
+	      ktally_provider_join_slab(session->provider, instance->definition, arg->join.slot,
+					why);
 	ktally_watch_refusal(session->scope.uid, err);
 	return err;
 }
@@ -311,7 +312,8 @@ static int do_capture(struct file *file, union ktally_argument *arg, char *why)
 
 static int do_backend(struct file *file, union ktally_argument *arg, char *why)
 {
-	int err = arg->req.flags & KTALLY_BACKEND_SYSTEM ? ktally_request_check_admin(file, why) : 0;
+	bool system = arg->req.flags & KTALLY_BACKEND_SYSTEM;
+	int err = system ? ktally_request_check_admin(file, why) : 0;
 
 	return err ?: ktally_backend_file_create(scope_of(file), &arg->backend, why);
 }

@@ -24,7 +24,8 @@ static int copy_element(void *element, size_t size, size_t head_offset, u64 *add
 static int copy_counter(struct ktally_backend_counter *row, u64 *address, bool system, char *why)
 {
 	struct ktally_backend_entry entry;
-	int err = copy_element(&entry, sizeof(entry), offsetof(typeof(entry), define), address, why);
+	int err = copy_element(&entry, sizeof(entry), offsetof(typeof(entry), define), address,
+			       why);
 
 	if (err)
 		return err;

@@ -11,8 +11,8 @@
 #include "tracer.h"
 #include "watch.h"
 
-#define EVENTS_PER_RECORD \
-	((KTALLY_MAX_RECORD_SIZE - sizeof(struct ktally_record_events)) / sizeof(struct ktally_event))
+#define EVENTS_PER_RECORD ((KTALLY_MAX_RECORD_SIZE - sizeof(struct ktally_record_events)) / \
+			   sizeof(struct ktally_event))
 #define RING_KIB (KTALLY_THREAD_RING_SIZE / SZ_1K)
 
 /* Lives as long as its file, which the mapping holds: a crash loses nothing that was written. */
@@ -64,7 +64,8 @@ static void take_run(struct thread *thread, struct run *run, u32 count,
 	for (u32 i = 0; i < run->count; i++) {
 		struct ktally_event *event = &run->events[i];
 
-		run->spans += event->type == KTALLY_EVENT_BEGIN || event->type == KTALLY_EVENT_INSTANT;
+		if (event->type == KTALLY_EVENT_BEGIN || event->type == KTALLY_EVENT_INSTANT)
+			run->spans++;
 		if (has_time(event)) {
 			u64 time = tracer->cycles ? ktally_clock_convert(now, event->value) :
 						    event->value - tracer->time_offset;
@@ -149,7 +150,9 @@ static void drain(struct thread *thread, bool last)
 	lockdep_assert_held(&ktally_lock);
 	if (lost != thread->lost)
 		pass_on_loss(thread, lost);
+	/* A false head: start again from there, and let the gap show. */
 	if (head - thread->tail > KTALLY_THREAD_EVENTS) {
+		WRITE_ONCE(shared->tail, head);
 		thread->tail = head;
 		thread->position++;
 	}
@@ -165,7 +168,8 @@ static void drain(struct thread *thread, bool last)
 		ktally_for_each_running(capture)
 			if (ktally_capture_traces(capture, thread->tracer))
 				put_run(capture, thread, &run,
-					last && head == thread->tail ? KTALLY_EVENTS_LAST : 0, now.ns);
+					last && head == thread->tail ? KTALLY_EVENTS_LAST : 0,
+					now.ns);
 		thread->position += run.count;
 	} while (head != thread->tail);
 }

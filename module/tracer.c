@@ -104,8 +104,8 @@ void ktally_tracers_before_stop(struct ktally_capture *capture)
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why)
 {
 	u32 kib = DIV_ROUND_UP(sizeof(*tracer) + PAGE_SIZE + objects_size, SZ_1K);
-	int err = ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_PROVIDER_KIB, &tracer->kib,
-				      kib, why);
+	int err = ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_PROVIDER_KIB,
+				      &tracer->kib, kib, why);
 
 	if (!err)
 		tracer->objects_size = objects_size;
@@ -114,13 +114,15 @@ int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char
 
 static void free_tracer(struct ktally_tracer *tracer)
 {
-	ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_PROVIDER_KIB, &tracer->kib, 0, NULL);
+	ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_PROVIDER_KIB, &tracer->kib, 0,
+			    NULL);
 	ktally_pages_free(tracer->page);
 	kfree(tracer);
 }
 
 struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
-					   const struct ktally_scope *opener, bool cycles, char *why)
+					   const struct ktally_scope *opener, bool cycles,
+					   char *why)
 {
 	struct ktally_tracer *tracer = kzalloc(sizeof(*tracer), GFP_KERNEL_ACCOUNT);
 	unsigned long after_slabs = KTALLY_MAX_SLABS * (ktally_provider_slab_size() >> PAGE_SHIFT);

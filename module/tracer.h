@@ -39,7 +39,8 @@ static inline bool ktally_capture_traces(const struct ktally_capture *capture,
 /* tracer.c. All but the first need ktally_lock, and destroying drops it for a moment. */
 void ktally_tracer_drain_soon(struct ktally_tracer *tracer);
 struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
-					   const struct ktally_scope *opener, bool cycles, char *why);
+					   const struct ktally_scope *opener, bool cycles,
+					   char *why);
 void ktally_tracer_destroy(struct ktally_tracer *tracer);
 void ktally_tracer_describe(const struct ktally_tracer *tracer, struct ktally_trace *trace);
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why);

@@ -3,6 +3,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include <ktally/backend.h>
+
 #include "recording.h"
 
 static int error_of(int fd, unsigned int number, void *arg)
@@ -38,10 +40,13 @@ TEST(a_longer_struct_works_while_its_new_fields_are_zero)
 TEST(every_request_checks_its_head)
 {
 	int fd = open_fresh(), capture = ktally_capture_open(fd, NULL), known = 0;
+	struct ktally_backend *backend =
+		ktally_backend_register(&(struct ktally_backend_info){ .name = "empty" });
 
 	for (unsigned int nr = 0; nr < 256; nr++) {
 		unsigned int number = _IO(KTALLY_IOC_MAGIC, nr);
-		int target = number >= KTALLY_IOC_SELECT ? capture : fd;
+		int target = number >= KTALLY_IOC_NEXT_CALL ? ktally_backend_fd(backend) :
+			     number >= KTALLY_IOC_SELECT ? capture : fd;
 		char why[KTALLY_WHY_SIZE] = "";
 		struct ktally_request req = { sizeof(req), 1U << 31, (uintptr_t)why };
 
@@ -55,7 +60,7 @@ TEST(every_request_checks_its_head)
 		EXPECT_EQ(EINVAL, error_of(target, number, &(struct ktally_request){ ~0U }));
 		EXPECT_EQ(EFAULT, error_of(target, number, NULL));
 	}
-	EXPECT_GE(known, 20);
+	EXPECT_GE(known, 32);
 }
 
 #define WITH_RESERVED(type) (&(struct type){ .req.size = sizeof(struct type), .reserved = 1 })
@@ -108,7 +113,8 @@ TEST(a_slab_is_laid_out_as_the_header_says)
 	EXPECT_EQ(EDQUOT, join(provider, id, 4095));
 	EXPECT_EQ(EDQUOT, join(provider, id, UINT32_MAX));
 	ASSERT_EQ(0, join(provider, id, KTALLY_SLAB_SLOTS + 4));
-	EXPECT_EQ(EBUSY, join(provider, id, KTALLY_SLAB_SLOTS + 3));
+	EXPECT_EQ(EBUSY, join(provider, id, KTALLY_SLAB_SLOTS + 10));
+	EXPECT_EQ(EBUSY, join(provider, KTALLY_ID_NETWORK_LOADS, KTALLY_SLAB_SLOTS + 5));
 	EXPECT_EQ(MAP_FAILED, map_slab(provider, &info, 0));
 	EXPECT_EQ(MAP_FAILED, map_slab(provider, &info, KTALLY_MAX_SLABS));
 

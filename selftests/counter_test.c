@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a counter's total is, as processes come, count and go. */
+#include <sys/mman.h>
+
 #include "recording.h"
 
 static void *mixed_updates(void *counter)
@@ -219,6 +221,60 @@ TEST(forking_under_load_does_not_hang)
 	for (int i = 0; i < 30; i++)
 		count_in_child("hits", 1);
 	EXPECT_EQ(30, total_of(fd, "test.hits"));
+}
+
+static pthread_mutex_t programs_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_program(void)
+{
+	pthread_mutex_lock(&programs_lock);
+}
+
+static void unlock_program(void)
+{
+	pthread_mutex_unlock(&programs_lock);
+}
+
+static void clear_level_in_child(void)
+{
+	ktally_set(must_register("level", KTALLY_GAUGE), 0);
+	unlock_program();
+}
+
+static void *register_under_lock(void *unused)
+{
+	for (;;) {
+		lock_program();
+		must_register("noise", KTALLY_COUNTER);
+		unlock_program();
+		sched_yield();
+	}
+	return unused;
+}
+
+TEST(the_programs_own_fork_handlers_may_lock_and_count)
+{
+	int fd = open_fresh();
+	pthread_t thread;
+
+	ASSERT_EQ(0, pthread_atfork(lock_program, unlock_program, clear_level_in_child));
+	ktally_set(must_register("level", KTALLY_GAUGE), 42);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, register_under_lock, NULL));
+	for (int i = 0; i < 20; i++)
+		count_in_child("hits", 1);
+	EXPECT_EQ(42, total_of(fd, "test.level"));
+}
+
+TEST(dropping_the_pages_of_a_slab_loses_nothing)
+{
+	int fd = open_fresh();
+	struct ktally_counter *hits = must_register("hits", KTALLY_COUNTER);
+
+	move_to_cpu(0);
+	ktally_inc(hits);
+	ASSERT_EQ(0, madvise(hits->first_row, 1, MADV_DONTNEED));
+	ktally_inc(hits);
+	EXPECT_EQ(2, total_of(fd, "test.hits"));
 }
 
 TEST(an_ioctl_alone_updates_and_answers)

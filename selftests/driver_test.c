@@ -83,6 +83,27 @@ TEST_F(driver, a_user_sees_only_its_public_counters)
 	EXPECT_EQ(roots.nr_counters - 3, hers.nr_counters);
 }
 
+static int count_private_group(const struct ktally_record_group *group, void *count)
+{
+	*(int *)count += !strcmp(group->name, "vault");
+	return 0;
+}
+
+TEST_F(driver, a_group_of_private_counters_is_private)
+{
+	int alice = open_as(self->fd, ALICE), hers = 0, roots = 0;
+	struct ktally_info info;
+
+	load_driver("");
+	ASSERT_EQ(0, ktally_list_groups(alice, count_private_group, &hers));
+	ASSERT_EQ(0, ktally_list_groups(self->fd, count_private_group, &roots));
+	ASSERT_EQ(0, ktally_get_info(alice, &info));
+	EXPECT_EQ(0, hers);
+	EXPECT_EQ(1, roots);
+	EXPECT_EQ(0, info.nr_groups[KTALLY_GROUP_SET]);
+	EXPECT_EQ(-1, ktally_define_group(alice, KTALLY_GROUP_DEVICE, "npu", 8));
+}
+
 TEST_F(driver, not_even_root_can_join_its_counters)
 {
 	load_driver("");

@@ -13,7 +13,7 @@ struct track {
 	uint32_t id;
 	int64_t first, last, highest;
 	int64_t sum_of_deltas;
-	unsigned int readings, dips;
+	unsigned int readings, dips, stale;
 };
 
 struct recording {
@@ -23,6 +23,9 @@ struct recording {
 	struct track *tracks;
 	size_t nr_tracks;
 	uint64_t samples, first_sample_time, last_sample_time, start_time, period_ns;
+	uint64_t last_report_time;
+	struct ktally_record **kept;	/* jobs, objects and events */
+	size_t nr_kept;
 	struct ktally_loss loss;
 	uint32_t stop_reason;
 };
@@ -80,22 +83,36 @@ static inline void take_sample(struct recording *recording, const struct ktally_
 {
 	const struct ktally_value *values = ((const struct ktally_record_sample *)record)->values;
 
-	MUST(record->time >= recording->last_sample_time);
-	recording->last_sample_time = record->time;
-	if (!recording->first_sample_time)
-		recording->first_sample_time = record->time;
-	recording->samples += !(record->flags & KTALLY_SAMPLE_MORE);
+	if (record->flags & KTALLY_SAMPLE_REPORTED) {
+		recording->last_report_time = record->time;
+	} else {
+		MUST(record->time >= recording->last_sample_time);
+		recording->last_sample_time = record->time;
+		if (!recording->first_sample_time)
+			recording->first_sample_time = record->time;
+		recording->samples += !(record->flags & KTALLY_SAMPLE_MORE);
+	}
 	for (size_t i = 0; i < ktally_sample_count(record); i++) {
 		struct track *track = track_by_id(recording, values[i].id);
 
 		MUST(track);
 		track->readings++;
+		track->stale += !!(values[i].flags & KTALLY_VALUE_STALE);
 		track->dips += values[i].value < track->last;
 		track->sum_of_deltas += values[i].value - track->last;
 		track->last = values[i].value;
 		if (track->last > track->highest)
 			track->highest = track->last;
 	}
+}
+
+static inline void keep(struct recording *recording, const struct ktally_record *record)
+{
+	struct ktally_record *copy = malloc(record->size);
+
+	recording->kept = reallocarray(recording->kept, recording->nr_kept + 1, sizeof(copy));
+	MUST(copy && recording->kept);
+	recording->kept[recording->nr_kept++] = memcpy(copy, record, record->size);
 }
 
 static inline void take_record(struct recording *recording, const struct ktally_record *record)
@@ -117,6 +134,11 @@ static inline void take_record(struct recording *recording, const struct ktally_
 		break;
 	case KTALLY_RECORD_PERIOD:
 		recording->period_ns = ((const struct ktally_record_period *)record)->period_ns;
+		break;
+	case KTALLY_RECORD_JOB:
+	case KTALLY_RECORD_OBJECT:
+	case KTALLY_RECORD_EVENTS:
+		keep(recording, record);
 		break;
 	default:
 		MUST(record->type == KTALLY_RECORD_STOP);

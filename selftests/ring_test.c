@@ -136,6 +136,24 @@ TEST(a_flight_recorder_keeps_the_newest_samples)
 	EXPECT_EQ(7, delta_of(&capture, "test.early"));
 }
 
+TEST(a_flight_recorder_keeps_what_was_deselected_long_ago)
+{
+	int fd = open_fresh();
+	struct ktally_counter *hits = must_register("hits", KTALLY_COUNTER);
+	struct recording capture;
+
+	register_wide();
+	start(&capture, fd, "test.hits", HOUR,
+	      OPTIONS(.flags = KTALLY_CAPTURE_FLIGHT, .ring_size = 1));
+	ktally_add(hits, 5);
+	ASSERT_EQ(0, select_one(capture.fd, "test.wide", MS));
+	ktally_add(hits, 100);
+	AWAIT(status_of(&capture).loss.overwritten >= 10);
+	finish(&capture);
+	EXPECT_EQ(5, delta_of(&capture, "test.hits"));
+	EXPECT_EQ(MS, capture.period_ns);
+}
+
 TEST(the_data_cannot_be_made_writable)
 {
 	struct recording capture;

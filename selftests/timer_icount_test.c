@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deadlines and the timer budget. Under --icount the host's load cannot make a tick late. */
+#include <time.h>
+
 #include "recording.h"
 
 static void provide(int count)
@@ -43,6 +45,35 @@ TEST(the_shortest_period_is_within_the_budget)
 	EXPECT_EQ(0, capture.loss.lost);
 	EXPECT_GE(capture.samples, 9900);
 	EXPECT_LE(labs(ticks_unaccounted(&capture)), 5);
+}
+
+static uint64_t spins_in_100ms(void)
+{
+	struct timespec start, now;
+	uint64_t spins = 0;
+
+	clock_gettime(CLOCK_MONOTONIC, &start);
+	do {
+		spins++;
+		clock_gettime(CLOCK_MONOTONIC, &now);
+	} while ((now.tv_sec - start.tv_sec) * 1000 * MS + now.tv_nsec - start.tv_nsec < 100 * MS);
+	return spins;
+}
+
+/* As the task feels it, interrupts and all, and not by the module's own account. */
+TEST(greedy_captures_leave_a_task_most_of_its_cpu)
+{
+	struct recording greedy[8];
+	int fd = open_fresh();
+	uint64_t alone;
+
+	move_to_cpu(0);
+	provide(8);
+	alone = spins_in_100ms();
+	for (size_t i = 0; i < ARRAY_SIZE(greedy); i++)
+		start(&greedy[i], fd, "test.*", 10 * US, OPTIONS(.ring_size = 1));
+	EXPECT_GT(spins_in_100ms(), alone * 2 / 3);
+	EXPECT_GT(status_of(&greedy[0]).loss.throttled, 0);
 }
 
 TEST(greedy_captures_share_a_quarter_of_a_cpu_and_spare_a_modest_one)

@@ -98,6 +98,38 @@ TEST(one_user_cannot_use_up_the_providers)
 	EXPECT_EQ(1026, total_of(fd, "armnn_runtime.inferences_run"));
 }
 
+TEST(a_reader_learns_of_a_program_that_was_refused)
+{
+	int fd = open_fresh(), alice = open_as(fd, ALICE);
+	struct recording roots, bobs;
+
+	for (int i = 0; i < 16; i++)
+		MUST(!ktally_define(alice, INFO("a", numbered("n", i), .cores = 1024), NULL));
+	start(&roots, fd, "test.*", HOUR, NULL);
+	start(&bobs, open_as(fd, BOB), "test.*", HOUR, NULL);
+	EXPECT_EQ(-1, ktally_define(alice, INFO("test", "more"), NULL));
+	finish(&roots);
+	finish(&bobs);
+	EXPECT_EQ(1, roots.loss.left_out);
+	EXPECT_EQ(0, bobs.loss.left_out);
+}
+
+TEST(all_users_together_cannot_lock_out_root)
+{
+	int fd = open_fresh(), count = 0;
+
+	for (uid_t uid = ALICE; uid < ALICE + 4; uid++) {
+		int user = open_as(fd, uid);
+
+		while (ktally_capture_open(user, OPTIONS(.ring_size = 1)) >= 0)
+			count++;
+	}
+	EXPECT_TRUE(failed_with(EDQUOT, "192 captures for all users"));
+	EXPECT_EQ(192, count);
+	for (int i = 0; i < 64; i++)
+		EXPECT_GE(ktally_capture_open(fd, OPTIONS(.ring_size = 1)), 0);
+}
+
 TEST(one_user_cannot_use_up_the_captures)
 {
 	int fd = open_fresh(), alice = open_as(fd, ALICE), last = -1;

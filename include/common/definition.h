@@ -48,6 +48,11 @@ static const struct ktally_counter_info ktally_builtins[KTALLY_NR_BUILTINS] = {
 	KTALLY_BUILTIN("Inferences run", "inferences", "Inferences that a runtime has run"),
 };
 
+static inline const struct ktally_counter_info *ktally_builtin(enum ktally_builtin_id id)
+{
+	return &ktally_builtins[id];
+}
+
 static inline const char *ktally_text_get(const struct ktally_counter_info *info, size_t field)
 {
 	return *(const char *const *)((const char *)info + ktally_text_fields[field].offset);

@@ -62,7 +62,7 @@ static int __init ktally_test_init(void)
 
 	jobs = REGISTER(.name = "Jobs", .units = "jobs", .public = true);
 	jobs_again = REGISTER(.name = "Jobs", .public = true);
-	secrets = REGISTER(.name = "Secrets");
+	secrets = REGISTER(.name = "Secrets", .set = "vault");
 	depth = REGISTER(.name = "Depth", .kind = KTALLY_GAUGE, .public = true);
 	busy = REGISTER(.name = "Busy", .device = "npu", .cores = CORES, .public = true);
 	races = REGISTER(.name = "Races");

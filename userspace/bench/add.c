@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Times ktally_inc() beside an inline C11 atomic, on one thread and on two that
- * share one counter. The batches alternate, and each figure is a median. It runs
- * the same instructions with the module and without.
+ * share one counter. It runs the same instructions with the module and without.
  */
 #include <err.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
 #include <ktally.h>
 
+#include "timing.h"
+
 #define UPDATES		2000000
-#define BATCHES		31
 #define MAX_THREADS	2
 
 enum method { KTALLY, ATOMIC, NR_METHODS };
@@ -29,14 +27,6 @@ struct worker {
 static struct ktally_counter *counter;
 static _Alignas(128) atomic_llong atomic_counter;
 static _Alignas(128) pthread_barrier_t batch_start;
-
-static double now_ns(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
-}
 
 static double time_batch(enum method method)
 {
@@ -69,13 +59,6 @@ static void *work(void *context)
 	return NULL;
 }
 
-static int compare(const void *a, const void *b)
-{
-	double difference = *(const double *)a - *(const double *)b;
-
-	return (difference > 0) - (difference < 0);
-}
-
 static double median_ns(const struct worker *workers, int threads, enum method method)
 {
 	double means[BATCHES] = { 0 };
@@ -83,8 +66,7 @@ static double median_ns(const struct worker *workers, int threads, enum method m
 	for (int batch = 0; batch < BATCHES; batch++)
 		for (int i = 0; i < threads; i++)
 			means[batch] += workers[i].ns[method][batch] / threads;
-	qsort(means, BATCHES, sizeof(*means), compare);
-	return means[BATCHES / 2];
+	return median(means);
 }
 
 static void run(const cpu_set_t *allowed, int threads)

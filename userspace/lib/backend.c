@@ -132,7 +132,8 @@ static int join_inline_rows(struct ktally_backend *backend, const struct ktally_
 			backend->inline_rows[backend->nr_inline_rows++] =
 				(struct inline_row){ row->id + core, counter };
 	}
-	qsort(backend->inline_rows, backend->nr_inline_rows, sizeof(struct inline_row), compare_rows);
+	qsort(backend->inline_rows, backend->nr_inline_rows, sizeof(struct inline_row),
+	      compare_rows);
 	return 0;
 }
 
@@ -216,15 +217,17 @@ struct ktally_counter *ktally_backend_counter(const struct ktally_backend *backe
 	const struct inline_row wanted = { .id = id }, *row = NULL;
 
 	if (backend)
-		row = bsearch(&wanted, backend->inline_rows, backend->nr_inline_rows, sizeof(wanted),
-			      compare_rows);
+		row = bsearch(&wanted, backend->inline_rows, backend->nr_inline_rows,
+			      sizeof(wanted), compare_rows);
 	return row ? row->counter : NULL;
 }
 
 int ktally_backend_push(struct ktally_backend *backend, uint64_t time_ns,
 			const struct ktally_value *values, uint32_t count)
 {
-	struct ktally_push request = { .time = time_ns, .values = (uintptr_t)values, .count = count };
+	struct ktally_push request = {
+		.time = time_ns, .values = (uintptr_t)values, .count = count
+	};
 
 	if (!backend)
 		return ktally_fail(ENODEV, "there is no backend");

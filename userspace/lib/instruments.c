@@ -57,7 +57,7 @@ static struct instrument for_counter(struct ktally_counter *counter)
 	char key[KTALLY_KEY_SIZE];
 
 	ktally_key_of_core(key, share->info->key, share->core, share->cores);
-	return (struct instrument){ .counter = counter, .name = ktally_name(share->info->units, key) };
+	return (struct instrument){ counter, ktally_name(share->info->units, key), 0 };
 }
 
 int ktally_thread_instruments(bool cpu_time, struct ktally_counter *const *counters, size_t count)

@@ -28,8 +28,9 @@ struct ktally_span {
 	uint32_t generation;	/* of the connection that it last tried to get a ring from */
 	uint64_t tag, written_tag;
 	struct ktally_instruments *instruments;
-	LIST_ENTRY(ktally_span) node;
 	struct ktally_event sink;
+
+	LIST_ENTRY(ktally_span) node;	/* under the provider's lock */
 };
 
 static inline uint64_t ktally_clock_ns(clockid_t clock)
@@ -71,8 +72,8 @@ static inline uint64_t ktally_stamp(const struct ktally_span *thread)
 }
 
 /* There is room for it. */
-static inline void ktally_put(struct ktally_span *thread, enum ktally_event_type type, uint32_t name,
-			      uint64_t value)
+static inline void ktally_put(struct ktally_span *thread, enum ktally_event_type type,
+			      uint32_t name, uint64_t value)
 {
 	uint32_t head = thread->head++;
 

@@ -102,7 +102,7 @@ static struct definition *join(int fd, struct definition *definition)
 static struct definition *create_builtin(const char *key)
 {
 	for (int id = 0; id < KTALLY_NR_BUILTINS; id++) {
-		struct definition *builtin = create(&ktally_builtins[id]);
+		struct definition *builtin = create(ktally_builtin(id));
 
 		if (!builtin || !strcmp(builtin->info.key, key))
 			return builtin;

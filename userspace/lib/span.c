@@ -112,8 +112,9 @@ struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, co
 	struct ktally_span *thread = &ktally_this_thread;
 	/* Pairs with the release in begin_slowly(). */
 	uint32_t id = __atomic_load_n(site, __ATOMIC_ACQUIRE);
+	int32_t leeway = thread->limit - thread->head - thread->depth;
 
-	if (__builtin_expect(!id || (int32_t)(thread->limit - thread->head - thread->depth) <= 0, 0))
+	if (__builtin_expect(!id || leeway <= 0, 0))
 		return begin_slowly(site, backend, name);
 	return open_span(thread, id);
 }

@@ -38,7 +38,8 @@ uint64_t ktally_timeline_event_class(const char *text, const char *name)
 	return guid;
 }
 
-static void put_operands(struct ktally_span *thread, uint64_t first, uint64_t second, uint64_t third)
+static void put_operands(struct ktally_span *thread, uint64_t first, uint64_t second,
+			 uint64_t third)
 {
 	ktally_put(thread, KTALLY_EVENT_OPERAND, 0, first);
 	ktally_put(thread, KTALLY_EVENT_OPERAND, 0, second);
@@ -69,7 +70,8 @@ static void declare(uint64_t owner, struct ktally_record_object *object)
 
 void ktally_timeline_entity(uint64_t owner, uint64_t entity)
 {
-	declare(owner, &(struct ktally_record_object){ .type = KTALLY_OBJECT_ENTITY, .guid = entity });
+	declare(owner,
+		&(struct ktally_record_object){ .type = KTALLY_OBJECT_ENTITY, .guid = entity });
 }
 
 uint64_t ktally_timeline_relate(uint64_t owner, enum ktally_relationship_kind kind, uint64_t from,
@@ -198,8 +200,8 @@ uint64_t ktally_workload_begin(uint64_t inference, uint64_t workload)
 	uint64_t execution = ktally_timeline_id();
 
 	if (ktally_is_listening()) {
-		retain(KTALLY_PASSING, inference, typed(KTALLY_PASSING, execution, "workload_execution"),
-		       "child");
+		retain(KTALLY_PASSING, inference,
+		       typed(KTALLY_PASSING, execution, "workload_execution"), "child");
 		retain(KTALLY_PASSING, workload, execution, "execution_of");
 		start_life(execution);
 	}

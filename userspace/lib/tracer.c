@@ -163,7 +163,7 @@ static void attach(struct ktally_span *thread)
 	LIST_INSERT_HEAD(&tracer.threads, thread, node);
 }
 
-/* Return whether the thread has a ring. It gets one try for each connection, once someone listens. */
+/* Return whether the thread has a ring. It gets one try a connection, once someone listens. */
 bool ktally_tracer_attach(struct ktally_span *thread)
 {
 	uint32_t generation = __atomic_load_n(&tracer.generation, __ATOMIC_RELAXED);

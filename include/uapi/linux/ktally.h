@@ -349,7 +349,7 @@ enum ktally_event_type {
 	KTALLY_EVENT_MEASUREMENT,	/* the bits of a double, for the innermost open span */
 	KTALLY_EVENT_JOB,		/* the id of a job that the innermost open span submits */
 	KTALLY_EVENT_ENTITY,		/* a guid */
-	KTALLY_EVENT_RELATIONSHIP,	/* a guid, with a kind for a name; operands as an object's */
+	KTALLY_EVENT_RELATIONSHIP,	/* a guid, a kind for a name, and three operands */
 	KTALLY_EVENT_OPERAND,		/* belongs to the event before */
 };
 

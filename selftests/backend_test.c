@@ -1,0 +1,527 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every callback and query, for a driver and for a process. */
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include <ktally/backend.h>
+
+#include "module/puppet.h"
+#include "perf_open.h"
+#include "recording.h"
+#include "test_driver.h"
+
+FIXTURE(backend) {
+	int fd;
+	int strings;		/* a write to it has an order carried out */
+	pid_t process;		/* 0 for the driver */
+	struct puppet *puppet;
+};
+
+FIXTURE_VARIANT(backend) {
+	bool is_driver;
+};
+
+FIXTURE_VARIANT_ADD(backend, driver) { true };
+FIXTURE_VARIANT_ADD(backend, process) { false };
+
+static void puppet_nap(void)
+{
+	usleep(20000);
+}
+
+static bool puppet_failed(const struct ktally_backend *backend)
+{
+	return !backend;
+}
+
+static void be_the_puppet(struct puppet *puppet, int strings)
+{
+	struct ktally_backend *backend = NULL;
+	char byte;
+
+	for (;;) {
+		struct pollfd fds[] = {
+			{ strings, POLLIN }, { backend ? ktally_backend_fd(backend) : -1, POLLIN }
+		};
+
+		poll(fds, ARRAY_SIZE(fds), -1);
+		if (fds[1].revents)
+			MUST(!ktally_backend_dispatch(backend));
+		if (!fds[0].revents)
+			continue;
+		if (read(strings, &byte, 1) != 1)
+			_exit(0);
+		puppet->result = puppet_obey(puppet, &backend);
+		MUST(write(strings, &byte, 1) == 1);
+	}
+}
+
+static int64_t order(struct _test_data_backend *self, enum puppet_order what, uint32_t id,
+		     int64_t value)
+{
+	char byte = 0;
+
+	self->puppet->order = what;
+	self->puppet->id = id;
+	self->puppet->value = value;
+	MUST(write(self->strings, &byte, 1) == 1);
+	MUST(!self->process || read(self->strings, &byte, 1) == 1);
+	return self->puppet->result;
+}
+
+/* Load the driver or start the process. It has not registered yet. */
+static void bring_in(struct _test_data_backend *self, bool is_driver)
+{
+	int pair[2];
+
+	if (is_driver) {
+		load_module("ktally_puppet", "");
+		self->strings = open("/dev/ktally_puppet", O_RDWR);
+	}
+	self->puppet = mmap(NULL, sizeof(struct puppet), PROT_READ | PROT_WRITE,
+			    MAP_SHARED | (is_driver ? 0 : MAP_ANONYMOUS),
+			    is_driver ? self->strings : -1, 0);
+	MUST(self->puppet != MAP_FAILED);
+	if (is_driver)
+		return;
+	MUST(!socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+	self->process = must_fork();
+	if (!self->process) {
+		close(pair[0]);
+		be_the_puppet(self->puppet, pair[1]);
+	}
+	close(pair[1]);
+	self->strings = pair[0];
+}
+
+/* Unload the driver or kill the process. */
+static void take_away(struct _test_data_backend *self)
+{
+	munmap(self->puppet, sizeof(struct puppet));
+	if (self->process)
+		kill_and_reap(self->process);
+	close(self->strings);
+	MUST(self->process || !unload_module("ktally_puppet"));
+	self->puppet = NULL;
+}
+
+FIXTURE_SETUP(backend)
+{
+	self->fd = open_fresh();
+	bring_in(self, variant->is_driver);
+}
+
+FIXTURE_TEARDOWN(backend)
+{
+	if (self->puppet)
+		take_away(self);
+}
+
+static void enter(struct _test_data_backend *self)
+{
+	MUST(!order(self, ORDER_REGISTER, 0, 0));
+	AWAIT(PUPPET_GET(self->puppet->enabled));
+}
+
+/* The first report may have read the hardware already. */
+static void await_report(struct _test_data_backend *self)
+{
+	uint32_t goal = PUPPET_GET(self->puppet->reports) + 2;
+
+	AWAIT(PUPPET_GET(self->puppet->reports) >= goal);
+}
+
+/* Only one CPU takes the event. Return -1 if that one refuses it too. */
+static int open_system_event(uint32_t id)
+{
+	struct perf_event_attr attr = event_of("ktally_sys", id);
+	int event, cpu = 0;
+
+	do {
+		event = syscall(SYS_perf_event_open, &attr, EVERY_TASK, cpu++, NO_GROUP, 0);
+	} while (event < 0 && errno == ENODEV);
+	return event;
+}
+
+static struct ktally_value read_fresh(int fd, const char *key)
+{
+	struct ktally_value value = look_up(fd, key);
+
+	MUST(!ktally_read_totals(fd, &value, 1));
+	return value;
+}
+
+TEST_F(backend, registers_a_table_and_maps_its_ids)
+{
+	struct ktally_info info;
+	uint32_t id;
+
+	enter(self);
+	ASSERT_EQ(0, ktally_get_info(self->fd, &info));
+	EXPECT_EQ(5 + 7, info.nr_counters);
+	EXPECT_EQ(1, info.nr_groups[KTALLY_GROUP_SET]);
+	EXPECT_EQ(1, total_of(self->fd, "armnn_runtime.backends_registered"));
+
+	id = look_up(self->fd, "puppet.unit.work.core2").id;
+	ASSERT_EQ(0, order(self, ORDER_STATUS, WORK + 2, 0));
+	EXPECT_EQ(id, self->puppet->status.global_id);
+	EXPECT_EQ(0, self->puppet->status.enabled);
+	ASSERT_EQ(0, order(self, ORDER_STATUS_GLOBAL, id - 1, 0));
+	EXPECT_EQ(WORK + 1, self->puppet->status.local_id);
+	EXPECT_NE(0, order(self, ORDER_STATUS, WORK + 3, 0));
+	EXPECT_NE(0, order(self, ORDER_STATUS_GLOBAL, KTALLY_ID_INFERENCES_RUN, 0));
+
+	EXPECT_EQ(7, order(self, ORDER_ADD, HITS, 7));
+	EXPECT_EQ(0, order(self, ORDER_ADD, BYTES, 7));
+	EXPECT_NE(0, order(self, ORDER_PUSH, HITS, 1));
+	EXPECT_NE(0, order(self, ORDER_PUSH, 99, 1));
+	order(self, ORDER_UNREGISTER, 0, 0);
+	EXPECT_EQ(0, PUPPET_GET(self->puppet->enabled));
+	EXPECT_EQ(7, total_of(self->fd, "puppet.hits"));
+	EXPECT_EQ(1, total_of(self->fd, "armnn_runtime.backends_unregistered"));
+}
+
+TEST_F(backend, a_failed_registration_leaves_nothing_behind)
+{
+	uint32_t id = must_define(self->fd, "before");
+	struct ktally_info before, after;
+	struct recording capture;
+
+	start(&capture, self->fd, "*", HOUR, NULL);
+	ASSERT_EQ(0, ktally_get_info(self->fd, &before));
+	EXPECT_EQ(-1, order(self, ORDER_REGISTER_BADLY, 0, 0));
+	ASSERT_EQ(0, ktally_get_info(self->fd, &after));
+	finish(&capture);
+	EXPECT_EQ(0, memcmp(&before, &after, sizeof(before)));
+	EXPECT_EQ(6, capture.nr_tracks);
+	EXPECT_EQ(0, total_of(self->fd, "armnn_runtime.backends_registered"));
+	EXPECT_EQ(id + 1, must_define(self->fd, "after"));
+	enter(self);
+}
+
+TEST_F(backend, hears_the_union_of_two_readers_and_perf)
+{
+	const uint64_t work = 7 * PUPPET_BIT(WORK);
+	struct recording slow, fast;
+	int event;
+
+	enter(self);
+	EXPECT_EQ(0, PUPPET_GET(self->puppet->activations));
+	start(&slow, self->fd, "puppet.cycles", 500 * MS, NULL);
+	EXPECT_EQ(500 * MS, PUPPET_GET(self->puppet->period_ns));
+	EXPECT_EQ(PUPPET_BIT(CYCLES), PUPPET_GET(self->puppet->active));
+
+	start(&fast, self->fd, "puppet.unit.work", 20 * MS, NULL);
+	EXPECT_EQ(20 * MS, PUPPET_GET(self->puppet->period_ns));
+	EXPECT_EQ(PUPPET_BIT(CYCLES) | work, PUPPET_GET(self->puppet->active));
+	EXPECT_EQ(PUPPET_BIT(CYCLES), PUPPET_GET(self->puppet->reported));
+	EXPECT_EQ(PUPPET_BIT(CYCLES) | work, order(self, ORDER_ACTIVE, 0, 0));
+	ASSERT_EQ(0, order(self, ORDER_STATUS, CYCLES, 0));
+	EXPECT_EQ(1, self->puppet->status.enabled);
+	EXPECT_EQ(20 * MS, self->puppet->status.period_ns);
+
+	event = open_system_event(look_up(self->fd, "puppet.level").id);
+	ASSERT_GE(event, 0);
+	EXPECT_EQ(10 * MS, PUPPET_GET(self->puppet->period_ns));
+	EXPECT_EQ(PUPPET_BIT(CYCLES) | PUPPET_BIT(LEVEL) | work, PUPPET_GET(self->puppet->active));
+	close(event);
+	finish(&fast);
+	AWAIT(PUPPET_GET(self->puppet->active) == PUPPET_BIT(CYCLES) &&
+	      PUPPET_GET(self->puppet->period_ns) == 500 * MS);
+	close(slow.fd);
+	ktally_reader_free(slow.reader);
+	AWAIT(!order(self, ORDER_ACTIVE, 0, 0));
+	EXPECT_EQ(0, PUPPET_GET(self->puppet->period_ns));
+}
+
+TEST_F(backend, each_reader_gets_full_deltas_at_its_own_rate)
+{
+	struct recording slow, fast;
+
+	self->puppet->cycles = 5000;
+	enter(self);
+	start(&slow, self->fd, "puppet.cycles", HOUR, NULL);
+	start(&fast, self->fd, "puppet.*", 5 * MS, NULL);
+	for (int i = 0; i < 5; i++) {
+		PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 100);
+		await_report(self);
+	}
+	PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 1);
+	finish(&fast);
+	finish(&slow);
+	EXPECT_EQ(5000, track_of(&slow, "puppet.cycles")->first);
+	EXPECT_EQ(501, delta_of(&slow, "puppet.cycles"));
+	EXPECT_EQ(501, delta_of(&fast, "puppet.cycles"));
+	EXPECT_GE(track_of(&fast, "puppet.cycles")->readings, 10);
+	EXPECT_LE(track_of(&slow, "puppet.cycles")->readings, 3);
+}
+
+TEST_F(backend, a_refusal_reaches_the_reader_who_selected)
+{
+	struct ktally_selection selection = { MS, (const char *[]){ "puppet.level" }, 1 };
+	struct recording content;
+	int other;
+
+	enter(self);
+	self->puppet->refusal = EBUSY;
+	start(&content, self->fd, "puppet.cycles", HOUR, NULL);
+	other = ktally_capture_open(self->fd, NULL);
+	ASSERT_EQ(0, ktally_capture_select(other, &selection));
+	EXPECT_EQ(EBUSY, selection.refusal);
+	EXPECT_NE(NULL, strstr(ktally_error(), "puppet refused to activate puppet.level"));
+	EXPECT_EQ(PUPPET_BIT(CYCLES), order(self, ORDER_ACTIVE, 0, 0));
+	close(other);
+
+	EXPECT_EQ(-1, open_system_event(look_up(self->fd, "puppet.level").id));
+	EXPECT_EQ(EBUSY, errno);
+	EXPECT_EQ(KTALLY_VALUE_STALE, read_fresh(self->fd, "puppet.level").flags);
+	PUPPET_SET(self->puppet->cycles, 9);
+	finish(&content);
+	EXPECT_EQ(9, delta_of(&content, "puppet.cycles"));
+}
+
+TEST_F(backend, a_single_read_polls_and_nothing_else_does)
+{
+	struct ktally_value level;
+
+	self->puppet->level = -42;
+	enter(self);
+	usleep(50000);
+	EXPECT_EQ(0, PUPPET_GET(self->puppet->reports));
+	level = read_fresh(self->fd, "puppet.level");
+	EXPECT_EQ(-42, level.value);
+	EXPECT_EQ(0, level.flags);
+	AWAIT(!PUPPET_GET(self->puppet->active));
+}
+
+TEST_F(backend, narrow_counters_wrap_whatever_the_period)
+{
+	struct recording capture;
+
+	self->puppet->max_period_ns = 5 * MS;
+	self->puppet->cycles = 0xfff0;
+	enter(self);
+	start(&capture, self->fd, "puppet.*", HOUR, NULL);
+	for (int i = 1; i <= 5; i++) {
+		PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 50000);
+		await_report(self);
+		ASSERT_EQ(0, order(self, ORDER_PUSH, BYTES, (uint32_t)(i * 3000000000LL)));
+	}
+	finish(&capture);
+	EXPECT_EQ(250000, delta_of(&capture, "puppet.cycles"));
+	EXPECT_EQ(15000000000, delta_of(&capture, "puppet.bytes"));
+}
+
+TEST_F(backend, what_it_counted_unwatched_is_in_no_capture)
+{
+	struct recording capture;
+
+	enter(self);
+	EXPECT_EQ(0, read_fresh(self->fd, "puppet.cycles").value);
+	AWAIT(!order(self, ORDER_ACTIVE, 0, 0));
+	PUPPET_SET(self->puppet->cycles, 1000);
+	PUPPET_SET(self->puppet->stalled, 1);
+	start(&capture, self->fd, "puppet.cycles", 5 * MS, NULL);
+	PUPPET_SET(self->puppet->stalled, 0);
+	await_report(self);
+	PUPPET_SET(self->puppet->cycles, 1007);
+	finish(&capture);
+	EXPECT_EQ(7, delta_of(&capture, "puppet.cycles"));
+	EXPECT_EQ(1007, total_of(self->fd, "puppet.cycles"));
+}
+
+TEST_F(backend, a_push_keeps_its_time)
+{
+	struct recording capture;
+
+	enter(self);
+	start(&capture, self->fd, "puppet.bytes", HOUR, NULL);
+	drain(&capture);
+	self->puppet->time = capture.start_time + 1;
+	ASSERT_EQ(0, order(self, ORDER_PUSH, BYTES, 300));
+	drain(&capture);
+	EXPECT_EQ(300, delta_of(&capture, "puppet.bytes"));
+	EXPECT_EQ(capture.start_time + 1, capture.last_report_time);
+	EXPECT_EQ(1, capture.samples);
+}
+
+TEST_F(backend, a_stuck_one_goes_stale_and_delays_no_other_counter)
+{
+	struct recording capture;
+
+	self->puppet->level = 42;
+	enter(self);
+	start(&capture, self->fd, "*", 5 * MS, NULL);
+	PUPPET_SET(self->puppet->stalled, 1);
+	count_in_child("hits", 3);
+	AWAIT(!drain(&capture) && track_of(&capture, "puppet.level")->stale >= 5);
+	EXPECT_EQ(3, delta_of(&capture, "test.hits"));
+	EXPECT_EQ(42, track_of(&capture, "puppet.level")->last);
+	EXPECT_EQ(0, track_of(&capture, "puppet.bytes")->stale);
+	EXPECT_EQ(KTALLY_VALUE_STALE, read_fresh(self->fd, "puppet.level").flags);
+
+	PUPPET_SET(self->puppet->level, 43);
+	PUPPET_SET(self->puppet->stalled, 0);
+	AWAIT(!drain(&capture) && track_of(&capture, "puppet.level")->last == 43);
+}
+
+TEST_F(backend, follows_the_service_and_the_timeline)
+{
+	struct recording counters, spans;
+
+	enter(self);
+	EXPECT_EQ(1, order(self, ORDER_PROFILING, 0, 0));
+	start(&counters, self->fd, "puppet.*", HOUR, NULL);
+	EXPECT_EQ(0, PUPPET_GET(self->puppet->timeline));
+	start(&spans, self->fd, "none.*", HOUR, OPTIONS(.flags = KTALLY_CAPTURE_SPANS));
+	AWAIT(PUPPET_GET(self->puppet->timeline));
+	finish(&spans);
+	AWAIT(!PUPPET_GET(self->puppet->timeline));
+
+	ASSERT_EQ(0, ktally_disable(self->fd));
+	AWAIT(!PUPPET_GET(self->puppet->enabled));
+	EXPECT_EQ(0, PUPPET_GET(self->puppet->active));
+	EXPECT_EQ(0, order(self, ORDER_PROFILING, 0, 0));
+	ASSERT_EQ(0, ktally_enable(self->fd));
+	AWAIT(PUPPET_GET(self->puppet->enabled));
+}
+
+TEST_F(backend, can_vanish_in_mid_capture_under_perf_and_come_back)
+{
+	struct recording capture;
+	int cycles, level;
+
+	self->puppet->level = 42;
+	self->puppet->cycles = 1000;
+	enter(self);
+	start(&capture, self->fd, "*", 5 * MS, NULL);
+	cycles = open_system_event(look_up(self->fd, "puppet.cycles").id);
+	level = open_system_event(look_up(self->fd, "puppet.level").id);
+	PUPPET_SET(self->puppet->cycles, 1010);
+	order(self, ORDER_PUSH, BYTES, 5);
+	await_report(self);
+	EXPECT_EQ(42, count_of(level));
+	take_away(self);
+	EXPECT_EQ(0, count_of(level));
+	EXPECT_EQ(10, count_of(cycles));
+	AWAIT(!drain(&capture) && track_of(&capture, "puppet.bytes")->stale);
+
+	bring_in(self, variant->is_driver);
+	self->puppet->level = 7;
+	self->puppet->cycles = 3000;
+	enter(self);
+	await_report(self);
+	PUPPET_SET(self->puppet->cycles, 3100);
+	order(self, ORDER_PUSH, BYTES, 50);
+	finish(&capture);
+	EXPECT_EQ(7, count_of(level));
+	EXPECT_EQ(110, count_of(cycles));
+	EXPECT_EQ(110, delta_of(&capture, "puppet.cycles"));
+	EXPECT_EQ(55, delta_of(&capture, "puppet.bytes"));
+	EXPECT_EQ(1, delta_of(&capture, "armnn_runtime.backends_unregistered"));
+}
+
+TEST_F(backend, leaving_makes_a_last_report)
+{
+	struct recording capture;
+
+	enter(self);
+	start(&capture, self->fd, "puppet.cycles", HOUR, NULL);
+	PUPPET_SET(self->puppet->cycles, 9);
+	order(self, ORDER_UNREGISTER, 0, 0);
+	EXPECT_EQ(0, PUPPET_GET(self->puppet->active));
+	finish(&capture);
+	EXPECT_EQ(9, delta_of(&capture, "puppet.cycles"));
+}
+
+TEST_F(backend, owns_what_it_reports)
+{
+	const struct ktally_backend_counter row = { 1, KTALLY_PUSHED, 0, { "puppet", "Bytes" } };
+
+	enter(self);
+	EXPECT_EQ(NULL, ktally_counter_find("puppet.bytes"));
+	EXPECT_EQ(-1, ktally_update(self->fd, look_up(self->fd, "puppet.bytes").id, 0,
+				    &(int64_t){ 1 }));
+	EXPECT_EQ(EPERM, errno);
+	EXPECT_EQ(NULL, ktally_backend_register(&(struct ktally_backend_info){ "rival", &row, 1 }));
+	EXPECT_EQ(variant->is_driver ? EPERM : EBUSY, errno);
+}
+
+TEST_F(backend, a_job_has_its_owner_its_times_and_its_cores_counts)
+{
+	struct ktally_selection per_job = {
+		.patterns = (const char *[]){ "puppet.unit.work", "puppet.hits" }, .nr_patterns = 2,
+		.flags = KTALLY_SELECT_PER_JOB,
+	};
+	const struct ktally_record_job *begin, *end;
+	struct recording capture, others;
+
+	enter(self);
+	start(&capture, self->fd, "none.*", HOUR, NULL);
+	start(&others, open_as(self->fd, 4000), "*", HOUR, OPTIONS(.flags = KTALLY_CAPTURE_SPANS));
+	ASSERT_EQ(0, ktally_capture_select(capture.fd, &per_job));
+	order(self, ORDER_PUSH, WORK + 1, 100);
+	order(self, ORDER_SUBMIT, 0, 77);
+	usleep(10000);
+	order(self, ORDER_BEGIN, 1, 0);
+	order(self, ORDER_PUSH, WORK + 1, 130);
+	order(self, ORDER_PUSH, WORK + 2, 999);
+	order(self, ORDER_ADD, HITS, 2);
+	order(self, ORDER_END, 0, 0);
+	finish(&capture);
+	finish(&others);
+
+	EXPECT_EQ(0, others.nr_kept);
+	/* The driver ends its job with a span. */
+	ASSERT_EQ(variant->is_driver ? 4 : 2, capture.nr_kept);
+	begin = (const void *)capture.kept[0];
+	end = (const void *)capture.kept[capture.nr_kept - 1];
+	EXPECT_EQ(0, begin->head.flags);
+	EXPECT_EQ(KTALLY_JOB_END, end->head.flags);
+	EXPECT_EQ(77, end->id);
+	EXPECT_EQ(begin->serial, end->serial);
+	EXPECT_EQ(self->process ?: getpid(), end->pid);
+	EXPECT_EQ(end->pid, end->tid);
+	EXPECT_STREQ("backend_test", end->comm);
+	EXPECT_STREQ("conv", end->name);
+	EXPECT_STREQ("puppet", end->backend);
+	EXPECT_EQ(1, end->core);
+	EXPECT_GE(end->begun - end->queued, 10 * MS);
+	EXPECT_EQ(begin->head.time, end->begun);
+	ASSERT_EQ(sizeof(*end) + 2 * sizeof(*end->values), end->head.size);
+	EXPECT_EQ(30, end->values[0].value - begin->values[0].value);
+	EXPECT_EQ(2, end->values[1].value - begin->values[1].value);
+	if (variant->is_driver)
+		EXPECT_EQ(KTALLY_JOB_SPAN | KTALLY_JOB_END, capture.kept[2]->flags);
+}
+
+TEST(only_root_can_speak_for_the_machine)
+{
+	const struct ktally_backend_counter row = { 1, KTALLY_PUSHED, 0, { "board", "Heat" } };
+	struct ktally_backend_info info = { "board", &row, 1, .flags = KTALLY_BACKEND_SYSTEM };
+	int fd = open_fresh();
+	struct ktally_backend *backend = ktally_backend_register(&info);
+	struct ktally_backend_create request = { { sizeof(request), KTALLY_BACKEND_SYSTEM } };
+
+	ASSERT_EQ(0, ktally_backend_push(backend, 0, &(struct ktally_value){ 1, 0, 5 }, 1));
+	EXPECT_EQ(5, total_of(open_as(fd, 4000), "board.heat"));
+	EXPECT_EQ(-1, syscall(SYS_ioctl, open_as(fd, 4000), KTALLY_IOC_BACKEND, &request));
+	EXPECT_EQ(EPERM, errno);
+}
+
+TEST(a_forked_child_does_not_keep_a_backend_alive)
+{
+	int fd = open_fresh();
+	struct ktally_backend *backend =
+		ktally_backend_register(&(struct ktally_backend_info){ .name = "empty" });
+	pid_t child = must_fork();
+
+	if (!child)
+		hold_on();
+	await_hold(child);
+	ktally_backend_unregister(backend);
+	EXPECT_EQ(1, total_of(fd, "armnn_runtime.backends_unregistered"));
+	kill_and_reap(child);
+}
+
+TEST_HARNESS_MAIN

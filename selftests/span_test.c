@@ -1,0 +1,381 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Recording spans: what reaches a capture, and what never harms the program. */
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "traced.h"
+
+TEST(nested_spans_keep_their_names_depths_and_order)
+{
+	struct recording capture;
+	struct ktally_span *span;
+	char name[16] = "layer 7";
+
+	start_tracing(&capture, open_fresh(), 0);
+	prctl(PR_SET_NAME, "worker");
+	{
+		KTALLY_SPAN("CpuRef", "outer");
+		KTALLY_SPAN("CpuAcc", name);
+
+		strcpy(name, "overwritten");
+		ktally_instant("app", "mark");
+		ktally_measure("size", 1.5, "MiB");
+	}
+	span = ktally_span_begin(NULL, "plain");
+	ktally_span_end(span);
+	ktally_span_end(NULL);
+	finish(&capture);
+	EXPECT_STREQ("0(CpuRef:outer 1(CpuAcc:layer 7 2!app:mark MiB:size=1.5 1) 0) 0(:plain 0) ",
+		     story_of(&capture));
+	EXPECT_EQ(getpid(), last_events(&capture)->pid);
+	EXPECT_STREQ("worker", last_events(&capture)->thread_comm);
+}
+
+static void one_span(void)
+{
+	KTALLY_SPAN("app", "one");
+}
+
+TEST(nothing_is_recorded_while_nobody_listens)
+{
+	struct recording counters, capture;
+	int fd = open_fresh();
+
+	start(&counters, fd, "*", HOUR, NULL);
+	EXPECT_EQ(NULL, ktally_span_begin("app", "unheard"));
+	EXPECT_FALSE(ktally_is_listening());
+	start_tracing(&capture, fd, 0);
+	EXPECT_TRUE(ktally_is_listening());
+	one_span();
+	ktally_thread_enable(false);
+	one_span();
+	ktally_instant("app", "unheard");
+	ktally_thread_enable(true);
+	one_span();
+	finish(&capture);
+	finish(&counters);
+	EXPECT_FALSE(ktally_is_listening());
+	EXPECT_STREQ("0(app:one 0) 0(app:one 0) ", story_of(&capture));
+	EXPECT_EQ(0, counters.nr_kept);
+}
+
+TEST(without_the_module_spans_do_nothing)
+{
+	ASSERT_EQ(0, setuid(4000));
+	errno = 1234;
+	one_span();
+	ktally_measure("size", 1, NULL);
+	ktally_inference_end(ktally_inference_begin(ktally_network_load()));
+	EXPECT_NE(ktally_job_id(), ktally_job_id());
+	EXPECT_EQ(1234, errno);
+	EXPECT_FALSE(ktally_is_listening());
+}
+
+TEST(a_killed_program_shows_every_span_and_its_open_ones)
+{
+	struct recording capture;
+	struct census census;
+	pid_t child;
+
+	start_tracing(&capture, open_fresh(), 0);
+	child = must_fork();
+	if (!child) {
+		ktally_span_begin("app", "open");
+		for (int i = 0; i < 1233; i++)
+			one_span();
+		kill(getpid(), SIGKILL);
+	}
+	ASSERT_EQ(128 + SIGKILL, reap(child));
+	finish(&capture);
+	census = census_of(&capture);
+	EXPECT_EQ(1234, census.of_type[KTALLY_EVENT_BEGIN]);
+	EXPECT_EQ(1233, census.of_type[KTALLY_EVENT_END]);
+	EXPECT_EQ(KTALLY_EVENTS_LAST, last_events(&capture)->head.flags);
+	EXPECT_EQ(0, capture.loss.lost_spans);
+}
+
+TEST(a_late_capture_gets_the_names_and_the_tag_but_no_earlier_events)
+{
+	struct recording early, late;
+	int fd = open_fresh();
+
+	start_tracing(&early, fd, 0);
+	ktally_tag(7);
+	one_span();
+	start_tracing(&late, fd, 0);
+	one_span();
+	ktally_tag(0);
+	one_span();
+	finish(&early);
+	finish(&late);
+	EXPECT_STREQ("#7 0(app:one 0) 0(app:one 0) #0 0(app:one 0) ", story_of(&early));
+	EXPECT_STREQ("0(app:one 0) #0 0(app:one 0) ", story_of(&late));
+	EXPECT_EQ(7, first_events(&late)->tag);
+}
+
+#define FLAT_OUT_SPANS 30000
+
+static void *trace_flat_out(void *unused)
+{
+	for (int i = 0; i < FLAT_OUT_SPANS / 2; i++) {
+		KTALLY_SPAN("app", "outer");
+
+		one_span();
+	}
+	return unused;
+}
+
+TEST(eight_threads_flat_out_are_recorded_or_counted_as_lost)
+{
+	struct recording reading, stalled;
+	int fd = open_fresh();
+	pthread_t threads[8];
+
+	start_tracing(&reading, fd, 0);
+	start(&stalled, fd, "none.*", HOUR, OPTIONS(.flags = KTALLY_CAPTURE_SPANS, .ring_size = 1));
+	drain_in_thread(&reading);
+	for (int i = 0; i < 8; i++)
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, trace_flat_out, NULL));
+	for (int i = 0; i < 8; i++)
+		pthread_join(threads[i], NULL);
+	finish(&reading);
+	finish(&stalled);
+	EXPECT_EQ(8 * FLAT_OUT_SPANS,
+		  census_of(&reading).of_type[KTALLY_EVENT_BEGIN] + reading.loss.lost_spans);
+	EXPECT_EQ(8 * FLAT_OUT_SPANS,
+		  census_of(&stalled).of_type[KTALLY_EVENT_BEGIN] + stalled.loss.lost_spans);
+	EXPECT_GT(stalled.loss.lost_spans, 7 * FLAT_OUT_SPANS);
+}
+
+/* Open spans keep room for their ends, so the ring fills however fast it is drained. */
+TEST(a_full_thread_ring_loses_whole_spans)
+{
+	static struct ktally_span *spans[20000];
+	struct recording capture;
+	struct census census;
+
+	start_tracing(&capture, open_fresh(), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(spans); i++)
+		spans[i] = ktally_span_begin("app", "deep");
+	for (size_t i = ARRAY_SIZE(spans); i--;)
+		ktally_span_end(spans[i]);
+	finish(&capture);
+	census = census_of(&capture);
+	EXPECT_GT(capture.loss.lost_spans, 0);
+	EXPECT_EQ(ARRAY_SIZE(spans), census.of_type[KTALLY_EVENT_BEGIN] + capture.loss.lost_spans);
+	EXPECT_EQ(census.of_type[KTALLY_EVENT_BEGIN], census.of_type[KTALLY_EVENT_END]);
+}
+
+TEST(instruments_measure_each_span)
+{
+	int fd = open_fresh();
+	struct ktally_counter *bytes =
+		ktally_counter_register(INFO("test", "bytes", .units = "B", .multiplier = { 4 }));
+	struct recording capture;
+
+	start_tracing(&capture, fd, 0);
+	ASSERT_EQ(0, ktally_thread_instruments(false, &bytes, 1));
+	{
+		KTALLY_SPAN("app", "outer");
+
+		ktally_add(bytes, 10);
+		one_span();
+		ASSERT_EQ(0, ktally_thread_instruments(false, NULL, 0));
+		one_span();
+		ktally_inc(bytes);
+	}
+	finish(&capture);
+	EXPECT_STREQ("0(app:outer 1(app:one B:test.bytes=0 1) 1(app:one 1) B:test.bytes=44 0) ",
+		     story_of(&capture));
+	EXPECT_EQ(-1, ktally_thread_instruments(false, &bytes, 9));
+}
+
+TEST(cpu_time_leaves_out_sleep)
+{
+	struct recording capture;
+	const struct ktally_event *events;
+	double cpu_ns;
+
+	start_tracing(&capture, open_fresh(), 0);
+	ASSERT_EQ(0, ktally_thread_instruments(true, NULL, 0));
+	{
+		KTALLY_SPAN("app", "nap");
+
+		usleep(100000);
+	}
+	finish(&capture);
+	EXPECT_NE(NULL, strstr(story_of(&capture), "ns:CPU time="));
+	events = last_events(&capture)->events;
+	events += nr_events_in(last_events(&capture)) - 2;
+	memcpy(&cpu_ns, &events[0].value, sizeof(cpu_ns));
+	EXPECT_TRUE(cpu_ns > 0);
+	EXPECT_GE(events[1].value - first_events(&capture)->events[0].value, cpu_ns + 90 * MS);
+}
+
+TEST(a_job_id_is_linked_to_the_open_span)
+{
+	struct recording capture;
+	char expected[64];
+
+	start_tracing(&capture, open_fresh(), 0);
+	ktally_job_id();
+	{
+		KTALLY_SPAN("app", "submit");
+
+		snprintf(expected, sizeof(expected), "0(app:submit job %llu 0) ",
+			 (unsigned long long)ktally_job_id());
+	}
+	finish(&capture);
+	EXPECT_STREQ(expected, story_of(&capture));
+}
+
+TEST(a_child_forked_inside_a_span_traces_as_itself)
+{
+	int fd = open_fresh();
+	struct recording all, tree;
+	struct ktally_span *span;
+	pid_t child;
+
+	start_tracing(&all, fd, 0);
+	one_span();
+	span = ktally_span_begin("app", "forking");
+	child = must_fork();
+	if (!child) {
+		kill(getpid(), SIGSTOP);
+		ktally_span_end(span);
+		one_span();
+		_exit(0);
+	}
+	await_hold(child);
+	start(&tree, fd, "none.*", HOUR,
+	      OPTIONS(.flags = KTALLY_CAPTURE_SPANS | KTALLY_CAPTURE_TREE, .pid = child));
+	ktally_span_end(span);
+	kill(child, SIGCONT);
+	ASSERT_EQ(0, reap(child));
+	finish(&all);
+	finish(&tree);
+	EXPECT_STREQ("0(app:one 0) ", story_of(&tree));
+	EXPECT_EQ(child, last_events(&tree)->pid);
+	EXPECT_EQ(3, census_of(&all).of_type[KTALLY_EVENT_BEGIN]);
+	EXPECT_EQ(3, census_of(&all).of_type[KTALLY_EVENT_END]);
+}
+
+/* A container's clock is an hour ahead, and its first process has the pid 1. */
+static void trace_in_container(void)
+{
+	struct recording capture;
+	struct timespec now;
+	uint64_t time;
+
+	start_tracing(&capture, ktally_open(), 0);
+	one_span();
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	finish(&capture);
+	time = first_events(&capture)->events[0].value;
+	MUST(first_events(&capture)->pid == 1);
+	MUST(capture.start_time <= time && time <= capture.last_sample_time);
+	MUST(time / (1000 * MS) + 20 > (uint64_t)now.tv_sec &&
+	     time / (1000 * MS) <= (uint64_t)now.tv_sec);
+	_exit(0);
+}
+
+TEST(pids_and_times_are_the_readers_own)
+{
+	struct recording capture;
+	pid_t child;
+
+	start_tracing(&capture, open_fresh(), 0);
+	ASSERT_EQ(0, unshare(CLONE_NEWPID | CLONE_NEWTIME));
+	ASSERT_GT(dprintf(open("/proc/self/timens_offsets", O_WRONLY), "monotonic 3600 0"), 0);
+	child = must_fork();
+	if (!child)
+		trace_in_container();
+	ASSERT_EQ(0, reap(child));
+	finish(&capture);
+	EXPECT_EQ(child, first_events(&capture)->pid);
+	EXPECT_GE(first_events(&capture)->events[0].value, capture.start_time);
+	EXPECT_LT(first_events(&capture)->events[0].value, first_events(&capture)->events[1].value);
+}
+
+TEST(another_user_hears_nothing)
+{
+	int fd = open_fresh();
+	struct recording alice, root;
+
+	start_tracing(&alice, open_as(fd, 4000), 0);
+	one_span();
+	EXPECT_FALSE(ktally_is_listening());
+	start_tracing(&root, fd, 0);
+	one_span();
+	finish(&alice);
+	EXPECT_EQ(0, alice.nr_kept);
+}
+
+TEST(a_flight_recorder_names_what_it_kept)
+{
+	struct recording capture;
+	pid_t child;
+
+	start(&capture, open_fresh(), "none.*", HOUR,
+	      OPTIONS(.flags = KTALLY_CAPTURE_SPANS | KTALLY_CAPTURE_FLIGHT,
+		      .ring_size = 16 << 10));
+	child = must_fork();
+	if (!child) {
+		for (int i = 0; i < 3000; i++)
+			one_span();
+		_exit(0);
+	}
+	ASSERT_EQ(0, reap(child));
+	ktally_instant("app", "last");
+	finish(&capture);
+	EXPECT_GT(census_of(&capture).of_type[KTALLY_EVENT_BEGIN], 200);
+	EXPECT_LT(census_of(&capture).of_type[KTALLY_EVENT_BEGIN], 600);
+	EXPECT_NE(NULL, strstr(story_of(&capture), "0(app:one 0) 0!app:last "));
+}
+
+TEST(a_long_name_is_cut_between_characters)
+{
+	char name[400] = "ab";
+	struct recording capture;
+
+	start_tracing(&capture, open_fresh(), 0);
+	for (int i = 0; i < 150; i++)
+		snprintf(name + 2 + 2 * i, 3, "é");
+	ktally_instant("", name);
+	finish(&capture);
+	EXPECT_EQ(0, strncmp(story_of(&capture) + strlen("0!:"), name, 254));
+	EXPECT_EQ(strlen("0!: ") + 254, strlen(story_of(&capture)));
+}
+
+TEST(a_scribbled_ring_harms_no_one_else)
+{
+	struct ktally_request request = { .size = sizeof(request) };
+	struct ktally_trace layout = { .req.size = sizeof(layout) };
+	int fd = open_fresh(), liar = ktally_open();
+	struct ktally_thread_head *ring;
+	struct recording capture;
+	unsigned int seed = 1;
+
+	start_tracing(&capture, fd, 0);
+	ASSERT_EQ(0, syscall(SYS_ioctl, liar, KTALLY_IOC_TRACE, &layout));
+	ring = mmap(NULL, layout.ring_map_size, PROT_READ | PROT_WRITE, MAP_SHARED,
+		    syscall(SYS_ioctl, liar, KTALLY_IOC_THREAD, &request), 0);
+	ASSERT_NE(MAP_FAILED, ring);
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, layout.page_size, PROT_WRITE, MAP_SHARED, liar,
+				   layout.page_offset));
+	for (size_t i = layout.events_offset; i < layout.ring_map_size; i++)
+		((char *)ring)[i] = rand_r(&seed) % 4 ? 0 : rand_r(&seed) % 16;
+	for (int round = 0; round < 8; round++) {
+		uint32_t head = ring->head + (round % 2 ? 1000 : -5);
+
+		ring->head = head;
+		syscall(SYS_ioctl, liar, KTALLY_IOC_DOORBELL, &request);
+		AWAIT(__atomic_load_n(&ring->tail, __ATOMIC_RELAXED) == head);
+	}
+	finish(&capture);
+	/* Taking the census checks that no time falls or lies in the future. */
+	EXPECT_EQ(4000, census_of(&capture).events);
+}
+
+TEST_HARNESS_MAIN
