@@ -28,6 +28,8 @@ struct interval {
  * @level: a gauge's last sample, or NAN
  * @area: its level times nanoseconds
  * @area_ns: those nanoseconds
+ * @parts_read_at: for a sum, when a core was last read
+ * @parts_read: how many were, at that time
  * @kind: what the fields from @min on describe
  */
 struct tally {
@@ -44,6 +46,8 @@ struct tally {
 	double level;
 	double area;
 	uint64_t area_ns;
+	uint64_t parts_read_at;
+	uint32_t parts_read;
 	enum ktally_kind kind;
 };
 
@@ -120,6 +124,21 @@ static void on_define(struct replay *replay __attribute__((unused)), struct seri
 		start_tally(series->sum);
 }
 
+static void note_part_read(struct tally *sum, uint64_t time)
+{
+	sum->parts_read = sum->parts_read_at == time ? sum->parts_read + 1 : 1;
+	sum->parts_read_at = time;
+}
+
+/* A backend can read one core alone, and the others' counts then arrive in a later interval. */
+static bool lacks_parts(const struct series *series)
+{
+	const struct tally *tally = series->state;
+
+	return series->entry.flags & KTALLY_COUNTER_REPORTED &&
+	       tally->parts_read < series->nr_parts;
+}
+
 static void tally_value(const struct replay *replay, const struct series *series)
 {
 	struct tally *tally = series->state;
@@ -144,12 +163,16 @@ static void tally_value(const struct replay *replay, const struct series *series
 	if (tally->kind == KTALLY_GAUGE)
 		tally_gauge(tally, &series->entry, ns);
 	else
-		tally_counter(tally, tally->unrated, ns, replay->period_ns);
+		tally_counter(tally, tally->unrated, ns,
+			      lacks_parts(series) ? UINT64_MAX : replay->period_ns);
 	tally->unrated = 0;
 }
 
 static void on_sample(struct replay *replay)
 {
+	for (size_t i = 0; i < replay->series.nr_sampled; i++)
+		if (replay->series.sampled[i]->sum)
+			note_part_read(replay->series.sampled[i]->sum->state, replay->time);
 	for (size_t i = 0; i < replay->series.nr_sampled; i++)
 		tally_value(replay, replay->series.sampled[i]);
 }
