@@ -215,13 +215,24 @@ test_a_running_total_wraps() {
 	holds out '.counters["f.total"].delta == 1000'
 }
 
+test_only_roots_counters_are_public() {
+	put . one=1
+	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
+	chmod 666 /dev/ktally
+	prints 1 ktally board --no-scan --file f.roots=one -- \
+		setpriv --reuid=65534 --regid=65534 --clear-groups ktally get f.roots
+	exits 0 as_nobody ktally board --no-scan --file f.own=one -- ktally list --json f.own
+	holds out '.[0] | .value == 1 and (.driver or .public | not)'
+}
+
 test_leaves_cleanly() {
 	put . one=1
 	serve f.one --no-scan --file f.one=one
-	refuses 1 f.one ktally board --no-scan --file f.one=one
+	refuses 1 'f.one already has a backend; beside' ktally board --no-scan --file f.one=one
 	kill -TERM $board
 	reap 0 $board
 	is_empty board.err
+	refuses 1 'kind gauge*ktally prune' ktally board --no-scan --file f.one=one --counter
 	exits 7 ktally board --no-scan --file f.one=one -- sh -c 'exit 7'
 	refuses 127 'cannot run' ktally board --no-scan --file f.one=one -- ./missing
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
@@ -74,6 +75,11 @@ static struct ktally_backend *register_sensors(struct sensors *sensors)
 			.info = sensors->items[i].info,
 		};
 	backend = ktally_backend_register(&info);
+	if (!backend && errno == EEXIST)
+		die("%s; 'ktally prune' removes definitions that are not in use", ktally_error());
+	if (!backend && errno == EBUSY)
+		die("%s; beside another 'ktally board', use --no-scan and other keys",
+		    ktally_error());
 	if (!backend)
 		die("%s", ktally_error());
 	free(table);
