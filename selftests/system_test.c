@@ -126,7 +126,8 @@ static int count_possible_readings(struct recording *recording, uint32_t id)
 	while (ktally_reader_next(recording->reader, &record) > 0) {
 		const struct ktally_record_sample *sample = (const void *)record;
 
-		if (record->type != KTALLY_RECORD_SAMPLE || !(record->flags & KTALLY_SAMPLE_REPORTED))
+		if (record->type != KTALLY_RECORD_SAMPLE ||
+		    !(record->flags & KTALLY_SAMPLE_REPORTED))
 			continue;
 		for (size_t i = 0; i < ktally_sample_count(record); i++) {
 			int64_t busy = sample->values[i].value - last_value;

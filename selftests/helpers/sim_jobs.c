@@ -106,6 +106,8 @@ static void run_steps(char **steps)
 	device = open(KTALLY_SIM_DEVICE, O_RDWR);
 	if (device < 0)
 		err(1, KTALLY_SIM_DEVICE);
+	/* A thread's first event sets up its ring, which would make the first job late. */
+	ktally_instant("test", "ready");
 	for (; *steps && strcmp(*steps, "--"); steps++)
 		take_step(*steps);
 	exit(0);

@@ -1,0 +1,79 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The simulated accelerator through record and report. sim_icount_test.sh checks the times.
+# shellcheck disable=SC2016 # the variables are jq's
+
+# shellcheck source=selftests/sim.sh
+. ./sim.sh
+
+test_counts_go_to_each_job_and_each_owner() {
+	load ktally_sim cores=2
+	record_and_report --per-job sim.npu0.cycles -- sim_jobs \
+		as=alice job=conv,3000 job=conv,3000 job=pool,1000 wait -- \
+		as=bob job=conv,3000 job=dense,500 wait
+	reports '[job("conv", "pool", "dense") | [.count, cycles]] == [[3, 9e6], [1, 1e6], [1, 5e5]]
+		and [owner("alice", "bob") | [.count, cycles]] == [[3, 7e6], [2, 35e5]]
+		and counter("cycles").delta == 105e5 and counter("jobs_done").delta == 5
+		and all(counter("busy.core0", "busy.core1"); possible_load)
+		and (.driver_spans | map([.name, .count]) | sort) == [["compute", 5], ["load", 5]]'
+}
+
+test_a_job_is_linked_to_the_span_that_submitted_it() {
+	load ktally_sim cores=1
+	exits 0 ktally record -o run -- sim_jobs job=first,1000 job=second,1000 wait -- \
+		job=third,1000 wait
+	ktally export -o run.jsonl run
+	holds run.jsonl 'def all_of(type): map(select(.type == type));
+		(all_of("job") | map([.name, .pid, .tid, .id]) | sort) as $jobs |
+		($jobs | map(.[3]) | unique | length) == 3 and
+		(all_of("span") | map([.name, .pid, .tid, .jobs[]]) | sort) == $jobs and
+		(all_of("driver_span") | map([.pid, .id]) | unique) == ($jobs | map([.[1, 3]]) | sort)
+	' --slurp
+}
+
+test_an_owner_killed_in_mid_job_is_named() {
+	load ktally_sim cores=1
+	record_and_report -p 5ms -- sim_jobs as=victim job=running,500000 job=queued,1000 \
+		job=queued,1000 die -- as=heir at=250000 job=next,1000 wait
+	reports '(owner("victim") | .pid > 0 and .count == 3 and .cancelled == 2)
+		and (job("running") | .cut == 0 and .run.total_ns >= 5e8)
+		and job("next").count == 1 and counter("jobs_done").delta == 2
+		and counter("queue_depth").last == 0 and (counter("busy") | possible_load)'
+}
+
+test_every_core_is_found() {
+	for cores in 1 3 16; do
+		steps='' core=0
+		while [ $core -lt $cores ]; do
+			steps="$steps core=$core job=work,$((core + 1))00"
+			core=$((core + 1))
+		done
+		load ktally_sim cores=$cores
+		# shellcheck disable=SC2086 # a list
+		record_and_report -- sim_jobs $steps wait
+		reports '[range($n) as $i | counter(if $n > 1 then "cycles.core\($i)" else "cycles" end)
+			| .delta / 1e5 - 1] == [range($n)] and (.jobs.cores | map(.core)) == [range($n)]
+		' --argjson n $cores
+		exits 0 ktally list --devices
+		has out "^npu0 .* $cores\$"
+		rmmod ktally_sim
+		ktally prune
+	done
+	exits 1 insmod "$suite/ktally_sim.ko" cores=65
+}
+
+test_unloading_in_mid_capture() {
+	load ktally_sim cores=2
+	record_and_report --per-job sim.npu0.cycles -- sh -ec '
+		sim_jobs core=0 job=done,2000 wait job=orphan,60000000
+		rmmod ktally_sim
+		insmod "$0" cores=2
+		sim_jobs core=0 job=again,3000 wait' "$suite/ktally_sim.ko"
+	reports '[job("done", "again") | cycles] == [2e6, 3e6]
+		and (job("orphan") | .cut == 0 and .run.total_ns < 60e9)
+		and counter("cycles").delta == 5e6 + (job("orphan") | cycles)
+		and counter("jobs_done").delta == 2 and (counter("busy.core0") | possible_load)
+		and .counters["armnn_runtime.backends_unregistered"].delta == 1'
+}
+
+run_tests
