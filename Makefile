@@ -32,6 +32,7 @@ include scripts/make/userspace.mk
 include scripts/make/cli.mk
 include scripts/make/modules.mk
 include scripts/make/selftests.mk
+include scripts/make/guide.mk
 include scripts/make/lint.mk
 
 .PHONY: test test-arm64 demo clean help FORCE
