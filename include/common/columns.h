@@ -42,12 +42,13 @@ static inline void columns_add(struct columns *columns, const char *text)
 	columns->blanks += numeric ? padding : 0;
 	if (*text) {
 		for (; columns->blanks; columns->blanks--)
-			putc(' ', columns->out);
-		fputs(text, columns->out);
+			putc_unlocked(' ', columns->out);
+		for (; *text; text++)
+			putc_unlocked(*text, columns->out);
 	}
 	columns->blanks += (numeric ? 0 : padding) + 2;
 	if (i + 1 == columns->count) {
-		putc('\n', columns->out);
+		putc_unlocked('\n', columns->out);
 		columns->blanks = 0;
 	}
 }
@@ -65,9 +66,9 @@ static inline void columns_add_name(struct columns *columns, const char *name)
 
 static inline void columns_add_count(struct columns *columns, uint64_t count)
 {
-	char text[sizeof("18446744073709551615")];
+	char text[KTALLY_DECIMAL_SIZE];
 
-	snprintf(text, sizeof(text), "%" PRIu64, count);
+	*ktally_put_decimal(text, count, 0) = '\0';
 	columns_add(columns, text);
 }
 
@@ -95,12 +96,14 @@ static inline void columns_print(FILE *out, const char *lead, const struct colum
 	fill(&columns, source);
 	if (lead && !columns.nr_cells)
 		return;
+	flockfile(out);
 	fputs(lead ?: "", out);
 	columns.out = out;
 	columns.nr_cells = 0;
 	for (size_t i = 0; i < columns.count; i++)
 		columns_add(&columns, all[i].title);
 	fill(&columns, source);
+	funlockfile(out);
 }
 
 #endif

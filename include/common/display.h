@@ -30,8 +30,13 @@ static inline char *ktally_text_clean(char *out, const char *text, bool printabl
 {
 	while (*text) {
 		const char *start = text;
-		int c = ktally_utf8_next(&text);
+		int c;
 
+		if (*text >= ' ' && *text <= '~') {
+			*out++ = *text++;
+			continue;
+		}
+		c = ktally_utf8_next(&text);
 		if (c < 0) {
 			out = stpcpy(out, "\xef\xbf\xbd");
 			text++;
@@ -65,6 +70,8 @@ static inline size_t ktally_text_width(const char *text)
 {
 	size_t width = 0;
 
+	for (; *text && !(*text & 0x80); text++)
+		width++;
 	while (*text)
 		width += ktally_take_columns(&text);
 	return width;

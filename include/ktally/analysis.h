@@ -51,10 +51,13 @@ struct ktally_measured {
 	double max;
 };
 
+/* Percentiles are within 1/128 of their value for this many names, then within 1/32. */
+#define KTALLY_FINE_NAMES 1024
+
 /**
  * struct ktally_stats_row - everything of one name, threads' or drivers'
  * @times: its spans, if there were any
- * @p50_ns: the median by nearest rank, within 1/64 of its value
+ * @p50_ns: the median by nearest rank
  * @p99_ns: likewise
  * @instants: how many had this name
  * @measured: a list, in order of first use

@@ -5,28 +5,25 @@
 #include "decoder.h"
 #include "histogram.h"
 
-#define STEP_BITS	5
-#define STEPS		(1 << STEP_BITS)
-
-/* Values below 2 * STEPS have a bucket each. */
-static unsigned int bucket_of(uint64_t value)
+/* The values of the first two runs of steps have a bucket each. */
+static unsigned int bucket_of(uint64_t value, unsigned int step_bits)
 {
-	unsigned int shift = 63 - STEP_BITS - __builtin_clzll(value | STEPS);
+	unsigned int shift = 63 - step_bits - __builtin_clzll(value | 1 << step_bits);
 
-	return shift * STEPS + (value >> shift);
+	return (shift << step_bits) + (value >> shift);
 }
 
-static uint64_t middle_of(unsigned int bucket)
+static uint64_t middle_of(unsigned int bucket, unsigned int step_bits)
 {
-	unsigned int shift = bucket < STEPS ? 0 : bucket / STEPS - 1;
+	unsigned int shift = (bucket >> step_bits ?: 1) - 1;
 
-	return ((uint64_t)(bucket - shift * STEPS) << shift) + (1ULL << shift) / 2;
+	return ((uint64_t)(bucket - (shift << step_bits)) << shift) + (1ULL << shift) / 2;
 }
 
 static int widen(struct ktally_histogram *histogram, unsigned int bucket, unsigned int nr_planes)
 {
 	const struct ktally_histogram old = *histogram;
-	size_t first = bucket - bucket % STEPS, end = first + STEPS;
+	size_t steps = 1 << old.step_bits, first = bucket - bucket % steps, end = first + steps;
 	uint8_t *planes;
 
 	if (old.planes) {
@@ -40,13 +37,15 @@ static int widen(struct ktally_histogram *histogram, unsigned int bucket, unsign
 		memcpy(planes + i * (end - first) + (old.first - first),
 		       old.planes + i * old.nr_buckets, old.nr_buckets);
 	free(old.planes);
-	*histogram = (struct ktally_histogram){ planes, first, end - first, nr_planes };
+	*histogram = (struct ktally_histogram){
+		planes, first, end - first, nr_planes, old.step_bits
+	};
 	return 0;
 }
 
 int ktally_histogram_add(struct ktally_histogram *histogram, uint64_t value)
 {
-	unsigned int bucket = bucket_of(value);
+	unsigned int bucket = bucket_of(value, histogram->step_bits);
 
 	if (bucket - histogram->first >= histogram->nr_buckets &&
 	    widen(histogram, bucket, histogram->nr_planes ?: 1))
@@ -70,5 +69,5 @@ uint64_t ktally_histogram_at(const struct ktally_histogram *histogram, uint64_t 
 		if (seen >= rank)
 			break;
 	}
-	return middle_of(histogram->first + i);
+	return middle_of(histogram->first + i, histogram->step_bits);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Durations counted in 32 buckets for each power of two, for percentiles. */
+/* Durations counted in equal steps within each power of two, for percentiles. */
 #ifndef KTALLY_LIB_ANALYSIS_HISTOGRAM_H
 #define KTALLY_LIB_ANALYSIS_HISTOGRAM_H
 
@@ -10,13 +10,15 @@
 /*
  * There may be one for each of many names, so it covers only the powers of two
  * in use, and its counts have only the bytes that they need: a plane of the lowest
- * byte of each, then a plane of the next. It starts as zeros, and ends with free(@planes).
+ * byte of each, then a plane of the next.
+ * It starts as zeros but for @step_bits, and ends with free(@planes).
  */
 struct ktally_histogram {
 	uint8_t *planes;
 	uint16_t first;
 	uint16_t nr_buckets;
-	uint16_t nr_planes;
+	uint8_t nr_planes;
+	uint8_t step_bits;	/* a power of two has two to the power of this steps */
 };
 
 /* Fails for lack of memory. */

@@ -6,6 +6,10 @@
 #include "histogram.h"
 #include "times.h"
 
+/* Fine histograms for tens of thousands of names would take most of the memory. */
+#define FINE_STEP_BITS		6
+#define COARSE_STEP_BITS	4
+
 struct name_tally {
 	struct ktally_stats_row row;
 	struct ktally_histogram durations;
@@ -34,6 +38,8 @@ static struct name_tally *tally_of(struct ktally_stats *stats, struct ktally_nam
 	name->tally = ktally_decoder_check(stats->decoder, calloc(1, sizeof(*name->tally)));
 	if (name->tally) {
 		name->tally->row.times.name = info;
+		name->tally->durations.step_bits = stats->count < KTALLY_FINE_NAMES ?
+						   FINE_STEP_BITS : COARSE_STEP_BITS;
 		tallies[stats->count++] = name->tally;
 	}
 	return name->tally;
