@@ -152,7 +152,7 @@ int ktally_profile_print(struct ktally_profile *profile, FILE *out)
 	if (loss->lost_spans)
 		fprintf(out, "\nNote: spans lost to a full ring: %" PRIu64 "; %s.\n",
 			(uint64_t)loss->lost_spans,
-			"call ktally_profile_collect() more often, or give a larger ring");
+			"a larger one, or ktally_profile_collect(), may help");
 	if (loss->left_out)
 		fprintf(out, "\nNote: threads or processes left out: %" PRIu64 "; %s.\n",
 			(uint64_t)loss->left_out, "the module had no memory or quota for them");

@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The library's analyses at the sizes where their bounds act, and profiling oneself. */
+#include <dirent.h>
+
+#include <ktally/profile.h>
+
+#include "support.h"
+
+#define EVENTS_PER_RECORD 200
+
+/* One thread's events, on their way to the decoder. */
+static struct ktally_decoder *decoder;
+static uint64_t now;
+static uint16_t depth;
+static size_t nr_pending;
+static union {
+	struct ktally_record_events record;
+	char room[KTALLY_MAX_RECORD_SIZE];
+} pending;
+
+static struct ktally_decoder *new_decoder(uint32_t nr_names)
+{
+	union {
+		struct ktally_record_object record;
+		char room[sizeof(struct ktally_record_object) + 16];
+	} name = { .record = { { sizeof(name), KTALLY_RECORD_OBJECT }, 0, KTALLY_OBJECT_NAME } };
+
+	decoder = ktally_decoder_new();
+	MUST(decoder);
+	while (name.record.guid++ < nr_names) {
+		sprintf(name.record.text + 1, "n%u", (unsigned int)name.record.guid);
+		MUST(!ktally_decoder_take(decoder, &name.record.head));
+	}
+	return decoder;
+}
+
+static int flush_events(void)
+{
+	struct ktally_record_events *record = &pending.record;
+	int ret;
+
+	record->head.type = KTALLY_RECORD_EVENTS;
+	record->head.size = sizeof(*record) + nr_pending * sizeof(*record->events);
+	ret = ktally_decoder_take(decoder, &record->head);
+	record->position += nr_pending;
+	nr_pending = 0;
+	return ret;
+}
+
+static void put_event(uint16_t type, uint32_t name, uint64_t value)
+{
+	if (nr_pending == EVENTS_PER_RECORD)
+		flush_events();
+	pending.record.events[nr_pending++] = (struct ktally_event){ value, name, type, depth };
+}
+
+static void begin(uint32_t name)
+{
+	put_event(KTALLY_EVENT_BEGIN, name, now);
+	depth++;
+}
+
+static void end_after(uint64_t ns)
+{
+	depth--;
+	put_event(KTALLY_EVENT_END, 0, now += ns);
+}
+
+static void put_span(uint32_t name, uint64_t ns)
+{
+	begin(name);
+	end_after(ns);
+}
+
+static int finish(void)
+{
+	return flush_events() ?: ktally_decoder_finish(decoder);
+}
+
+static bool is_within(uint64_t estimate, uint64_t truth, unsigned int parts)
+{
+	return (estimate > truth ? estimate - truth : truth - estimate) <= truth / parts;
+}
+
+TEST(percentiles_keep_their_bounds)
+{
+	const uint32_t nr_names = 2 * KTALLY_FINE_NAMES;
+	struct ktally_stats *stats = ktally_stats_new(new_decoder(nr_names));
+	const struct ktally_stats_row *row;
+	size_t i;
+
+	/* Each name has 1 to 100 times a step of its own, out of order. */
+	for (uint64_t name = 1; name <= nr_names; name++)
+		for (uint64_t k = 0; k < 100; k++)
+			put_span(name, (k * 37 % 100 + 1) * name * name * name);
+	ASSERT_EQ(0, finish());
+	for (i = 0; (row = ktally_stats_row(stats, i)); i++) {
+		unsigned int parts = row->times.name->index <= KTALLY_FINE_NAMES ? 128 : 32;
+
+		ASSERT_EQ(nr_names - i, row->times.name->index);
+		ASSERT_TRUE(is_within(row->p50_ns, 50 * row->times.min_ns, parts));
+		ASSERT_TRUE(is_within(row->p99_ns, 99 * row->times.min_ns, parts));
+	}
+	EXPECT_EQ(nr_names, i);
+}
+
+TEST(percentiles_survive_large_counts)
+{
+	struct ktally_stats *stats = ktally_stats_new(new_decoder(1));
+
+	for (int i = 0; i < 70000; i++)
+		put_span(1, 100);
+	for (int i = 0; i < 1000; i++)
+		put_span(1, i % 4 ? 120 : 3);
+	put_span(1, UINT64_MAX / 2);
+	ASSERT_EQ(0, finish());
+	EXPECT_EQ(100, ktally_stats_row(stats, 0)->p50_ns);
+	EXPECT_EQ(120, ktally_stats_row(stats, 0)->p99_ns);
+}
+
+static void expect_next_tag(void *last, const struct ktally_inference_info *inference)
+{
+	MUST(inference->tag == ++*(uint64_t *)last && inference->rows->times.count == 1 &&
+	     inference->rows->times.total_ns == inference->tag && !inference->rows->next);
+}
+
+TEST(inferences_come_out_as_the_capture_goes_by)
+{
+	const uint64_t count = KTALLY_HELD_INFERENCE_ROWS + 5000;
+	uint64_t seen = 0;
+
+	ASSERT_NE(NULL, ktally_inferences_new(new_decoder(1), expect_next_tag, &seen));
+	for (uint64_t tag = 1; tag <= count; tag++) {
+		put_event(KTALLY_EVENT_TAG, 0, tag);
+		put_span(1, tag);
+		flush_events();
+	}
+	EXPECT_GT(seen, 4000);
+	ASSERT_EQ(0, finish());
+	EXPECT_EQ(count, seen);
+}
+
+TEST(deep_trees_are_bounded)
+{
+	struct ktally_call_tree *calls = ktally_call_tree_new(new_decoder(3));
+	struct ktally_armnn_tree *armnn = ktally_armnn_tree_new(decoder);
+	size_t nr_rows = 0;
+
+	for (uint32_t name = 1; name <= 3; name++) {
+		while (depth < UINT16_MAX)
+			begin(name);
+		while (depth)
+			end_after(1);
+	}
+	ASSERT_EQ(0, finish());
+	for (const struct ktally_call_row *row = NULL; (row = ktally_call_tree_next(calls, row));)
+		ASSERT_EQ(nr_rows++ % UINT16_MAX, row->depth);
+	EXPECT_EQ(KTALLY_MAX_TREE_NODES, nr_rows);
+	EXPECT_EQ(3 * UINT16_MAX - nr_rows, ktally_call_tree_left_out(calls));
+	EXPECT_GE(ktally_armnn_tree_left_out(armnn), ktally_call_tree_left_out(calls));
+}
+
+/* Their times take just over the 16 MiB that stay in memory. */
+#define MANY_SPANS 1050000
+
+static int put_many_spans(void)
+{
+	for (uint64_t i = 0; i < MANY_SPANS; i++)
+		put_span(1, i * 1000);
+	return finish();
+}
+
+TEST(armnn_times_come_back_from_their_file_in_order)
+{
+	struct ktally_armnn_tree *armnn = ktally_armnn_tree_new(new_decoder(1));
+	const size_t size = 24 << 20;
+	char *text = calloc(1, size + 1), *next;
+	FILE *out = fmemopen(text, size, "w");
+
+	ASSERT_EQ(0, put_many_spans());
+	/* The durations fit, and the starts and stops do not. */
+	EXPECT_EQ(-1, ktally_armnn_tree_print(armnn, out));
+	next = strchr(text, '[');
+	for (uint64_t i = 0; i < MANY_SPANS; i++) {
+		ASSERT_EQ(i, strtoull(next + 1, &next, 10));
+		next += strlen(".000000");
+	}
+	EXPECT_EQ('\n', *next);
+	fclose(out);
+	free(text);
+}
+
+TEST(armnn_tree_tells_of_a_missing_folder)
+{
+	ASSERT_NE(NULL, ktally_armnn_tree_new(new_decoder(1)));
+	setenv("TMPDIR", "/absent", 1);
+	EXPECT_EQ(-1, put_many_spans());
+	EXPECT_TRUE(failed_with(ENOENT, "TMPDIR"));
+}
+
+static void make_spans(int count)
+{
+	for (int i = 0; i < count; i++) {
+		KTALLY_SPAN("test", "step");
+	}
+}
+
+static uint64_t count_spans(const struct ktally_profile *profile)
+{
+	const struct ktally_stats_row *row = ktally_stats_row(ktally_profile_stats(profile), 0);
+
+	return row ? row->times.count : 0;
+}
+
+static bool prints(struct ktally_profile *profile, const char *words)
+{
+	char text[4096] = "";
+	FILE *out = fmemopen(text, sizeof(text) - 1, "w");
+
+	MUST(!ktally_profile_print(profile, out));
+	fclose(out);
+	return strstr(text, words);
+}
+
+static int count_entries(const char *path)
+{
+	DIR *folder = opendir(path);
+	int count = 0;
+
+	MUST(folder);
+	while (readdir(folder))
+		count++;
+	closedir(folder);
+	return count - 2;
+}
+
+TEST(a_profile_has_what_lies_between_start_and_stop)
+{
+	close(open_fresh());
+	for (int count = 5; count < 8; count++) {
+		struct ktally_profile *profile;
+
+		make_spans(100);
+		profile = ktally_profile_start(0, 0);
+		ASSERT_NE(NULL, profile);
+		make_spans(count);
+		EXPECT_EQ(1, count_entries("/proc/self/task"));
+		EXPECT_EQ(-1, ktally_profile_print(profile, stdout));
+		EXPECT_TRUE(failed_with(EBUSY, "stop the profile"));
+		ASSERT_EQ(0, ktally_profile_stop(profile));
+		make_spans(100);
+		ASSERT_EQ(0, ktally_profile_stop(profile));
+		EXPECT_EQ(count, count_spans(profile));
+		EXPECT_EQ(-1, ktally_profile_print_json(profile, stdout));
+		EXPECT_TRUE(failed_with(EINVAL, "KTALLY_PROFILE_JSON"));
+		ktally_profile_free(profile);
+	}
+}
+
+TEST(a_profile_says_what_it_lost_and_collecting_loses_nothing)
+{
+	struct ktally_profile *left, *collected;
+
+	close(open_fresh());
+	left = ktally_profile_start(0, 16 << 10);
+	collected = ktally_profile_start(0, 256 << 10);
+	ASSERT_TRUE(left && collected);
+	for (int i = 0; i < 10; i++) {
+		make_spans(2000);
+		/* Starting a capture drains this thread's ring, however late the module's worker is. */
+		ktally_profile_free(ktally_profile_start(0, KTALLY_MIN_RING_SIZE));
+		ASSERT_EQ(0, ktally_profile_collect(collected));
+	}
+	ASSERT_EQ(0, ktally_profile_stop(left) || ktally_profile_stop(collected));
+	EXPECT_EQ(20000, count_spans(collected));
+	EXPECT_FALSE(prints(collected, "Note"));
+	EXPECT_EQ(20000, count_spans(left) + ktally_profile_loss(left)->lost_spans);
+	EXPECT_TRUE(prints(left, "spans lost to a full ring"));
+}
+
+TEST(a_profile_says_that_root_ended_it)
+{
+	int fd = open_fresh();
+	struct ktally_profile *profile = ktally_profile_start(0, 0);
+
+	ASSERT_NE(NULL, profile);
+	make_spans(3);
+	ASSERT_EQ(0, ktally_reset(fd));
+	ASSERT_EQ(0, ktally_profile_stop(profile));
+	EXPECT_EQ(3, count_spans(profile));
+	EXPECT_TRUE(prints(profile, "ended the profile early"));
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,66 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Spans from real programs, through the module, to reports and exports.
+
+# shellcheck source=lib.sh
+. ./lib.sh
+
+test_inferences() {
+	ktally record -o run -- cli_spans infer 20
+	ktally report --json --tree --inferences run >out
+	ktally export -f armnn-json run >>out
+	holds out '(.[0] | .lost_spans == 0 and
+		(.tree | map([.name, .backend, .depth, .count, .cut])) == [["run", "CpuRef", 0, 20, 0],
+			["conv", "CpuAcc", 1, 40, 0], ["relu", "CpuRef", 1, 20, 0]] and
+		(.tree | .[0].total_ns > 0 and .[0].total_ns == (map(.self_ns) | add)) and
+		(.spans[] | select(.name == "conv").measurements |
+			map([.name, .units, .count]) == [["work", "MACs", 40], ["CPU time", "ns", 40]] and
+			.[0].total == 8000) and
+		(.inferences | map(.tag) == [range(1; 21)] and
+			all(.comm == "cli_spans" and (.spans | map(.count)) == [2, 1, 1]))) and
+		(.[0].inferences | map(.duration_ns)) ==
+			(.[1].ArmNN[]["Wall clock time_#1"].raw | map(. * 1000 | round)) and
+		.[1].ArmNN[]["conv_#4"]["work_#4"].raw == [range(20) | 300]' --slurp
+}
+
+test_eight_threads_lose_nothing_unseen() {
+	ktally record -o roomy -- cli_spans threads 1000
+	ktally record -o tight --ring 16K -- cli_spans threads 40000
+	ktally report --json --tree roomy >out
+	ktally report --json tight >>out
+	holds out '(.[0].tree | map([.name, .depth, .count, .cut])) ==
+		[["outer", 0, 4000, 0], ["inner", 1, 4000, 0]] and
+		(.[1] | .lost_spans > 0 and .lost_spans + (.spans | map(.count) | add) == 320000)' --slurp
+}
+
+test_killed_after_n_spans() {
+	exits 137 ktally record -o run -- cli_spans die 1234
+	exits 0 ktally report --json --tree run
+	holds out '.lost_spans == 0 and (.tree | map([.name, .depth, .count, .cut])) ==
+		[["main", 0, 1, 1], ["step", 1, 1234, 0], ["fatal", 1, 1, 1]]'
+}
+
+test_names_stay_text() {
+	ktally record -o run -- cli_spans named 2 "$(printf '"<i>\033[2J\n\377')"
+	exits 0 ktally report --events run
+	lacks out "$(printf '[\033\377]')"
+	has out '^"<i>\\x1b\[2J � +"<i>\\x1b\[2J � +2 +0 '
+}
+
+test_profiling_oneself() {
+	exits 0 cli_spans profile 3
+	has out '^conv +CpuAcc +6 +0 '
+	has out '^conv +CpuAcc +work +6 +1200 +200 +100 +300 +MACs$'
+	lacks out Note
+	holds err '.ArmNN["inference_measurements_#1"] |
+		(.["relu_#3"]["Wall clock time_#3"].raw | length) == 3 and
+		.["conv_#2"]["work_#2"].raw == [100, 100, 100]'
+}
+
+test_profiling_oneself_without_the_module() {
+	exits 1 unshare --mount sh -c 'mount -t tmpfs none /dev && cli_spans profile 1'
+	is_empty out
+	has err 'module'
+}
+
+run_tests

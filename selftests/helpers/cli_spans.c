@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A program whose spans are known. Its arguments are a scene and a count:
+ *
+ *   infer N     N tagged inferences: run { conv, relu, conv }, with measurements
+ *   threads N   eight threads that each make N spans, outer { inner }, flat out
+ *   die N       N whole spans inside two open ones, then SIGKILL
+ *   profile N   as infer, printing its own statistics and then its JSON to standard error
+ *   named N     N spans, instants and measurements named by the third argument
+ */
+#include <err.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <ktally/profile.h>
+
+#define NR_THREADS 8
+
+static long count;
+
+static void convolve(double macs)
+{
+	KTALLY_SPAN("CpuAcc", "conv");
+
+	ktally_measure("work", macs, "MACs");
+}
+
+static void infer(void)
+{
+	ktally_thread_instruments(true, NULL, 0);
+	for (long i = 1; i <= count; i++) {
+		struct ktally_span *run;
+
+		ktally_tag(i);
+		run = ktally_span_begin("CpuRef", "run");
+		convolve(100);
+		ktally_span_end(ktally_span_begin("CpuRef", "relu"));
+		convolve(300);
+		ktally_span_end(run);
+	}
+}
+
+static void *trace_flat_out(void *unused)
+{
+	for (long i = 0; i < count / 2; i++) {
+		KTALLY_SPAN("CpuRef", "outer");
+		KTALLY_SPAN("CpuRef", "inner");
+	}
+	return unused;
+}
+
+static void run_threads(void)
+{
+	pthread_t threads[NR_THREADS];
+
+	for (int i = 0; i < NR_THREADS; i++)
+		if (pthread_create(&threads[i], NULL, trace_flat_out, NULL))
+			errx(EXIT_FAILURE, "cannot start a thread");
+	for (int i = 0; i < NR_THREADS; i++)
+		pthread_join(threads[i], NULL);
+}
+
+static void die(void)
+{
+	ktally_span_begin("CpuRef", "main");
+	for (long i = 0; i < count; i++)
+		ktally_span_end(ktally_span_begin("CpuRef", "step"));
+	ktally_span_begin("CpuRef", "fatal");
+	raise(SIGKILL);
+}
+
+static void profile_self(void)
+{
+	struct ktally_profile *profile = ktally_profile_start(KTALLY_PROFILE_JSON, 0);
+
+	if (!profile)
+		errx(EXIT_FAILURE, "%s", ktally_error());
+	infer();
+	if (ktally_profile_stop(profile) || ktally_profile_print(profile, stdout) ||
+	    ktally_profile_print_json(profile, stderr))
+		errx(EXIT_FAILURE, "%s", ktally_error());
+	ktally_profile_free(profile);
+}
+
+static void use_name(const char *name)
+{
+	for (long i = 0; i < count; i++) {
+		KTALLY_SPAN(name, name);
+
+		ktally_instant(name, name);
+		ktally_measure(name, 1, name);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 3)
+		errx(EXIT_FAILURE, "give a scene and a count");
+	count = strtol(argv[2], NULL, 10);
+	if (!strcmp(argv[1], "infer"))
+		infer();
+	else if (!strcmp(argv[1], "threads"))
+		run_threads();
+	else if (!strcmp(argv[1], "die"))
+		die();
+	else if (!strcmp(argv[1], "profile"))
+		profile_self();
+	else if (!strcmp(argv[1], "named") && argc > 3)
+		use_name(argv[3]);
+	else
+		errx(EXIT_FAILURE, "%s is no scene", argv[1]);
+	return EXIT_SUCCESS;
+}
