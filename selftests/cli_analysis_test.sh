@@ -40,6 +40,31 @@ forge_jobs() {
 	END
 }
 
+# An inference and a simulated job, written by ktally 0.1.0 on a little-endian
+# machine. Never regenerate it.
+unpack_version_1() {
+	base64 -d <<-END | gunzip >run
+		H4sIAAAAAAACA9VXS2gUQRCt2dk1cfMhF0U99UVQhCUaQUSErBHjLzGKCtHDOpl02DG7M+t8jBGV
+		gAjezEUPipBDBE8mZ8HgQUHEo3pQ8KAIRi8xB38g2N3TPenpZDOJxl9BM9vVNfVedVdVz+47nN+/
+		v7shqwFAExmIDA0ykPvYcCVDfuOj6/a0vP60Ch5f30amMEJGigyxLiTNn5o0AJrBcMu2XXAD27fK
+		OGfZfdjFtok9qoK8W+7sLBwKF4n5nmgZ0eUZa3nFLxo+MhB3iYpGaMxlmPGrgYdNIb/GxhKlCxmJ
+		J+PG4mkGzyrn7ErQnOsJvMGc6biY6YDqAHYQJXhwmAINWH6R4J50epBjExYYUettyPIJAcPHyPKY
+		NvCtkuUZvuXYc/CBa5t1+ljGeSTz2fh7+XCp4eeazGfTH+FTS4a+ID4tS8pnSOVzrIflz3Ilf0R+
+		R3zMQbOEvVkZ1MbUEK5CW8kx+1E4QV4F2z7lRih6Im4Vf2jqG8PPKvkyH/7GJcQXUqfkx3z4m34D
+		fr2SD/Pht/wC/hmGr0f9Tef6hir9LcKnTgq9jo0l8L1Eh5iOQbApa1+uQTLSoelnuQjbvSJufVZf
+		bZwDV9Mk3FMBDnChF1f8ooR8kGpRqFWwBwzLR32OS2qDbhb338pjFfhpiIuIX1d4CdnNa2T97dRo
+		hv+e2afqYpND6TqC+AUw46cr2B7zk0rw01YJDuE+iG4C4Qfe7or50ZP95E0TTMc+HfPz9enumJ90
+		gp+OfJsHA47br+zPWHtHzE9mgXHhUhCek0Z7gQbDZ9Et4Yf27qd8qGKWrIJXMWyvylw+H+rvXGEn
+		45fia5MT7aOiDrTIurs1ze6w8FRqp+rzGp8fO7p3VMSUIvavTobxZuT30w9bhX3xYkfM/kC2czbe
+		fTeGN3Lue/T+mmcHYu+zlj25gfPRwKnpktZpxVLfKTjeM3knw+9hkO7lrOhDvO9O8bvowpPQnvpd
+		KdldnX7H9GL9OR8i92lJzidRov2k0OYiS1I8SXU8zuIlO9n0PhZvncgXoefPxcZbcozepYw35KvD
+		g/Mrxv4fvikYuRHnW8/XhV48F59P5Urg4yXfX/Pu/8FX1PeXiZCPqIeb0ydi9QDBan2mvjV48TIe
+		379e39XiaVD+j1W7p98cvMTiyS7wnvax58vBDEF4D20d2jIm/NRK+5MUhzqfXns56jeadA7hfxMN
+		Htkf7sh9fJif88Tn7vGMdI+K/3vqPtUofGqVufi+F9/76r7WKfb1yvw+76lH7h0fn+v76W/zS8qL
+		VZyT4C/kBwucSR0gEAAA
+	END
+}
+
 test_span_tables() {
 	forge_inferences
 	prints 'Inference 1 of app (10): 10 ms from 0.000000 s
@@ -276,6 +301,35 @@ test_utilisation_over_many_jobs_and_a_lost_end() {
 	has err '4 counters, processes or threads left out .* quota; their counts are missing'
 }
 
+test_utilisation_covers_what_a_flight_recorder_kept() {
+	cli_forge >run <<-END
+		start 0 100 flight
+		name 5 1 1 A early
+		job 900 end 1 npu conv begun=800
+		job 950 end 2 npu conv begun=925
+		stop 1000
+	END
+	exits 0 ktally report run
+	has out '^npu +0 +2 +25 ms +25.0%$'
+}
+
+test_cores_reported_one_by_one() {
+	cli_forge >run <<-END
+		start 0 10
+		counter 0 1 npu.busy.core0 0 core=0/2 polled
+		counter 0 2 npu.busy.core1 0 core=1/2 polled
+		reported 9 1=9
+		reported 10 1=10
+		reported 10 2=10
+		reported 17 2=17
+		reported 20 1=15 2=20
+		sample 30 1=15 2=20
+		stop 30
+	END
+	exits 0 ktally report run
+	has out '^npu.busy +35 +1750 +1500 +2000$'
+}
+
 test_reported_and_stale_values() {
 	cli_forge >run <<-END
 		start 1000 100
@@ -352,6 +406,20 @@ test_names_stay_text() {
 		.[0].jobs.processes[0].comm == $name[:-1] + "\ufffd\ufffd\ufffd" and
 		.[0].spans[1].backend == "0" * 255 and
 		.[1].ArmNN[][$name + "_#1"].unit == $name and .[3].text == $name' --slurp
+}
+
+test_version_1_capture() {
+	unpack_version_1
+	exits 0 ktally report --json --tree --inferences run
+	holds out '(.tree | map([.name, .depth, .count, .total_ns, .self_ns])) == [
+			["run", 0, 1, 763891, 470317], ["conv", 1, 2, 287292, 287292],
+			["relu", 1, 1, 6282, 6282], ["conv", 0, 1, 6506710, 6506710]] and
+		(.spans[2].measurements[0] | [.name, .total, .units]) == ["work", 400, "MACs"] and
+		(.inferences | map([.tag, .comm, .duration_ns])) == [[1, "cli_spans", 763891]] and
+		(.driver_spans | map([.name, .total_ns])) == [["load", 2846147], ["compute", 7875]] and
+		(.jobs.processes[] | [.comm, .wait.total_ns, .run.total_ns,
+			.counts["sim.npu0.cycles"].delta]) == ["one", 55785, 2887516, 2000000] and
+		(.jobs.cores | map(.core)) == [1]'
 }
 
 run_tests

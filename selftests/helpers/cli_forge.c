@@ -3,7 +3,7 @@
  * Writes a capture with chosen contents. Each line of input is a record: its
  * type, its time in milliseconds, and then
  *
- *   start PERIOD_MS      period PERIOD_MS      stop      unknown
+ *   start PERIOD_MS [flight]      period PERIOD_MS      stop      unknown
  *   loss MISSED LOST [LOST_SPANS [LOST_JOBS [LOST_REPORTS [LEFT_OUT]]]]
  *   counter ID KEY VALUE [gauge] [step] [driver] [polled] [stale] [units=TEXT]
  *           [times=N/D] [core=N/CORES]
@@ -282,6 +282,7 @@ static size_t forge(const char *type)
 	if (!strcmp(type, "start")) {
 		record.head.type = KTALLY_RECORD_START;
 		record.start.period_ns = next_time();
+		record.head.flags = next_word() ? KTALLY_CAPTURE_FLIGHT : 0;
 		return sizeof(record.start);
 	}
 	if (!strcmp(type, "counter")) {

@@ -90,7 +90,7 @@ static void on_job(void *context, const struct ktally_job_info *job)
 	const char *backend = job->name->backend;
 	struct job_row *named = row_of(&jobs->by[JOBS_BY_NAME], backend, job->name->name, 0);
 	struct job_row *owner = row_of(&jobs->by[JOBS_BY_PROCESS], backend, job->comm, job->pid);
-	uint64_t start = replay->start.head.time;
+	uint64_t start = replay->kept_from;
 
 	add_job(named, job);
 	add_job(owner, job);
@@ -144,7 +144,7 @@ static void on_finish(void *context)
 
 			row->share = fraction(row->run.total_ns, all->run.total_ns);
 			row->utilisation = fraction(busy_total(&row->busy),
-						    replay_duration(jobs->replay));
+						    jobs->replay->latest - jobs->replay->kept_from);
 		}
 		if (rows->count)
 			qsort_r(rows->all, rows->count, sizeof(*rows->all), compare_rows, &by_time);

@@ -17,7 +17,7 @@ void explain_loss(const struct ktally_loss *loss, say_fn say)
 	explain_count(say, loss->throttled, "missed tick",
 		      "skipped on purpose, to stay within the module's timer budget");
 	explain_count(say, loss->overwritten, "older sample",
-		      "overwritten by the flight recorder; totals cover the whole run");
+		      "overwritten by --flight; counters cover the whole run, spans and jobs its end");
 	explain_count(say, loss->lost_reports, "backend report",
 		      "lost to a full ring; totals are unaffected, and a larger --ring helps");
 	explain_count(say, loss->lost_jobs, "job record",

@@ -47,6 +47,7 @@ static void take_start(struct replay *replay, const struct ktally_record *record
 		return;
 	replay->start = *(const struct ktally_record_start *)record;
 	replay->period_ns = replay->start.period_ns;
+	replay->kept_from = record->flags & KTALLY_CAPTURE_FLIGHT ? UINT64_MAX : record->time;
 	NOTIFY(replay, start);
 }
 
@@ -92,12 +93,21 @@ static void take_reported(struct replay *replay, const struct ktally_record *rec
 	series_resume_sample(&replay->series, tick);
 }
 
+/* Definitions and objects are given ahead of their places, and reports have their own times. */
+static bool is_in_place(const struct ktally_record *record)
+{
+	return record->type == KTALLY_RECORD_JOB || record->type == KTALLY_RECORD_EVENTS ||
+	       (record->type == KTALLY_RECORD_SAMPLE && !(record->flags & KTALLY_SAMPLE_REPORTED));
+}
+
 static int take_record(struct replay *replay, const struct ktally_record *record)
 {
 	if (record->type < KTALLY_RECORD_START || record->type > KTALLY_RECORD_EVENTS)
 		return 0;
 	if (record->time > replay->latest)
 		replay->latest = record->time;
+	if (replay->kept_from == UINT64_MAX && is_in_place(record))
+		replay->kept_from = record->time;
 	must(ktally_decoder_take(replay->decoder, record));
 	if (record->type > KTALLY_RECORD_STOP)
 		return 0;

@@ -29,6 +29,7 @@ enum replay_ending {
  * @time: of the current record, as the file gives it; spans and jobs have their own
  * @reported: the current sample is a backend's, with its own time, and no tick
  * @latest: the greatest time so far
+ * @kept_from: the start, or where the records of a flight recorder begin
  * @period_ns: the period in force
  * @samples: whole ticks
  * @loss: running totals
@@ -50,6 +51,7 @@ struct replay {
 	uint64_t time;
 	bool reported;
 	uint64_t latest;
+	uint64_t kept_from;
 	uint64_t period_ns;
 	uint64_t samples;
 	struct ktally_loss loss;

@@ -16,7 +16,7 @@ struct interval {
 /**
  * struct tally - running statistics of one series, in raw values
  * @delta: the change so far
- * @stale: values that were
+ * @stale: how many values were
  * @unrated: the part of @delta that came with them, since the last fresh one
  * @timed: it has had a fresh value
  * @first: the time of the first
