@@ -111,6 +111,5 @@ u64 ktally_backend_reading_time(struct ktally_instance *instance);
 bool ktally_jobs_are_wanted(const struct ktally_backend *backend);
 void ktally_job_set_owner(struct ktally_job *job, struct pid *thread);
 void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now);
-void ktally_job_drop_owner(struct ktally_job *job);
 
 #endif

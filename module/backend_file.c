@@ -111,7 +111,6 @@ static int do_job(struct file *file, union ktally_argument *arg, char *why)
 	ktally_job_set_owner(&job, own_thread(mark->tid));
 	rcu_read_unlock();
 	ktally_job_mark(&job, mark->req.flags, now);
-	ktally_job_drop_owner(&job);
 	return 0;
 }
 

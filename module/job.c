@@ -2,6 +2,7 @@
 /* Jobs and drivers' spans: straight into the captures that want them, from any context but NMI. */
 #include <linux/cred.h>
 #include <linux/export.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 
 #include "backend.h"
@@ -71,6 +72,8 @@ static void put_job(struct ktally_capture *capture, const struct ktally_job *job
 	/* Pairs with the release in publish_per_job(). */
 	u32 count = flags & KTALLY_JOB_SPAN ? 0 : smp_load_acquire(&capture->selection.nr_per_job);
 	struct ktally_stream *stream = &capture->stream;
+	const struct ktally_job_owner *owner = &job->owner;
+	unsigned int level = capture->pid_ns->level;
 	struct ktally_record_job *record;
 
 	record = ktally_stream_reserve(stream, struct_size(record, values, count), now);
@@ -85,21 +88,24 @@ static void put_job(struct ktally_capture *capture, const struct ktally_job *job
 		.serial = job->serial,
 		.queued = job->queued + stream->time_offset,
 		.begun = job->begun ? job->begun + stream->time_offset : 0,
-		.pid = pid_nr_ns(job->process, capture->pid_ns),
-		.tid = pid_nr_ns(job->thread, capture->pid_ns),
 		.core = job->core,
 		.backend_id = job->backend->provider->id,
 	};
+	if (level < ARRAY_SIZE(owner->levels) &&
+	    owner->levels[level].namespace == capture->pid_ns) {
+		record->pid = owner->levels[level].pid;
+		record->tid = owner->levels[level].tid;
+	}
 	memcpy(record->backend, job->backend->provider->name, sizeof(record->backend));
 	memcpy(record->name, job->name, sizeof(record->name));
-	memcpy(record->comm, job->comm, sizeof(record->comm));
+	memcpy(record->comm, owner->comm, sizeof(record->comm));
 	ktally_stream_commit(stream, &record->head);
 }
 
 /* A tree sees other processes' jobs on a driver's device, as it sees their counts there. */
 static bool may_see(const struct ktally_scope *scope, const struct ktally_job *job)
 {
-	return scope->privileged || uid_eq(scope->uid, job->uid);
+	return scope->privileged || uid_eq(scope->uid, job->owner.uid);
 }
 
 void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now)
@@ -119,24 +125,24 @@ void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now)
 	rcu_read_unlock();
 }
 
-/* The calling process, and @thread of it. The name and the pids outlive the process. */
+/* The calling process, and @thread of it or NULL, as each enclosing namespace knows them. */
 void ktally_job_set_owner(struct ktally_job *job, struct pid *thread)
 {
-	job->process = get_pid(task_tgid(current));
-	job->thread = get_pid(thread);
-	job->uid = current_euid();
-	strscpy_pad(job->comm, current->group_leader->comm, sizeof(job->comm));
-}
+	const struct pid *process = task_tgid(current);
+	struct ktally_job_owner *owner = &job->owner;
 
-void ktally_job_drop_owner(struct ktally_job *job)
-{
-	put_pid(job->process);
-	put_pid(job->thread);
+	for (unsigned int i = 0; i <= process->level && i < ARRAY_SIZE(owner->levels); i++) {
+		owner->levels[i].namespace = process->numbers[i].ns;
+		owner->levels[i].pid = process->numbers[i].nr;
+		owner->levels[i].tid = thread ? thread->numbers[i].nr : 0;
+	}
+	owner->uid = current_euid();
+	strscpy_pad(owner->comm, current->group_leader->comm, sizeof(owner->comm));
 }
 
 static bool init_job(struct ktally_job *job, struct ktally_backend *backend, const char *name)
 {
-	*job = (struct ktally_job){ .uid = KTALLY_DRIVER_UID };
+	*job = (struct ktally_job){ .owner.uid = KTALLY_DRIVER_UID };
 	if (IS_ERR_OR_NULL(backend))
 		return false;
 	job->backend = backend;
@@ -174,7 +180,6 @@ void ktally_job_end(struct ktally_job *job)
 	if (!job->backend)
 		return;
 	ktally_job_mark(job, job->flags | KTALLY_JOB_END, ktime_get_ns());
-	ktally_job_drop_owner(job);
 	job->backend = NULL;
 }
 EXPORT_SYMBOL_GPL(ktally_job_end);
@@ -189,10 +194,7 @@ void ktally_span_begin(struct ktally_job *span, struct ktally_backend *backend, 
 	span->begun = span->queued;
 	if (job && job->backend) {
 		span->id = job->id;
-		span->process = get_pid(job->process);
-		span->thread = get_pid(job->thread);
-		span->uid = job->uid;
-		memcpy(span->comm, job->comm, sizeof(span->comm));
+		span->owner = job->owner;
 	}
 	ktally_job_mark(span, KTALLY_JOB_SPAN, span->begun);
 }

@@ -17,7 +17,6 @@
 
 struct device;
 struct ktally_backend;
-struct pid;
 
 enum ktally_kind {
 	KTALLY_COUNTER = KTALLY_KIND_COUNTER,
@@ -139,6 +138,17 @@ struct ktally_backend_info {
 	void *data;
 };
 
+/* It holds no reference, since dropping one can free memory, which not every context may. */
+struct ktally_job_owner {
+	struct {
+		const void *namespace;	/* only compared */
+		pid_t pid;
+		pid_t tid;
+	} levels[4];
+	kuid_t uid;
+	char comm[KTALLY_COMM_SIZE];
+};
+
 /* Work that waits and then runs, or a span. The driver owns the memory; the fields are private. */
 struct ktally_job {
 	struct ktally_backend *backend;
@@ -146,13 +156,10 @@ struct ktally_job {
 	u64 serial;
 	u64 queued;
 	u64 begun;
-	struct pid *process;
-	struct pid *thread;
-	kuid_t uid;
+	struct ktally_job_owner owner;
 	u32 core;
 	u16 flags;
 	char name[KTALLY_JOB_NAME_SIZE];
-	char comm[KTALLY_COMM_SIZE];
 };
 
 #ifdef KTALLY_ABSENT
@@ -235,7 +242,7 @@ bool ktally_backend_profiling(struct ktally_backend *backend);
 
 /**
  * ktally_job_submit() - queue a job for the calling process
- * @job: every submitted job must be ended, even one that never begins
+ * @job: ending it without a begin shows it as cancelled
  * @backend: whose device runs it
  * @name: copied, up to 63 bytes
  * @id: what the process got from ktally_job_id(), or 0 for a new one
