@@ -7,6 +7,7 @@
 kernel_table() {
 	cat <<-END
 		amd64-6.12  bookworm  amd64  6.12-amd64
+		amd64-6.1   bookworm  amd64  amd64
 		arm64       bookworm  arm64  6.12-arm64
 	END
 }
