@@ -6,7 +6,9 @@
 #include "formats/perfetto/packet.h"
 #include "text.h"
 
-#define SEQUENCE_ID 1
+#define SEQUENCE_ID	1
+/* More than the numbers, tags and lengths of any one message in trace.proto take. */
+#define MESSAGE_BOUND	128
 
 uint64_t new_track(void)
 {
@@ -72,6 +74,30 @@ static uint8_t *reserve(struct packets *packets, size_t size)
 	return packets->bytes + packets->size;
 }
 
+static size_t text_bound(const char *text)
+{
+	return text ? strlen(text) : 0;
+}
+
+/* Asking protobuf-c for an event's exact size takes as long as packing it. */
+static size_t size_bound(const Perfetto__Trace *trace)
+{
+	const Perfetto__Event *event = trace->packet[0]->track_event;
+	size_t size = 2 * MESSAGE_BOUND;
+
+	if (!event)
+		return perfetto__trace__get_packed_size(trace);
+	for (size_t i = 0; i < event->n_debug_annotations; i++) {
+		const Perfetto__Annotation *annotation = event->debug_annotations[i];
+
+		size += MESSAGE_BOUND + strlen(annotation->name);
+		if (annotation->value_case == PERFETTO__ANNOTATION__VALUE_STRING_VALUE)
+			size += strlen(annotation->string_value);
+	}
+	return size + text_bound(event->name) + text_bound(event->category) +
+	       event->n_flow_ids * 2 * sizeof(*event->flow_ids);
+}
+
 static void pack(struct packets *packets, Perfetto__Packet *packet)
 {
 	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
@@ -80,7 +106,7 @@ static void pack(struct packets *packets, Perfetto__Packet *packet)
 	SET(*packet, trusted_packet_sequence_id, SEQUENCE_ID);
 	trace.n_packet = 1;
 	trace.packet = &packet;
-	end = reserve(packets, perfetto__trace__get_packed_size(&trace));
+	end = reserve(packets, size_bound(&trace));
 	packets->size += perfetto__trace__pack(&trace, end);
 }
 
