@@ -161,7 +161,9 @@ static struct layout lay_out(const struct row *rows, size_t count)
 /* The newest is on the right. The scale includes 0, so that noise is no swing. */
 static void put_sparkline(int y, int x, int width, const float *history)
 {
-	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const bars[] = {
+		"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"
+	};
 	const int tallest = ARRAY_SIZE(bars) - 1;
 	float low = 0, high = 0;
 
