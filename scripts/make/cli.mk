@@ -47,6 +47,7 @@ $(CLI_OBJECTS): | $(OUT)/obj/cli-needs
 
 # The compiler's own list of dependencies has neither system headers nor embedded files.
 $(filter $(OUT)/obj/$(dir $(TRACE_PROTO))%,$(CLI_OBJECTS)): $(TRACE_CODE).h
+$(OUT)/obj/userspace/cli/formats/html/page.o: $(wildcard userspace/cli/formats/html/page/*)
 
 $(OUT)/bin/ktally: $(CLI_OBJECTS) $(TRACE_CODE).o $(STATIC_LIB)
 	$(call step,LD) $(LINK) $(CLI_LIBS)

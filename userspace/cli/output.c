@@ -51,12 +51,10 @@ void output_abandon(struct output *output)
 	output_close(output);
 }
 
-void output_flush(struct output *output)
+static void write_all(struct output *output, const char *next, const char *end)
 {
-	const char *next = output->buffer;
-
-	while (next < output->end && !output->error) {
-		ssize_t size = output->end - next;
+	while (next < end && !output->error) {
+		ssize_t size = end - next;
 
 		if (output->await_room && !output->await_room(output->context)) {
 			output->error = ETIMEDOUT;
@@ -71,7 +69,34 @@ void output_flush(struct output *output)
 		next += size;
 		output->written += size;
 	}
+}
+
+void output_flush(struct output *output)
+{
+	static const char escape[] = "\\u003c";
+	const char *next = output->buffer, *markup;
+
+	while (output->escape_markup && (markup = memchr(next, '<', output->end - next))) {
+		write_all(output, next, markup);
+		write_all(output, escape, escape + strlen(escape));
+		next = markup + 1;
+	}
+	write_all(output, next, output->end);
 	output->end = output->buffer;
+}
+
+void output_escape_markup(struct output *output, bool on)
+{
+	output_flush(output);
+	output->escape_markup = on;
+}
+
+void output_end_report(struct output *output)
+{
+	output_flush(output);
+	if (output->error)
+		die("cannot write to %s: %s", output->name, strerror(output->error));
+	free(output);
 }
 
 bool output_close(struct output *output)

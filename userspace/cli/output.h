@@ -15,6 +15,7 @@
  * @name: for messages
  * @fd: the file
  * @created: it did not exist before
+ * @escape_markup: see output_escape_markup()
  * @error: the first errno. Nothing is written after it, so the file has no holes
  * @written: bytes that reached the file
  * @await_room: if set, waits until @fd polls writable, and returns false to give up
@@ -26,6 +27,7 @@ struct output {
 	const char *name;
 	int fd;
 	bool created;
+	bool escape_markup;
 	int error;
 	uint64_t written;
 	bool (*await_room)(void *context);
@@ -42,6 +44,12 @@ void output_begin(struct output *output);
 void output_abandon(struct output *output);
 
 void output_flush(struct output *output);
+
+/* While it is on, '<' is written as a JSON escape, so that no text can end an HTML script. */
+void output_escape_markup(struct output *output, bool on);
+
+/* Frees a report's output but leaves the file open. Failure ends the program. */
+void output_end_report(struct output *output);
 
 /* Frees @output. If anything failed to reach the file, says so and returns false. */
 bool output_close(struct output *output);

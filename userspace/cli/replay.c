@@ -175,13 +175,18 @@ void replay_run(struct replay *replay, const struct replay_visitor *visitor)
 	replay->reader = NULL;
 }
 
-int replay_conclude(const struct replay *replay, say_fn say)
+void replay_explain(const struct replay *replay, say_fn say)
 {
 	explain_loss(&replay->loss, say);
 	explain_stop(replay->stop_reason, say);
 	explain_count(say, replay->series.undefined, "value", "skipped for lack of a definition");
 	if (replay->ending == REPLAY_CUT)
 		say("%s was cut short; it was read up to its last whole record", replay->name);
+}
+
+int replay_conclude(const struct replay *replay, say_fn say)
+{
+	replay_explain(replay, say);
 	if (replay->ending != REPLAY_DAMAGED)
 		return EXIT_SUCCESS;
 	fflush(stdout);

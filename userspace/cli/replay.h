@@ -81,7 +81,10 @@ struct replay_visitor {
 void replay_open(struct replay *replay, const char *path);
 void replay_run(struct replay *replay, const struct replay_visitor *visitor);
 
-/* Tells of losses and a cut through @say, and of damage as an error. Returns the exit status. */
+/* Tells of losses and a cut. */
+void replay_explain(const struct replay *replay, say_fn say);
+
+/* Does that, tells of damage as an error, and returns the exit status. */
 int replay_conclude(const struct replay *replay, say_fn say);
 
 /* The facts from the start record, and those known at the end. */

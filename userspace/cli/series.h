@@ -18,6 +18,7 @@
  * @displaced: for a driver's, the processes' series that had its key first, or NULL
  * @nr_parts: for a sum, how many series feed it
  * @state: for the replay's visitor to use
+ * @onlooker_state: and for its onlooker
  */
 struct series {
 	struct ktally_entry entry;
@@ -28,6 +29,7 @@ struct series {
 	struct series *displaced;
 	uint32_t nr_parts;
 	void *state;
+	void *onlooker_state;
 };
 
 /**

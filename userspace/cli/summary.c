@@ -15,6 +15,8 @@ struct interval {
 
 /**
  * struct tally - running statistics of one series, in raw values
+ * @series: whose they are
+ * @plot: the summary's
  * @delta: the change so far
  * @stale: how many values were
  * @unrated: the part of @delta that came with them, since the last fresh one
@@ -33,6 +35,8 @@ struct interval {
  * @kind: what the fields from @min on describe
  */
 struct tally {
+	struct series *series;
+	summary_plot_fn plot;
 	uint64_t delta;
 	uint64_t stale;
 	uint64_t unrated;
@@ -57,10 +61,21 @@ static void note_extremes(struct tally *tally, double figure)
 	tally->max = figure > tally->max ? figure : tally->max;
 }
 
-static void note_rate(struct tally *tally, struct interval interval)
+static void plot(const struct tally *tally, uint64_t end, uint64_t ns, double raw)
 {
-	if (interval.ns)
-		note_extremes(tally, (double)(int64_t)interval.delta / interval.ns);
+	if (tally->plot)
+		tally->plot(tally->series, end - ns, end,
+			    scaled(raw, tally->series->entry.info.multiplier));
+}
+
+static void note_rate(struct tally *tally, struct interval interval, uint64_t end)
+{
+	double delta = (int64_t)interval.delta;
+
+	if (!interval.ns)
+		return;
+	note_extremes(tally, delta / interval.ns);
+	plot(tally, end, interval.ns, delta * NS_PER_SECOND / interval.ns);
 }
 
 /*
@@ -73,7 +88,7 @@ static void tally_counter(struct tally *tally, int64_t delta, uint64_t ns, uint6
 	tally->open.ns += ns;
 	if (tally->open.ns <= period_ns / 2)
 		return;
-	note_rate(tally, tally->held);
+	note_rate(tally, tally->held, tally->last - tally->open.ns);
 	tally->held = tally->open;
 	tally->open = (struct interval){};
 }
@@ -90,9 +105,10 @@ static void tally_gauge(struct tally *tally, const struct ktally_entry *entry, u
 	}
 	tally->level = level;
 	note_extremes(tally, level);
+	plot(tally, tally->last, 0, level);
 }
 
-static void start_tally(struct series *series)
+static void start_tally(const struct summary *summary, struct series *series)
 {
 	struct tally *tally = series->state;
 
@@ -107,6 +123,7 @@ static void start_tally(struct series *series)
 	}
 	/* Rates and levels do not mix, so a key that comes back as the other kind starts anew. */
 	*tally = (struct tally){
+		.series = series, .plot = summary->plot,
 		.delta = tally->delta, .stale = tally->stale, .unrated = tally->unrated,
 		.timed = tally->timed, .first = tally->first, .last = tally->last,
 		.min = INFINITY, .max = -INFINITY, .level = NAN, .kind = series->entry.info.kind,
@@ -117,11 +134,14 @@ static void start_tally(struct series *series)
 		tally_gauge(tally, &series->entry, 0);
 }
 
-static void on_define(struct replay *replay __attribute__((unused)), struct series *series)
+static void on_define(struct replay *replay, struct series *series)
 {
-	start_tally(series);
+	/* The replay is a summary's first member. */
+	const struct summary *summary = (struct summary *)replay;
+
+	start_tally(summary, series);
 	if (series->sum)
-		start_tally(series->sum);
+		start_tally(summary, series->sum);
 }
 
 static void note_part_read(struct tally *sum, uint64_t time)
@@ -147,6 +167,8 @@ static void tally_value(const struct replay *replay, const struct series *series
 	tally->delta += series->delta;
 	tally->unrated += series->delta;
 	tally->stale += series->stale;
+	if (series->stale && tally->kind == KTALLY_GAUGE)
+		plot(tally, tally->last, 0, NAN);
 	if (series->stale)
 		return;
 	if (!tally->timed) {
@@ -194,7 +216,7 @@ static struct summary_row finish_row(const struct series *series)
 		unit *= NS_PER_SECOND;
 		tally->held.delta += tally->open.delta;
 		tally->held.ns += tally->open.ns;
-		note_rate(tally, tally->held);
+		note_rate(tally, tally->held, tally->last);
 		if (row.duration_ns)
 			row.mean = unit * (int64_t)(tally->delta - tally->unrated) / row.duration_ns;
 	}
@@ -253,7 +275,7 @@ static void explain_jobs(const struct job_rows *backends, say_fn say)
 	explain_count(say, cancelled, "job", "ended without having run");
 }
 
-int summary_conclude(const struct summary *summary, say_fn say)
+void summary_explain(const struct summary *summary, say_fn say)
 {
 	for (size_t i = 0; i < summary->nr_rows; i++) {
 		const struct summary_row *row = &summary->rows[i];
@@ -266,5 +288,10 @@ int summary_conclude(const struct summary *summary, say_fn say)
 	explain_jobs(&summary->jobs.by[JOBS_BY_BACKEND], say);
 	if (summary->tree)
 		explain_full_tree(ktally_call_tree_left_out(summary->tree), say);
+}
+
+int summary_conclude(const struct summary *summary, say_fn say)
+{
+	summary_explain(summary, say);
 	return replay_conclude(&summary->replay, say);
 }

@@ -28,6 +28,12 @@ struct summary_row {
 	double max;
 };
 
+/*
+ * Is told, in order of time, each of the figures from which a row's are made: a rate over
+ * an interval, or a level at one time. They are in its units. A stale level is NAN.
+ */
+typedef void (*summary_plot_fn)(struct series *series, uint64_t start, uint64_t end, double figure);
+
 /* The rows are in order of key, so the sum of a counter's cores comes before them. */
 struct summary {
 	struct replay replay;
@@ -35,6 +41,7 @@ struct summary {
 	size_t nr_rows;
 	struct ktally_stats *spans;
 	struct ktally_call_tree *tree;	/* NULL unless the caller makes one */
+	summary_plot_fn plot;		/* NULL unless the caller sets it */
 	struct jobs jobs;
 };
 
@@ -42,7 +49,10 @@ struct summary {
 void summary_open(struct summary *summary, const char *path);
 void summary_run(struct summary *summary);
 
-/* As replay_conclude(), and with what the figures leave out. */
+/* Tells what the figures leave out. */
+void summary_explain(const struct summary *summary, say_fn say);
+
+/* Does that, and then as replay_conclude(). */
 int summary_conclude(const struct summary *summary, say_fn say);
 
 #endif /* CLI_SUMMARY_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "allocate.h"
 #include "command.h"
@@ -8,6 +9,7 @@
 
 enum {
 	OPTION_JSON = LONG_ONLY,
+	OPTION_HTML,
 	OPTION_TREE,
 	OPTION_EVENTS,
 	OPTION_INFERENCES,
@@ -40,13 +42,15 @@ static enum report_listing choose_listing(enum report_listing chosen, enum repor
 static int run_report(struct arguments *arguments)
 {
 	enum report_listing listing = LIST_NOTHING;
-	bool json = false, tree = false;
+	bool json = false, html = false, tree = false;
 	static struct summary summary;
 	int option;
 
 	while ((option = next_option(arguments)) != -1) {
 		if (option == OPTION_JSON)
 			json = true;
+		else if (option == OPTION_HTML)
+			html = true;
 		else if (option == OPTION_TREE)
 			tree = true;
 		else if (option == OPTION_EVENTS)
@@ -54,32 +58,40 @@ static int run_report(struct arguments *arguments)
 		else if (option == OPTION_INFERENCES)
 			listing = choose_listing(listing, LIST_INFERENCES);
 	}
+	if (html && (json || tree || listing != LIST_NOTHING))
+		die_usage("--html takes no other option");
+	if (html && isatty(STDOUT_FILENO))
+		die_usage("the page is for a browser; send it to a file, as in '> report.html'");
 
 	summary_open(&summary, arguments->operands[0]);
 	if (tree)
 		summary.tree = allocated(ktally_call_tree_new(summary.replay.decoder));
-	if (json)
+	if (html)
+		report_as_html(&summary);
+	else if (json)
 		report_as_json(&summary, listing);
 	else
 		report_as_tables(&summary, listing);
 	fflush(stdout);
-	return summary_conclude(&summary, json ? complain : print_note);
+	return summary_conclude(&summary, json || html ? complain : print_note);
 }
 
 const struct command report_command = {
 	.name = "report",
-	.usage = "[--json] [--tree] [--events | --inferences] FILE",
+	.usage = "[--json | --html] [--tree] [--events | --inferences] FILE",
 	.summary = "Sum up a capture",
 	.help = "Counters show their total and their rate: overall, least and greatest. Gauges\n"
 		"show their last, mean, least and greatest level. Multipliers are applied.\n"
 		"Spans are summed up by name, and jobs by name, by process and by core.\n"
 		"A FILE of - is standard input. This needs no module.\n\n"
 		"  --json        print one object, in which counters[KEY].delta is the raw total\n"
+		"  --html        print a web page with a timeline and plots, which works offline\n"
 		"  --tree        also sum up the spans by what they ran inside\n"
 		"  --events      first list every span, instant and job\n"
 		"  --inferences  first sum up the spans of each tag\n",
 	.options = (const struct option[]){
 		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "html", no_argument, NULL, OPTION_HTML },
 		{ "tree", no_argument, NULL, OPTION_TREE },
 		{ "events", no_argument, NULL, OPTION_EVENTS },
 		{ "inferences", no_argument, NULL, OPTION_INFERENCES },

@@ -16,6 +16,10 @@ enum report_listing {
 /* These run an open summary, and print to standard output. */
 void report_as_tables(struct summary *summary, enum report_listing listing);
 void report_as_json(struct summary *summary, enum report_listing listing);
+void report_as_html(struct summary *summary);
+
+/* The JSON report but for its listing, with the first @max_names of the spans and of the jobs. */
+void write_summary_members(struct lines *lines, const struct summary *summary, size_t max_names);
 
 /* Parts of the tables. The first two print while the replay, their context, runs. */
 void print_events(struct replay *replay);

@@ -37,6 +37,14 @@ void line_name(struct output *output, struct ktally_name_info *name, const char 
 	line_encoded(output, lead, encoded->backend);
 }
 
+void line_members(struct output *output, json_t *object)
+{
+	char *members = encode_json(object, JSON_EMBED);
+
+	output_puts(output, members);
+	free(members);
+}
+
 void line_real(struct output *output, const char *lead, double value)
 {
 	char text[MAX_NUMBER_SIZE] = "null";

@@ -69,6 +69,9 @@ static inline void line_boolean(struct output *output, const char *lead, bool va
 void line_real(struct output *output, const char *lead, double value);
 void line_text(struct output *output, const char *lead, const char *text);
 
+/* The members of a small object, which it takes over, without the braces. */
+void line_members(struct output *output, json_t *object);
+
 /* The member "name", then @lead and the backend. They are kept in the name's state. */
 void line_name(struct output *output, struct ktally_name_info *name, const char *lead);
 

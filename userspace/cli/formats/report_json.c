@@ -8,14 +8,6 @@
 #include "formats/formats.h"
 #include "json.h"
 
-static void write_members(struct output *output, json_t *object)
-{
-	char *members = encode_json(object, JSON_EMBED);
-
-	output_puts(output, members);
-	free(members);
-}
-
 static json_t *counter_to_json(const struct summary_row *row)
 {
 	const struct ktally_entry *entry = row->entry;
@@ -42,7 +34,7 @@ static void write_counters(struct output *output, const struct summary *summary)
 
 		set_member(member, row->entry->info.key, counter_to_json(row));
 		output_puts(output, i ? ",\n  " : "\n  ");
-		write_members(output, member);
+		line_members(output, member);
 	}
 	output_puts(output, "\n}");
 }
@@ -91,12 +83,12 @@ static void put_measured(struct output *output, const struct ktally_measured *me
 }
 
 static void write_spans(struct lines *lines, const char *name, const struct ktally_stats *stats,
-			bool of_drivers)
+			bool of_drivers, size_t max_names)
 {
 	const struct ktally_stats_row *row;
 
 	open_array(lines, ", ", name);
-	for (size_t i = 0; (row = ktally_stats_row(stats, i)); i++) {
+	for (size_t i = 0; i < max_names && (row = ktally_stats_row(stats, i)); i++) {
 		bool timed = row->times.count > row->times.cut;
 
 		if (!row->times.count || row->times.name->of_job != of_drivers)
@@ -110,12 +102,12 @@ static void write_spans(struct lines *lines, const char *name, const struct ktal
 	close_array(lines);
 }
 
-static void write_instants(struct lines *lines, const struct ktally_stats *stats)
+static void write_instants(struct lines *lines, const struct ktally_stats *stats, size_t max_names)
 {
 	const struct ktally_stats_row *row;
 
 	open_array(lines, ", ", "instants");
-	for (size_t i = 0; (row = ktally_stats_row(stats, i)); i++) {
+	for (size_t i = 0; i < max_names && (row = ktally_stats_row(stats, i)); i++) {
 		if (!row->instants)
 			continue;
 		line_text(line_open(lines), "\"name\":", row->times.name->name);
@@ -190,7 +182,7 @@ static void put_job_row(struct output *output, const struct job_row *row,
 		put_job_counts(output, row);
 }
 
-static void write_jobs(struct lines *lines, const struct jobs *jobs)
+static void write_jobs(struct lines *lines, const struct jobs *jobs, size_t max_names)
 {
 	static const char *const names[] = {
 		[JOBS_BY_NAME] = "names", [JOBS_BY_PROCESS] = "processes", [JOBS_BY_CORE] = "cores",
@@ -198,7 +190,7 @@ static void write_jobs(struct lines *lines, const struct jobs *jobs)
 
 	for (enum job_grouping grouping = 0; grouping < ARRAY_SIZE(names); grouping++) {
 		open_array(lines, grouping ? ", " : ", \"jobs\": {", names[grouping]);
-		for (size_t i = 0; i < jobs->by[grouping].count; i++) {
+		for (size_t i = 0; i < jobs->by[grouping].count && i < max_names; i++) {
 			put_job_row(line_open(lines), jobs->by[grouping].all[i], grouping);
 			line_close(lines);
 		}
@@ -227,18 +219,18 @@ static void write_inference(void *context, const struct ktally_inference_info *i
 	line_close(context);
 }
 
-static void write_summary(struct lines *lines, const struct summary *summary)
+void write_summary_members(struct lines *lines, const struct summary *summary, size_t max_names)
 {
 	json_t *facts = allocated(json_object());
 
 	set_start_members(facts, &summary->replay);
 	set_end_members(facts, &summary->replay);
-	write_members(lines->output, facts);
+	line_members(lines->output, facts);
 	write_counters(lines->output, summary);
-	write_spans(lines, "spans", summary->spans, false);
-	write_instants(lines, summary->spans);
-	write_spans(lines, "driver_spans", summary->spans, true);
-	write_jobs(lines, &summary->jobs);
+	write_spans(lines, "spans", summary->spans, false, max_names);
+	write_instants(lines, summary->spans, max_names);
+	write_spans(lines, "driver_spans", summary->spans, true, max_names);
+	write_jobs(lines, &summary->jobs, max_names);
 	if (summary->tree)
 		write_tree(lines, summary->tree);
 }
@@ -263,10 +255,7 @@ void report_as_json(struct summary *summary, enum report_listing listing)
 		close_array(&lines);
 		output_puts(lines.output, ", ");
 	}
-	write_summary(&lines, summary);
+	write_summary_members(&lines, summary, SIZE_MAX);
 	output_puts(lines.output, "}\n");
-	output_flush(lines.output);
-	if (lines.output->error)
-		die("cannot write to %s: %s", lines.output->name, strerror(lines.output->error));
-	free(lines.output);
+	output_end_report(lines.output);
 }

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0
+// Puts the page together.
+
+const MAX_OPEN_NOTES = 3;
+const MAX_LEGEND_BACKENDS = 20;
+
+function addHeading() {
+	const total = items => exact(items.reduce((sum, item) => sum + item.count, 0));
+	const scope = statistics.scope === "tree" ? "one process tree and the drivers" : "the whole system";
+	const date = new Date(statistics.realtime_ns / 1e6).toLocaleString(undefined, { timeZoneName: "short" });
+	const facts = {
+		Duration: duration(statistics.duration_ns),
+		Spans: total(statistics.spans),
+		Jobs: total(statistics.jobs.cores),
+		Counters: exact(counters.length),
+	};
+
+	document.title = `${printable(drawing.name)} – ktally report`;
+	byId("title").textContent = printable(drawing.name);
+	byId("subtitle").textContent = `${date} · ${counted(statistics.samples, "sample")} of ${scope}, ` +
+				       `with a period of ${duration(statistics.period_ns)}`;
+	byId("facts").append(...Object.entries(facts).map(fact => element("div", {}, ...definitions([fact]))));
+}
+
+function addNotes() {
+	const note = className => text => element("li", { className }, `${text}.`);
+	const everything = "'ktally export --format perfetto' keeps them all";
+	const lost = [statistics.damaged && "The capture is damaged; what came before the damage was read",
+		      ...drawing.loss_notes].filter(Boolean).map(note("loss"));
+	const others = drawing.notes.filter(Boolean).map(note(""));
+	const reduced = [
+		contents.merged && `To keep this page small, ${exact(contents.merged)} spans and jobs are merged into ` +
+			`hatched blocks of up to ${duration(drawing.slice_resolution)}. Longer ones are exact, ` +
+			`the tables count every one, and ${everything}`,
+		drawing.left_out && `${exact(drawing.left_out)} spans and jobs are not drawn, as they need too many ` +
+			`tracks or lanes. The tables count them, and ${everything}`,
+		drawing.plot_resolution && `The plots merge samples within ${duration(drawing.plot_resolution)}: ` +
+			"the line is their mean, and the band their range",
+	].filter(Boolean).map(note("merged"));
+
+	byId("notes").append(...lost, ...reduced, ...others.length <= MAX_OPEN_NOTES ? others : [
+		element("li", {}, element("details", {},
+			element("summary", {}, `${exact(others.length)} notes on the statistics`),
+			element("ul", {}, ...others))),
+	]);
+}
+
+function addLegend() {
+	const mark = (className, text) => [element("span", { className: `swatch ${className}` }), text];
+	const entries = [
+		...backends.slice(0, MAX_LEGEND_BACKENDS).map(backend => [swatch(backend), backend]),
+		contents.merged && mark("merged", "merged"),
+		contents.cut && mark("cut", "cut short"),
+		losses.length && mark("loss", "loss"),
+	];
+
+	byId("legend").append(...entries.filter(Boolean).map(entry => element("li", {}, ...entry)));
+}
+
+readTheme();
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+	readTheme();
+	redraw();
+});
+addHeading();
+addNotes();
+addLegend();
+byId("ruler").append(makeRow(ruler, "", ""));
+addTracks();
+addPlots(counters);
+addTables();
+afterDrawing.push(drawFlows);
+listen();

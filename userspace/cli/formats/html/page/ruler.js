@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+// The time axis, under a strip that shows where the view lies in the whole capture.
+
+const STRIP_HEIGHT = 6;
+
+const ruler = {
+	height: 40,
+	losses,
+	selection: null,
+
+	drawStrip(context) {
+		const scale = view.width / whole.end;
+		const fill = (colour, { start, end }, height = STRIP_HEIGHT) => {
+			context.fillStyle = colour;
+			context.fillRect(Math.min(start * scale, view.width - 3), 0,
+					 Math.max((end - start) * scale, 3), height);
+		};
+
+		fill(theme.line, whole);
+		fill(theme.accent, view);
+		losses.forEach(loss => fill(theme.loss, loss, 2));
+	},
+
+	draw(context) {
+		const { step, times } = ticks();
+
+		this.drawStrip(context);
+		context.fillStyle = theme.faint;
+		for (const time of times) {
+			const text = moment(time, step, timeUnit(view.end));
+
+			if (xOf(time) + 5 + context.measureText(text).width <= view.width)
+				context.fillText(text, xOf(time) + 5, 22);
+		}
+		context.fillStyle = theme.loss;
+		fillStretches(context, losses, 3, () => [this.height - 4, 4]);
+		if (this.selection) {
+			context.fillStyle = theme.accent;
+			context.globalAlpha = 0.3;
+			fillStretches(context, [this.selection], 1, () => [0, this.height]);
+		}
+		this.label.firstChild.textContent = `${duration(view.end - view.start)} in view`;
+		this.label.lastChild.textContent = `from ${moment(view.start, nsPerPixel())}`;
+	},
+
+	probe: () => null,
+};
+
+function describeLoss(row, time, reach) {
+	const loss = itemNear(row.losses, time, reach);
+
+	return loss && {
+		title: `Loss between ${moment(loss.start, reach)} and ${moment(loss.end, reach)}`,
+		facts: loss.notes.map(note => ["•", note]),
+	};
+}

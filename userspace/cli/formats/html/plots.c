@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdio.h>
+
+#include "formats/html/plots.h"
+#include "formats/html/strip.h"
+
+#define MAX_POINTS	100000
+#define POINTS_PER_PLOT	24
+
+/* A rate over an interval, a level at one time, or a run of either. All are NAN if stale. */
+struct point {
+	struct stretch stretch;
+	double mean;
+	double min;
+	double max;
+	double weight;
+};
+
+static void merge_points(void *item, void *next)
+{
+	struct point *point = item, *other = next;
+
+	if (isnan(other->mean))
+		return;
+	if (isnan(point->mean)) {
+		point->mean = other->mean;
+		point->weight = 0;
+	}
+	point->weight += other->weight;
+	point->mean += (other->mean - point->mean) * other->weight / point->weight;
+	point->min = point->min < other->min ? point->min : other->min;
+	point->max = point->max > other->max ? point->max : other->max;
+}
+
+static struct pool pool = {
+	.item_size = sizeof(struct point),
+	.budget = MAX_POINTS,
+	.per_strip = POINTS_PER_PLOT,
+	.merge = merge_points,
+};
+
+/* A steady figure stays one point, however long it lasts. */
+void plot_figure(struct series *series, uint64_t start, uint64_t end, double figure)
+{
+	struct point point = { { start, end }, figure, figure, figure, end - start ?: 1 };
+	struct strip *points = series->onlooker_state ?: strip_new(&pool);
+	struct point *last = points->count ? strip_item(points, points->count - 1) : NULL;
+
+	series->onlooker_state = points;
+	if (last && last->min == figure && last->max == figure) {
+		last->stretch.end = end;
+		last->weight += point.weight;
+	} else if (!last || !isnan(last->mean) || !isnan(figure)) {
+		strip_add(points, &point);
+	}
+}
+
+/* As many digits as a plot can show, where a double's would take most of the page. */
+static void put_figure(struct output *output, double figure)
+{
+	char text[MAX_NUMBER_SIZE];
+
+	if (fabs(figure) >= 1e6 || figure == rint(figure) || isnan(figure)) {
+		line_real(output, ",", rint(figure));
+		return;
+	}
+	snprintf(text, sizeof(text), ",%.6g", figure);
+	output_puts(output, text);
+}
+
+static void describe_point(struct output *output, const void *item)
+{
+	const struct point *point = item;
+
+	put_figure(output, point->mean);
+	if (point->min < point->max) {
+		put_figure(output, point->min);
+		put_figure(output, point->max);
+	}
+}
+
+void write_plots(struct output *output, const struct replay *replay)
+{
+	const char *lead = "";
+
+	line_number(output, "\"plot_resolution\":", pool.resolution);
+	output_puts(output, ",\"plots\":[");
+	for (size_t i = 0; i < replay->series.count; i++) {
+		const struct series *series = replay->series.all[i];
+
+		if (!series->onlooker_state)
+			continue;
+		output_puts(output, lead);
+		line_text(output, "\n[", series->entry.info.key);
+		write_strip(output, ",", series->onlooker_state, replay->start.head.time,
+			    describe_point);
+		output_puts(output, "]");
+		lead = ",";
+	}
+	output_puts(output, "]");
+}

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "allocate.h"
+#include "figure.h"
+#include "formats/html/slice.h"
+#include "formats/line.h"
+
+#define MAX_SLICES	200000
+/* For all the slices together. */
+#define MAX_ATTACHMENTS	200000
+
+/* A link to a job, a measurement or a job's count, by which of the first three is set. */
+struct attachment {
+	uint64_t job;
+	struct ktally_name_info *measurement;
+	const struct series *series;
+	double value;
+};
+
+/**
+ * struct slice - if @count is above 1, the fields from @instant on mean nothing
+ * @stretch: where it lies
+ * @name: that of the longest in it
+ * @count: how many are in it
+ * @busy: the sum of their durations
+ * @longest: the greatest
+ * @mixed: their names differ
+ * @cut: one was cut short
+ * @instant: it has no duration
+ * @queued: it is a job, which has @wait and @pid
+ * @wait: its time in the queue
+ * @pid: its owner
+ * @tag: a span's
+ * @attachments: an array
+ * @nr_attachments: its length
+ * @omitted: those that there was no room for
+ */
+struct slice {
+	struct stretch stretch;
+	struct ktally_name_info *name;
+	uint64_t count;
+	uint64_t busy;
+	uint64_t longest;
+	bool mixed;
+	bool cut;
+	bool instant;
+	bool queued;
+	int32_t pid;
+	uint64_t wait;
+	uint64_t tag;
+	struct attachment *attachments;
+	uint32_t nr_attachments;
+	uint32_t omitted;
+};
+
+static size_t attachments_held;
+static struct ktally_name_info **names;
+static size_t nr_names;
+
+static void attach(struct slice *slice, struct attachment attachment)
+{
+	if (attachments_held == MAX_ATTACHMENTS) {
+		slice->omitted++;
+		return;
+	}
+	attachments_held++;
+	slice->attachments = grow_array(slice->attachments, slice->nr_attachments,
+					sizeof(attachment));
+	slice->attachments[slice->nr_attachments++] = attachment;
+}
+
+static void detach_all(struct slice *slice)
+{
+	attachments_held -= slice->nr_attachments;
+	free(slice->attachments);
+	slice->attachments = NULL;
+	slice->nr_attachments = 0;
+}
+
+static void merge_slices(void *item, void *next)
+{
+	struct slice *slice = item, *other = next;
+
+	slice->count += other->count;
+	slice->busy += other->busy;
+	slice->mixed |= other->mixed || other->name != slice->name;
+	slice->cut |= other->cut;
+	if (other->longest > slice->longest) {
+		slice->longest = other->longest;
+		slice->name = other->name;
+	}
+	detach_all(slice);
+	detach_all(other);
+}
+
+struct pool slice_pool = {
+	.item_size = sizeof(struct slice),
+	.budget = MAX_SLICES,
+	.per_strip = 2,
+	.merge = merge_slices,
+};
+
+static struct slice make_slice(struct ktally_name_info *name, uint64_t begin, uint64_t end,
+			       bool cut)
+{
+	return (struct slice){
+		.stretch = { begin, end }, .name = name, .count = 1,
+		.busy = end - begin, .longest = end - begin, .cut = cut,
+	};
+}
+
+void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant)
+{
+	struct slice slice = make_slice(span->name, span->begin, span->end, span->cut);
+
+	slice.instant = instant;
+	slice.tag = span->tag;
+	for (size_t i = 0; i < span->nr_jobs; i++)
+		attach(&slice, (struct attachment){ .job = span->jobs[i] });
+	for (size_t i = 0; i < span->nr_measurements; i++) {
+		struct attachment measured = {
+			.measurement = span->measurements[i].name,
+			.value = span->measurements[i].value,
+		};
+
+		attach(&slice, measured);
+	}
+	strip_add(lane, &slice);
+}
+
+void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool queued,
+		   const struct series_set *series)
+{
+	struct slice slice = make_slice(job->name, job->begin, job->end, job->cut);
+
+	slice.instant = !job->ran;
+	slice.queued = queued;
+	slice.wait = job->begin - job->queued;
+	slice.pid = job->pid;
+	if (job->id)
+		attach(&slice, (struct attachment){ .job = job->id });
+	for (const struct ktally_value *count = job->counts; count < job->counts + job->nr_counts;
+	     count++) {
+		struct attachment counted = {
+			.series = series_of_id(series, count->id), .value = count->value,
+		};
+
+		if (counted.series && !(count->flags & KTALLY_VALUE_STALE))
+			attach(&slice, counted);
+	}
+	strip_add(lane, &slice);
+}
+
+static void put_name(struct output *output, const char *lead, struct ktally_name_info *name)
+{
+	size_t *number = name->state;
+
+	if (!number) {
+		number = allocated(malloc(sizeof(*number)));
+		*number = nr_names;
+		name->state = number;
+		names = grow_array(names, nr_names, sizeof(*names));
+		names[nr_names++] = name;
+	}
+	line_number(output, lead, *number);
+}
+
+void write_slice_names(struct output *output, const char *lead)
+{
+	output_puts(output, lead);
+	output_puts(output, "[");
+	for (size_t i = 0; i < nr_names; i++) {
+		line_text(output, i ? ",[" : "[", names[i]->backend);
+		line_text(output, ",", names[i]->name);
+		output_puts(output, "]");
+	}
+	output_puts(output, "]");
+}
+
+/* A job is its id. The others are a name's index or a counter's key, and a value. */
+static void put_attachment(struct output *output, const struct attachment *attachment)
+{
+	const struct series *series = attachment->series;
+	double value = attachment->value;
+
+	if (!attachment->measurement && !series) {
+		line_id(output, "", attachment->job);
+		return;
+	}
+	if (series)
+		line_text(output, "[", series->entry.info.key);
+	else
+		put_name(output, "[", attachment->measurement);
+	line_real(output, ",", series ? scaled(value, series->entry.info.multiplier) : value);
+	output_puts(output, "]");
+}
+
+static void put_exact_details(struct output *output, const struct slice *slice)
+{
+	if (slice->instant)
+		output_puts(output, ",\"instant\",1");
+	if (slice->queued)
+		line_number(output, ",\"wait\",", slice->wait);
+	if (slice->pid)
+		line_signed(output, ",\"pid\",", slice->pid);
+	if (slice->tag)
+		line_id(output, ",\"tag\",", slice->tag);
+	if (slice->omitted)
+		line_number(output, ",\"omitted\",", slice->omitted);
+	for (size_t i = 0; i < slice->nr_attachments; i++) {
+		output_puts(output, i ? "," : ",\"attached\",[");
+		put_attachment(output, &slice->attachments[i]);
+	}
+	if (slice->nr_attachments)
+		output_puts(output, "]");
+}
+
+/* Its name's index, then a word and a value for each detail that it has. */
+static void describe_slice(struct output *output, const void *item)
+{
+	const struct slice *slice = item;
+
+	put_name(output, ",", slice->name);
+	if (slice->cut)
+		output_puts(output, ",\"cut\",1");
+	if (slice->count == 1) {
+		put_exact_details(output, slice);
+		return;
+	}
+	line_number(output, ",\"merged\",[", slice->count);
+	line_number(output, ",", slice->busy);
+	line_number(output, ",", slice->longest);
+	output_puts(output, slice->mixed ? ",1]" : ",0]");
+}
+
+void write_lane(struct output *output, const char *lead, const struct strip *lane, uint64_t origin)
+{
+	write_strip(output, lead, lane, origin, describe_slice);
+}
