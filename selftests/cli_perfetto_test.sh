@@ -124,7 +124,7 @@ test_overlapping_jobs_keep_their_durations() {
 	lines_are events <<-END
 		3 2 BEGIN 70 "job" "npu" "dma" flow_ids:70
 		4 2 END
-		1 3 BEGIN 70 "job" "npu" "first"
+		1 3 BEGIN 70 "job" "queue" "first"
 		2 3 END
 		2 4 BEGIN 1000000 "wait_ns" 70 "job" "app" "owner" 10 "pid" "npu" "first" flow_ids:70
 		5 4 END
@@ -132,7 +132,7 @@ test_overlapping_jobs_keep_their_durations() {
 		7 5 END
 		5 4 BEGIN 0 "wait_ns" 72 "job" "npu" "third" flow_ids:72
 		8 4 END
-		6 3 BEGIN true "never_ran" 73 "job" "npu" "dropped" flow_ids:73
+		6 3 BEGIN true "never_ran" 73 "job" "queue" "dropped" flow_ids:73
 		9 3 END
 	END
 }
@@ -170,6 +170,19 @@ test_names_stay_text() {
 	lacks decoded '\\033|\\377'
 	grep -Fo '\"<b>\\x1b[2J\357\277\275' decoded | wc -l >count
 	consists_of count 13
+}
+
+test_real_spans_lead_to_their_jobs() {
+	load ktally_sim
+	ktally record -o run -p 1h -e armnn_runtime.inferences_run -- \
+		sim_jobs core=0 job=first,2000 job=second,2000 wait
+	decode
+	has tracks '"sim core 0" parent_uuid:'
+	for name in first second; do
+		flow=$(sed -n "s/.* BEGIN \"test\" \"$name\" flow_ids://p" events)
+		has events " BEGIN .*\"sim_jobs\" \"owner\" .* \"sim\" \"$name\" flow_ids:$flow$"
+		has events " BEGIN .* \"sim\" \"compute\" flow_ids:$flow$"
+	done
 }
 
 test_a_full_disk_is_a_failure() {

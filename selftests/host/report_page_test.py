@@ -55,6 +55,10 @@ def start_browser():
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
+def forge(lines):
+    return subprocess.run(["cli_forge"], input=lines, capture_output=True, check=True).stdout
+
+
 def same(found, wanted):
     assert found == wanted, f"wanted {wanted!r}, but got {found!r}"
 
@@ -70,8 +74,7 @@ class Page:
         self.path = path
 
     def open(self, lines, status=0, spoil=lambda capture: capture):
-        capture = subprocess.run(["cli_forge"], input=lines, capture_output=True, check=True).stdout
-        report = subprocess.run(["ktally", "report", "--html", "-"], input=spoil(capture),
+        report = subprocess.run(["ktally", "report", "--html", "-"], input=spoil(forge(lines)),
                                 capture_output=True, check=False)
         same(report.returncode, status)
         self.path.write_bytes(report.stdout)
@@ -291,6 +294,16 @@ def test_what_is_not_drawn_is_counted(page):
               b"\nstop 2\n")
     has(page.find("#notes").text, "2 spans and jobs are not drawn")
     same(page.rows("spans")[0][2], "50")
+
+
+def test_a_full_disk_and_wrong_options(_page):
+    with open("/dev/full", "wb") as full:
+        for options, status, reason in ([], 1, b"No space left"), (["--json"], 2, b"no other"):
+            report = subprocess.run(["ktally", "report", "--html", *options, "-"],
+                                    input=forge(EXAMPLE), stdout=full, stderr=subprocess.PIPE,
+                                    check=False)
+            same(report.returncode, status)
+            has(report.stderr, reason)
 
 
 def passes(test, browser, folder):

@@ -32,6 +32,7 @@ static Perfetto__Event place(struct output *output, const struct ktally_job_info
 	struct device_track *track = device_track_of(&devices, job, work);
 	size_t nr_lanes = track->nr_lanes, lane = device_track_place(track, begin, end);
 	uint64_t *uuids = track->state;
+	Perfetto__Event event;
 
 	if (lane == nr_lanes) {
 		char *name = format_text("%s %s", track->device->name, track->title);
@@ -41,7 +42,11 @@ static Perfetto__Event place(struct output *output, const struct ktally_job_info
 		track->state = uuids;
 		free(name);
 	}
-	return make_named_event(PERFETTO__EVENT__TYPE__BEGIN, uuids[lane], job->name);
+	event = make_named_event(PERFETTO__EVENT__TYPE__BEGIN, uuids[lane], job->name);
+	/* A query by backend must not count a job's wait as a second job. */
+	if (work == DEVICE_QUEUE)
+		event.category = "queue";
+	return event;
 }
 
 static void annotate_counts(Perfetto__Event *event, const struct replay *replay,
