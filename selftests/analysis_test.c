@@ -200,9 +200,8 @@ TEST(armnn_tree_tells_of_a_missing_folder)
 
 static void make_spans(int count)
 {
-	for (int i = 0; i < count; i++) {
-		KTALLY_SPAN("test", "step");
-	}
+	for (int i = 0; i < count; i++)
+		ktally_span_end(ktally_span_begin("test", "step"));
 }
 
 static uint64_t count_spans(const struct ktally_profile *profile)
@@ -267,7 +266,7 @@ TEST(a_profile_says_what_it_lost_and_collecting_loses_nothing)
 	ASSERT_TRUE(left && collected);
 	for (int i = 0; i < 10; i++) {
 		make_spans(2000);
-		/* Starting a capture drains this thread's ring, however late the module's worker is. */
+		/* A new capture drains this thread's ring, however late the module's worker is. */
 		ktally_profile_free(ktally_profile_start(0, KTALLY_MIN_RING_SIZE));
 		ASSERT_EQ(0, ktally_profile_collect(collected));
 	}

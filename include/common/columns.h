@@ -79,14 +79,15 @@ static inline void columns_add_time(struct columns *columns, bool known, uint64_
 	columns_add(columns, known ? ktally_duration_text(text, ns) : "-");
 }
 
+typedef void (*columns_fill_fn)(struct columns *columns, const void *source);
+
 /*
  * @fill runs twice, to measure and to print. @all has KTALLY_MAX_COLUMNS or is
  * closed by an empty one. With no @lead, a table with no rows still has its titles;
  * with one, it has nothing at all.
  */
 static inline void columns_print(FILE *out, const char *lead, const struct column *all,
-				 void (*fill)(struct columns *columns, const void *source),
-				 const void *source)
+				 columns_fill_fn fill, const void *source)
 {
 	struct columns columns = { .all = all };
 

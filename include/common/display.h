@@ -86,10 +86,12 @@ static inline size_t ktally_text_width(const char *text)
  */
 static inline char *ktally_put_decimal(char *out, uint64_t value, int decimals)
 {
-	static const char pairs[] =
-		"00010203040506070809101112131415161718192021222324252627282930313233"
-		"34353637383940414243444546474849505152535455565758596061626364656667"
-		"6869707172737475767778798081828384858687888990919293949596979899";
+	static const char pairs[10][20] = {
+		"00010203040506070809", "10111213141516171819", "20212223242526272829",
+		"30313233343536373839", "40414243444546474849", "50515253545556575859",
+		"60616263646566676869", "70717273747576777879", "80818283848586878889",
+		"90919293949596979899",
+	};
 	char digits[2 * KTALLY_DECIMAL_SIZE];
 	char *const end = digits + KTALLY_DECIMAL_SIZE;
 	char *first = end;
@@ -100,8 +102,8 @@ static inline char *ktally_put_decimal(char *out, uint64_t value, int decimals)
 		*--first = '.';
 	}
 	for (; value >= 100; value /= 100)
-		first = memcpy(first - 2, &pairs[2 * (value % 100)], 2);
-	first = (char *)memcpy(first - 2, &pairs[2 * value], 2) + (value < 10);
+		first = memcpy(first - 2, (const char *)pairs + 2 * (value % 100), 2);
+	first = (char *)memcpy(first - 2, (const char *)pairs + 2 * value, 2) + (value < 10);
 	/* A copy of fixed size needs no call. */
 	memcpy(out, first, KTALLY_DECIMAL_SIZE);
 	return out + (end - first);
@@ -120,21 +122,24 @@ static inline char *ktally_put_trimmed(char *out, uint64_t value, int decimals)
 /* Four significant digits and a unit. Return @out. */
 static inline char *ktally_duration_text(char *out, uint64_t ns)
 {
-	static const struct {
-		double from, ns;
+	const uint64_t second = 1000000000;
+	const struct {
+		uint64_t from, ns;
 		const char *name;
 	} units[] = {
-		{ 3600e9, 3600e9, " h" }, { 600e9, 60e9, " min" }, { 1e9, 1e9, " s" },
-		{ 1e6, 1e6, " ms" }, { 1e3, 1e3, " us" }, { 0, 1, " ns" },
-	};
-	int decimals = 0, i = 0;
-	double number;
+		{ 3600 * second, 3600 * second, " h" }, { 600 * second, 60 * second, " min" },
+		{ second, second, " s" }, { 1000000, 1000000, " ms" }, { 1000, 1000, " us" },
+		{ 0, 1, " ns" },
+	}, *unit = units;
+	int decimals = 0;
+	uint64_t step;
 
-	while (ns < units[i].from)
-		i++;
-	for (number = ns / units[i].ns; decimals < 3 && number < 1000; decimals++)
-		number *= 10;
-	stpcpy(ktally_put_trimmed(out, number + 0.5, decimals), units[i].name);
+	while (ns < unit->from)
+		unit++;
+	for (step = unit->ns; step > 1 && ns < 1000 * step; step /= 10)
+		decimals++;
+	ns = ns / step + (2 * (ns % step) >= step);
+	stpcpy(ktally_put_trimmed(out, ns, decimals), unit->name);
 	return out;
 }
 

@@ -75,7 +75,9 @@ static uint64_t optional_number(void)
 
 static uint64_t to_time(const char *text)
 {
-	return strtod(text, NULL) * NS_PER_MS + 0.5;
+	uint64_t half_ns = strtod(text, NULL) * 2 * NS_PER_MS;
+
+	return (half_ns + 1) / 2;
 }
 
 static uint64_t next_time(void)

@@ -28,11 +28,17 @@ void replay_open(struct replay *replay, const char *path)
 	replay->decoder = allocated(ktally_decoder_new());
 }
 
-#define NOTIFY(replay, hook, ...) do {					\
-	if ((replay)->visitor->hook)					\
-		(replay)->visitor->hook(replay, ##__VA_ARGS__);		\
-	if ((replay)->onlooker && (replay)->onlooker->hook)		\
-		(replay)->onlooker->hook(replay, ##__VA_ARGS__);	\
+/* Calls a hook of the visitor and then of the onlooker, with the replay and any more arguments. */
+#define NOTIFY(which, hook, ...) do {							\
+	struct replay *told = (which);							\
+	const struct replay_visitor *visitors[] = { told->visitor, told->onlooker, NULL };	\
+											\
+	for (const struct replay_visitor **to = visitors; *to; to++) {			\
+		__auto_type call = (**to).hook;						\
+											\
+		if (call)								\
+			call(told, ##__VA_ARGS__);					\
+	}										\
 } while (0)
 
 static void end_sample(struct replay *replay)

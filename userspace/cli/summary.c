@@ -218,7 +218,7 @@ static struct summary_row finish_row(const struct series *series)
 		tally->held.ns += tally->open.ns;
 		note_rate(tally, tally->held, tally->last);
 		if (row.duration_ns)
-			row.mean = unit * (int64_t)(tally->delta - tally->unrated) / row.duration_ns;
+			row.mean = unit * (int64_t)(row.delta - tally->unrated) / row.duration_ns;
 	}
 	/* A negative multiplier swaps the two. */
 	if (tally->min <= tally->max) {

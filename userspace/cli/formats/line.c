@@ -10,10 +10,10 @@ struct encoded *encode_once(const char *text)
 {
 	char *json = encode_json(allocated(json_string(text)), 0);
 	size_t size = strlen(json);
-	struct encoded *encoded = allocated(malloc(sizeof(*encoded) + size));
+	struct encoded *encoded = allocated(malloc(sizeof(*encoded) + size + 1));
 
 	encoded->size = size;
-	memcpy(encoded->text, json, size);
+	memcpy(encoded->text, json, size + 1);
 	free(json);
 	return encoded;
 }

@@ -21,11 +21,11 @@ struct line {
 	const struct ktally_name_info *name;
 };
 
-static char *put_right(char *out, const char *text, const char *text_end, size_t width)
+static char *put_right(char *out, const char *cell, const char *cell_end, size_t width)
 {
-	size_t size = text_end - text, padding = size < width ? width - size : 0;
+	size_t size = cell_end - cell, padding = size < width ? width - size : 0;
 
-	return stpcpy(mempcpy((char *)memset(out, ' ', padding) + padding, text, size), "  ");
+	return stpcpy(mempcpy((char *)memset(out, ' ', padding) + padding, cell, size), "  ");
 }
 
 /* The caller ends the line. */
@@ -50,8 +50,12 @@ static void start_line(struct replay *replay, const struct line *line)
 static void start_span_line(struct replay *replay, const struct ktally_span_info *span,
 			    uint64_t time, const char *duration, const char *prefix)
 {
-	start_line(replay, &(struct line){ time, span->thread->pid, span->thread->tid, duration,
-					   span->depth, prefix, span->name });
+	const struct line line = {
+		time, span->thread->pid, span->thread->tid, duration, span->depth, prefix,
+		span->name
+	};
+
+	start_line(replay, &line);
 }
 
 static void print_tag(const struct ktally_span_info *span)
@@ -113,10 +117,12 @@ static void start_job_line(struct replay *replay, const struct ktally_job_info *
 {
 	struct figure duration = figure_duration(job->end - job->begin);
 	const char *outcome = job->ran ? duration.text : "cancelled";
+	const struct line line = {
+		job->begin, job->pid, job->tid, job->cut ? "cut short" : outcome, 0, prefix,
+		job->name
+	};
 
-	start_line(replay, &(struct line){ job->begin, job->pid, job->tid,
-					   job->cut ? "cut short" : outcome, 0, prefix,
-					   job->name });
+	start_line(replay, &line);
 	printf(" on core %" PRIu32, job->core);
 	if (job->id)
 		printf(", job %" PRIu64, job->id);

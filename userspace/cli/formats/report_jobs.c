@@ -93,30 +93,37 @@ static void fill_cores(struct columns *columns, const void *context)
 	}
 }
 
-#define NAME_COLUMNS	{ "JOB", false }, { "BACKEND", false }
-#define OWNER_COLUMNS	{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }
-#define TIME_COLUMNS	{ "JOBS", true }, { "MEAN WAIT", true }, { "MAX WAIT", true },	\
-			{ "MEAN RUN", true }, { "MAX RUN", true }, { "TOTAL RUN", true },	\
-			{ "SHARE", true }, {}
-#define COUNT_COLUMNS	{ "COUNTER", false }, { "JOBS", true }, { "TOTAL", true },	\
-			{ "PER JOB", true }, { "UNITS", false }, {}
+static void print_group(const struct job_rows *rows, bool of_owners)
+{
+	struct column times[] = {
+		{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }, { "JOBS", true },
+		{ "MEAN WAIT", true }, { "MAX WAIT", true }, { "MEAN RUN", true },
+		{ "MAX RUN", true }, { "TOTAL RUN", true }, { "SHARE", true }, {}
+	}, counts[] = {
+		{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }, { "COUNTER", false },
+		{ "JOBS", true }, { "TOTAL", true }, { "PER JOB", true }, { "UNITS", false }, {}
+	};
+	const struct source source = { rows, of_owners };
+	size_t first = 0;
+
+	/* A job's name stands in for the owner's two columns. */
+	if (!of_owners) {
+		first = 1;
+		times[first] = (struct column){ "JOB", false };
+		counts[first] = times[first];
+	}
+	columns_print(stdout, "\n", times + first, fill_times, &source);
+	columns_print(stdout, "\n", counts + first, fill_counts, &source);
+}
 
 void print_job_tables(const struct jobs *jobs)
 {
-	static const struct column name_times[] = { NAME_COLUMNS, TIME_COLUMNS };
-	static const struct column name_counts[] = { NAME_COLUMNS, COUNT_COLUMNS };
-	static const struct column owner_times[] = { OWNER_COLUMNS, TIME_COLUMNS };
-	static const struct column owner_counts[] = { OWNER_COLUMNS, COUNT_COLUMNS };
 	static const struct column cores[] = {
 		{ "BACKEND", false }, { "CORE", true }, { "JOBS", true }, { "BUSY", true },
 		{ "UTILISATION", true }, {}
 	};
-	const struct source names = { &jobs->by[JOBS_BY_NAME], false };
-	const struct source owners = { &jobs->by[JOBS_BY_PROCESS], true };
 
-	columns_print(stdout, "\n", name_times, fill_times, &names);
-	columns_print(stdout, "\n", name_counts, fill_counts, &names);
-	columns_print(stdout, "\n", owner_times, fill_times, &owners);
-	columns_print(stdout, "\n", owner_counts, fill_counts, &owners);
+	print_group(&jobs->by[JOBS_BY_NAME], false);
+	print_group(&jobs->by[JOBS_BY_PROCESS], true);
 	columns_print(stdout, "\n", cores, fill_cores, &jobs->by[JOBS_BY_CORE]);
 }

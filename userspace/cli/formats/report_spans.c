@@ -5,10 +5,6 @@
 #include "figure.h"
 #include "formats/formats.h"
 
-#define TIME_COLUMNS	{ "BACKEND", false }, { "COUNT", true }, { "CUT", true },	\
-			{ "TOTAL", true }, { "SELF", true }, { "MEAN", true },		\
-			{ "MIN", true }, { "MAX", true }, {}
-
 char *put_indent(char *out, uint32_t depth)
 {
 	size_t size = 2 * (depth < MAX_INDENTED_DEPTH ? depth : MAX_INDENTED_DEPTH);
@@ -34,6 +30,18 @@ static void add_row(struct columns *columns, const struct ktally_times *times, u
 	columns_add_time(columns, timed, times->max_ns);
 }
 
+static void print_rows(const char *lead, const char *title, columns_fill_fn fill,
+		       const void *source)
+{
+	const struct column columns[] = {
+		{ title, false }, { "BACKEND", false }, { "COUNT", true }, { "CUT", true },
+		{ "TOTAL", true }, { "SELF", true }, { "MEAN", true }, { "MIN", true },
+		{ "MAX", true }, {}
+	};
+
+	columns_print(stdout, lead, columns, fill, source);
+}
+
 static void fill_tree(struct columns *columns, const void *tree)
 {
 	for (const struct ktally_call_row *row = NULL; (row = ktally_call_tree_next(tree, row));)
@@ -42,9 +50,7 @@ static void fill_tree(struct columns *columns, const void *tree)
 
 void print_call_tree(const struct ktally_call_tree *tree)
 {
-	static const struct column columns[] = { { "CALL TREE", false }, TIME_COLUMNS };
-
-	columns_print(stdout, "\n", columns, fill_tree, tree);
+	print_rows("\n", "CALL TREE", fill_tree, tree);
 }
 
 static void fill_inference(struct columns *columns, const void *rows)
@@ -55,7 +61,6 @@ static void fill_inference(struct columns *columns, const void *rows)
 
 void print_inference(void *context, const struct ktally_inference_info *inference)
 {
-	static const struct column columns[] = { { "SPAN", false }, TIME_COLUMNS };
 	struct replay *replay = context;
 
 	print_line("Inference %" PRIu64 " of %s (%" PRId32 "): %s from %.6f s%s", inference->tag,
@@ -63,7 +68,7 @@ void print_inference(void *context, const struct ktally_inference_info *inferenc
 		   figure_duration(inference->end - inference->begin).text,
 		   (double)(int64_t)(inference->begin - replay->start.head.time) / NS_PER_SECOND,
 		   inference->cut ? ", cut short" : "");
-	columns_print(stdout, "", columns, fill_inference, inference->rows);
+	print_rows("", "SPAN", fill_inference, inference->rows);
 	putchar('\n');
 	replay->abandoned = ferror(stdout);
 }

@@ -155,18 +155,26 @@ static void print_measurement(struct printer *printer, const struct armnn_node *
 	close_level(printer, "}");
 }
 
-#define for_each_child(child, parent)							\
-	for (const struct armnn_node *child = (const void *)(parent)->first_child; child;	\
-	     child = (const void *)child->node.sibling)
+static const struct armnn_node *first_child(const struct tree_node *parent)
+{
+	return (const struct armnn_node *)parent->first_child;
+}
+
+static const struct armnn_node *sibling(const struct armnn_node *child)
+{
+	return (const struct armnn_node *)child->node.sibling;
+}
 
 static void open_event(struct printer *printer, const struct armnn_node *event, const char *name)
 {
+	const struct armnn_node *child;
+
 	printer->number++;
 	open_object(printer, name, NULL, "\"type\": \"Event\"");
 	print_measurement(printer, event, DURATION, NULL);
 	print_measurement(printer, event, START, "Start");
 	print_measurement(printer, event, STOP, "Stop");
-	for_each_child(child, &event->node)
+	for (child = first_child(&event->node); child; child = sibling(child))
 		if (child->is_measurement)
 			print_measurement(printer, child, REAL,
 					  child->name_taken ? child->node.name->backend : NULL);
@@ -193,12 +201,12 @@ static void print_events(struct printer *printer, const struct armnn_node *top, 
 static const struct armnn_node *find_inference(const struct ktally_armnn_tree *tree)
 {
 	const struct tree_node *tagged = &tree->tagged->node;
-	const struct armnn_node *longest = NULL;
+	const struct armnn_node *root, *longest = NULL;
 
 	/* One span around each inference is what Arm NN's EnqueueWorkload is. */
 	if (tagged->first_child)
 		return (const void *)(tagged->first_child->sibling ? tagged : tagged->first_child);
-	for_each_child(root, &tree->paths.root)
+	for (root = first_child(&tree->paths.root); root; root = sibling(root))
 		if (root != tree->tagged && (!longest || root->total_ns > longest->total_ns))
 			longest = root;
 	return longest;
@@ -207,14 +215,14 @@ static const struct armnn_node *find_inference(const struct ktally_armnn_tree *t
 static void print_document(struct printer *printer)
 {
 	const struct ktally_armnn_tree *tree = printer->tree;
-	const struct armnn_node *inference = find_inference(tree);
+	const struct armnn_node *root, *inference = find_inference(tree);
 
 	open_level(printer, "{");
 	new_line(printer);
 	open_level(printer, "\"ArmNN\": {");
 	if (inference)
 		print_events(printer, inference, "inference_measurements");
-	for_each_child(root, &tree->paths.root)
+	for (root = first_child(&tree->paths.root); root; root = sibling(root))
 		if (root != tree->tagged && root != inference)
 			print_events(printer, root, root->node.name->name);
 	close_level(printer, "}");

@@ -95,8 +95,8 @@ static void take_object(struct ktally_decoder *decoder, const struct ktally_reco
 
 	if (record->type == KTALLY_OBJECT_NAME) {
 		ktally_names_take(decoder, record);
-	} else if (record->type >= KTALLY_OBJECT_LABEL &&
-		   record->type <= KTALLY_OBJECT_RELATIONSHIP && record->kind <= KTALLY_LABEL_LINK) {
+	} else if (record->type >= KTALLY_OBJECT_LABEL && record->kind <= KTALLY_LABEL_LINK &&
+		   record->type <= KTALLY_OBJECT_RELATIONSHIP) {
 		ktally_copy_field(text, record->text, record->head.size - sizeof(*record));
 		NOTIFY(decoder, object, &object);
 	}

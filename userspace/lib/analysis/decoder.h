@@ -19,6 +19,9 @@ struct listening {
 	void *context;
 };
 
+TAILQ_HEAD(thread_list, decoded_thread);
+TAILQ_HEAD(job_list, begun_job);
+
 struct ktally_decoder {
 	struct listening listeners[MAX_LISTENERS + 1];	/* closed by an empty one */
 	int error;			/* the first errno; it ends the decoding */
@@ -31,10 +34,10 @@ struct ktally_decoder {
 	struct ktally_name_info *unnamed;
 
 	struct ktally_map threads;	/* by process and thread */
-	TAILQ_HEAD(, decoded_thread) live_threads;
+	struct thread_list live_threads;
 
 	struct ktally_map jobs;		/* by backend and serial */
-	TAILQ_HEAD(, begun_job) begun_jobs;
+	struct job_list begun_jobs;
 };
 
 /* The public parts come first. Each analysis has a field, which saves it a look-up. */
@@ -58,7 +61,6 @@ struct decoded_span {
 
 struct decoded_thread {
 	struct ktally_thread_info info;
-	TAILQ_ENTRY(decoded_thread) link;
 	uint64_t position;
 	uint64_t time;
 	uint64_t tag;
@@ -68,12 +70,17 @@ struct decoded_thread {
 	uint64_t operands[MAX_OPERANDS];
 	unsigned int nr_operands;
 	struct ktally_map armnn_repeats;
+
+	TAILQ_ENTRY(decoded_thread) link;
 };
 
 #define NOTIFY(decoder, hook, ...) do {							\
-	for (const struct listening *to = (decoder)->listeners; to->listener; to++)	\
-		if (to->listener->hook)							\
-			to->listener->hook(to->context, ##__VA_ARGS__);			\
+	for (const struct listening *to = (decoder)->listeners; to->listener; to++) {	\
+		__auto_type call = (*to->listener).hook;				\
+											\
+		if (call)								\
+			call(to->context, ##__VA_ARGS__);				\
+	}										\
 } while (0)
 
 static inline struct decoded_span *decoded(struct ktally_span_info *span)

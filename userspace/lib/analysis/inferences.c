@@ -9,6 +9,7 @@ struct inference {
 	struct ktally_inference_info info;
 	struct ktally_inference_row *last_row;
 	size_t nr_open;
+
 	TAILQ_ENTRY(inference) link;	/* while no span is open */
 };
 
@@ -18,6 +19,7 @@ struct ktally_inferences {
 	void *context;
 	struct ktally_map by_tag;	/* and process */
 	struct ktally_map rows;		/* by inference and name */
+
 	TAILQ_HEAD(, inference) idle;	/* the longest idle first */
 };
 
