@@ -122,6 +122,22 @@ const char *ktally_definition_source(const struct ktally_definition *definition)
 	return definition->flags & KTALLY_COUNTER_PUSHED ? "pushed" : "inline";
 }
 
+int ktally_definition_may_join(const struct ktally_definition *have,
+			       const struct ktally_definition *want, char *why)
+{
+	int err = ktally_definition_agree(&have->info, &want->info, why);
+
+	if (err)
+		return err;
+	if ((have->flags ^ want->flags) & KTALLY_COUNTER_REPORTED)
+		return ktally_refuse(why, EEXIST, "%s is already defined with the source %s",
+				     have->info.key, ktally_definition_source(have));
+	if (ktally_is_driver(want->owner) && have->info.public != want->info.public)
+		return ktally_refuse(why, EEXIST, "%s is already defined with public = %d",
+				     have->info.key, have->info.public);
+	return 0;
+}
+
 /* Check that @want may join @have. Return 1 if it supplied text that @have lacked. */
 int ktally_definition_merge(struct ktally_definition *have, const struct ktally_definition *want,
 			    char *why)
@@ -132,15 +148,9 @@ int ktally_definition_merge(struct ktally_definition *have, const struct ktally_
 	int err;
 
 	lockdep_assert_held(&ktally_lock);
-	err = ktally_definition_agree(&have->info, &want->info, why);
+	err = ktally_definition_may_join(have, want, why);
 	if (err)
 		return err;
-	if ((have->flags ^ want->flags) & KTALLY_COUNTER_REPORTED)
-		return ktally_refuse(why, EEXIST, "%s is already defined with the source %s",
-				     have->info.key, ktally_definition_source(have));
-	if (ktally_is_driver(want->owner) && have->info.public != want->info.public)
-		return ktally_refuse(why, EEXIST, "%s is already defined with public = %d",
-				     have->info.key, have->info.public);
 
 	for (size_t i = 0; i < KTALLY_NR_TEXT_FIELDS; i++) {
 		if (!*ktally_text_get(&raw, i) && *ktally_text_get(&want->info, i)) {

@@ -68,6 +68,8 @@ struct ktally_definition *ktally_definition_create(const struct ktally_counter_i
 						   enum ktally_source source, kuid_t owner,
 						   char *why);
 struct ktally_definition *ktally_definition_create_builtin(enum ktally_builtin_id id, char *why);
+int ktally_definition_may_join(const struct ktally_definition *have,
+			       const struct ktally_definition *want, char *why);
 int ktally_definition_merge(struct ktally_definition *have, const struct ktally_definition *want,
 			    char *why);
 void ktally_definition_put(struct ktally_definition *definition);

@@ -192,10 +192,16 @@ static void unlist(struct ktally_definition *definition)
 	ktally_definition_put(definition);
 }
 
-/* Whether @have yields its key to @want: no process can keep a key from a driver. */
+/* No process can keep a key from a driver, and nor can what a driver that is gone left behind. */
 static bool gives_way(const struct ktally_definition *have, const struct ktally_definition *want)
 {
-	return ktally_is_driver(want->owner) && !ktally_is_driver(have->owner);
+	char why[KTALLY_WHY_SIZE];
+
+	if (!ktally_is_driver(want->owner))
+		return false;
+	return !ktally_is_driver(have->owner) ||
+	       ((have->flags & KTALLY_COUNTER_DRIVER) && !have->instances[0].nr_shares &&
+		ktally_definition_may_join(have, want, why));
 }
 
 /* A listed definition that has one of @want's keys: one that stands, or one that gives way. */

@@ -26,7 +26,6 @@ struct ktally_group {
 	bool declared_openly;	/* by a process */
 	bool shown;		/* to readers without CAP_PERFMON */
 	bool sized;		/* someone stated the size; else a device's follows its counters */
-	bool sized_by_driver;
 	char name[];
 };
 
@@ -83,15 +82,15 @@ static void review(struct ktally_group *group)
 	kfree(group);
 }
 
-/* What a process said of a device's size does not bind the device's driver. */
+/* A driver knows its device best, whatever was said before. */
 static bool size_binds(const struct ktally_group *group, kuid_t uid)
 {
-	return ktally_is_driver(uid) ? group->sized_by_driver : group->sized;
+	return group->sized && !ktally_is_driver(uid);
 }
 
 static bool may_resize(const struct ktally_group *group, kuid_t uid)
 {
-	return !size_binds(group, uid) && (ktally_is_driver(uid) || !group->nr_of_drivers);
+	return ktally_is_driver(uid) || (!group->sized && !group->nr_of_drivers);
 }
 
 static void count_member(struct ktally_group *group, const struct ktally_definition *member,
@@ -163,10 +162,9 @@ struct ktally_group *ktally_group_prepare(const struct ktally_backend_group *dec
 	if (IS_ERR(group))
 		return group;
 
-	/* An unstated size can only grow, unless a driver overrules processes. */
+	/* A size that follows the counters can only grow. */
 	if (size && size != group->size &&
-	    (!may_resize(group, uid) ||
-	     (size < group->size && (!ktally_is_driver(uid) || group->nr_of_drivers))))
+	    (!may_resize(group, uid) || (size < group->size && !ktally_is_driver(uid))))
 		return ERR_PTR(ktally_refuse(why, EEXIST, "the %s \"%s\" already has the size %u",
 					     type_names[group->type], group->name, group->size));
 	group->nr_prepared++;
@@ -178,7 +176,6 @@ void ktally_group_conclude(struct ktally_group *group, u32 size, kuid_t uid, boo
 	if (keep && size) {
 		group->size = size;
 		group->sized = true;
-		group->sized_by_driver |= ktally_is_driver(uid);
 	}
 	if (keep) {
 		group->declared = true;

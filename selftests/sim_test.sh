@@ -57,7 +57,6 @@ test_every_core_is_found() {
 		exits 0 ktally list --devices
 		has out "^npu0 .* $cores\$"
 		rmmod ktally_sim
-		ktally prune
 	done
 	exits 1 insmod "$suite/ktally_sim.ko" cores=65
 }

@@ -170,7 +170,8 @@ struct ktally_job {
  * ktally_counter_register() - define a counter, or join another driver's equal one
  * @info: the definition; its strings are copied
  *
- * A definition that a process made under the same key gives way.
+ * A definition that a process made under the same key gives way, as does a
+ * different one whose driver is gone.
  *
  * Context: may sleep.
  * Return: the counter (core 0 of a per-core one), or an ERR_PTR() with the
