@@ -70,7 +70,7 @@ void timeline_end_thread(void *replay __attribute__((unused)), struct ktally_thr
 	if (track)
 		track->labels = json_pack("{s:I, s:I, s:s, s:s, s:i, s:i}",
 					  "group", (json_int_t)thread->process,
-					  "order", (json_int_t)thread->thread,
+					  "order", (json_int_t)thread->tid,
 					  "group_title", thread->process_comm,
 					  "title", thread->thread_comm,
 					  "pid", thread->pid, "tid", thread->tid);

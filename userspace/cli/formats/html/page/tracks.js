@@ -16,6 +16,15 @@ function hatching(context) {
 	return context.createPattern(tile, "repeat");
 }
 
+// A span that was cut short may have ended at any time after its begin.
+function fading(context, left, right) {
+	const gradient = context.createLinearGradient(left, 0, right + 1, 0);
+
+	gradient.addColorStop(0, context.fillStyle);
+	gradient.addColorStop(1, `${context.fillStyle}30`);
+	return gradient;
+}
+
 function sliceTitle({ name, details }) {
 	const [count, , , mixed] = details.merged ?? [];
 
@@ -46,6 +55,8 @@ function drawSlice(context, slice, hatch) {
 		context.fill(new Path2D(`M${left} ${middle - 6}l5 6l-5 6l-5 -6z`));
 		return;
 	}
+	if (details.cut && !details.merged)
+		context.fillStyle = fading(context, left, right);
 	context.fillRect(left, top, width, height);
 	if (details.merged) {
 		context.fillStyle = hatch;
