@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: MIT
 /*
  * Runs a small network on Arm NN's CpuRef backend and counts its work with
- * libktally: in the built-in counters, and in some of its own.
+ * libktally: in the built-in counters, and in some of its own. Spans show where
+ * each inference's time goes. If ktally_sim.ko is loaded, each also gives that
+ * device some jobs, which take time but compute nothing.
  */
 #include <array>
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
+#include <system_error>
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <armnn/ArmNN.hpp>
 #include <ktally.h>
+#include <linux/ktally_sim.h>
 
 namespace
 {
@@ -56,6 +65,50 @@ struct Counters {
 	ktally_counter *backlog = own("Backlog", "inferences", KTALLY_GAUGE);
 };
 
+/* Without the device, it does nothing. */
+class SimulatedNpu
+{
+public:
+	SimulatedNpu() = default;
+	SimulatedNpu(const SimulatedNpu &) = delete;
+	SimulatedNpu &operator=(const SimulatedNpu &) = delete;
+
+	~SimulatedNpu()
+	{
+		if (fd >= 0)
+			close(fd);
+	}
+
+	/* The id links each job to the span that is open now. */
+	void submit(const char *name, unsigned int tiles, uint64_t tile_us) const
+	{
+		for (unsigned int i = 0; i < tiles; i++) {
+			ktally_sim_job job = {};
+
+			job.size = sizeof(job);
+			job.id = ktally_job_id();
+			job.run_ns = tile_us * 1000;
+			std::snprintf(job.name, sizeof(job.name), "%s", name);
+			request(KTALLY_SIM_IOC_SUBMIT, &job);
+		}
+		ktally_measure("tiles", tiles, "jobs");
+	}
+
+	void wait() const
+	{
+		request(KTALLY_SIM_IOC_WAIT, nullptr);
+	}
+
+private:
+	void request(unsigned long number, void *argument) const
+	{
+		if (fd >= 0 && ioctl(fd, number, argument))
+			throw std::system_error(errno, std::generic_category(), KTALLY_SIM_DEVICE);
+	}
+
+	const int fd = open(KTALLY_SIM_DEVICE, O_RDWR | O_CLOEXEC);
+};
+
 /* Fills an array with a pattern in [-1, 1] that differs from seed to seed. */
 template <typename Array> Array pattern(long seed)
 {
@@ -95,6 +148,7 @@ armnn::INetworkPtr build_network(const Weights &weights)
 
 armnn::NetworkId load_network(armnn::IRuntime &runtime, const Weights &weights)
 {
+	KTALLY_SPAN("CpuRef", "LoadNetwork");
 	armnn::NetworkId id = 0;
 	std::string error;
 	auto optimized = armnn::Optimize(*build_network(weights), { armnn::Compute::CpuRef },
@@ -107,6 +161,7 @@ armnn::NetworkId load_network(armnn::IRuntime &runtime, const Weights &weights)
 
 Output infer(armnn::IRuntime &runtime, armnn::NetworkId id, const Input &input)
 {
+	KTALLY_SPAN("CpuRef", "EnqueueWorkload");
 	Output output = {};
 	const armnn::ConstTensor in(runtime.GetInputTensorInfo(id, BINDING), input.data());
 	const armnn::Tensor out(runtime.GetOutputTensorInfo(id, BINDING), output.data());
@@ -119,6 +174,8 @@ Output infer(armnn::IRuntime &runtime, armnn::NetworkId id, const Input &input)
 
 void check_output(const Weights &weights, const Input &input, const Output &output)
 {
+	KTALLY_SPAN("App", "check output");
+
 	for (unsigned int o = 0; o < OUTPUTS; o++) {
 		float sum = 0;
 
@@ -129,9 +186,33 @@ void check_output(const Weights &weights, const Input &input, const Output &outp
 	}
 }
 
+/* Busier frames have more tiles than the device has cores, so some of them queue. */
+void denoise(const SimulatedNpu &npu, long frame)
+{
+	KTALLY_SPAN("Offload", "denoise frame");
+
+	npu.submit("denoise", 3 + frame % 4, 900);
+	npu.wait();
+}
+
+void start_encoding(const SimulatedNpu &npu)
+{
+	KTALLY_SPAN("Offload", "start encoding");
+
+	npu.submit("encode", 2, 1600);
+}
+
+void finish_encoding(const SimulatedNpu &npu)
+{
+	KTALLY_SPAN("Offload", "finish encoding");
+
+	npu.wait();
+}
+
 void run(long inferences)
 {
 	const Counters counters;
+	const SimulatedNpu npu;
 	const auto weights = pattern<Weights>(1);
 	const auto runtime = armnn::IRuntime::Create(armnn::IRuntime::CreationOptions());
 	const armnn::NetworkId id = load_network(*runtime, weights);
@@ -140,10 +221,17 @@ void run(long inferences)
 	ktally_set(counters.backlog, inferences);
 
 	for (long n = 0; n < inferences; n++) {
+		ktally_tag(n + 1);
+		KTALLY_SPAN("App", "inference");
+
+		denoise(npu, n);
+		start_encoding(npu);
+
 		const auto input = pattern<Input>(n);
 		const Output output = infer(*runtime, id, input);
 
 		check_output(weights, input, output);
+		finish_encoding(npu);
 		ktally_inc(counters.inferences);
 		ktally_add(counters.input_bytes, sizeof(input));
 		for (float value : output)
@@ -151,6 +239,7 @@ void run(long inferences)
 		ktally_sub(counters.backlog, 1);
 	}
 
+	ktally_tag(0);
 	if (runtime->UnloadNetwork(id) != armnn::Status::Success)
 		throw std::runtime_error("cannot unload the network");
 	ktally_inc(counters.unloads);
