@@ -148,6 +148,7 @@ static void directory_stop(struct seq_file *file, void *row)
 static int directory_row(struct seq_file *file, void *row)
 {
 	const struct ktally_instance *instance = row;
+	const struct ktally_counter_info *info;
 	struct ktally_value total;
 
 	if (row == SEQ_START_TOKEN) {
@@ -156,10 +157,15 @@ static int directory_row(struct seq_file *file, void *row)
 		return 0;
 	}
 	total = ktally_counter_value(instance, &everything);
-	seq_printf(file, "%6u %-40s %20lld%c %-7s %-6s %9u  %s\n", instance->id, instance->key,
+	seq_printf(file, "%6u %-40s %20lld%c %-7s %-6s %9u  ", instance->id, instance->key,
 		   total.value, total.flags ? '?' : ' ', kind_of(instance),
-		   ktally_definition_source(instance->definition), instance->nr_shares,
-		   instance->definition->info.units);
+		   ktally_definition_source(instance->definition), instance->nr_shares);
+	/* The total is raw, so its unit includes the multiplier. */
+	info = &instance->definition->info;
+	if ((s64)info->multiplier.numerator != info->multiplier.denominator)
+		seq_printf(file, "%d/%u ", info->multiplier.numerator,
+			   info->multiplier.denominator);
+	seq_printf(file, "%s\n", info->units);
 	return 0;
 }
 

@@ -15,12 +15,12 @@ start_provider() {
 }
 
 test_directory() {
-	ktally define test Level --gauge --units °C
+	ktally define test Level --gauge --units °C --multiplier 1/10
 	ktally set test.level -7
 	start_provider define hits add 12
 	has $debugfs/directory '^ +ID KEY +TOTAL  KIND +SOURCE PROVIDERS  UNITS$'
 	has $debugfs/directory '^ +4 armnn_runtime.inferences_run +0  counter inline +0  inferences$'
-	has $debugfs/directory ' test.level +-7  gauge +inline +0  °C$'
+	has $debugfs/directory ' test.level +-7  gauge +inline +0  1/10 °C$'
 	has $debugfs/directory ' test.hits +12  counter inline +1 '
 }
 
