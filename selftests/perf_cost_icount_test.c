@@ -94,7 +94,7 @@ TEST(an_event_costs_about_as_much_as_a_software_event)
 	one = cost_with(attr) - bare;
 	start_providers(99);
 	hundred = cost_with(attr) - bare;
-	TH_LOG("out and in: %lld; page-faults adds %lld; ktally adds %lld, or %lld with 100 providers",
+	TH_LOG("out and in: %lld; page-faults +%lld; ktally +%lld, or +%lld with 100 providers",
 	       bare, software, one, hundred);
 	EXPECT_GT(software, 0);
 	EXPECT_LT(one, software * 3 / 2);

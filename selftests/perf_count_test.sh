@@ -164,11 +164,12 @@ test_total_is_exact_while_its_event_changes_cpu() {
 test_samples_name_the_functions_that_add() {
 	ktally define test Hits
 	hide_kernel_symbols
-	exits 0 perf record -o perf.data --no-buildid --no-bpf-event -c 1000000 \
+	# An emulated CPU on a busy host would never get out of a faster timer.
+	exits 0 perf record -o perf.data --no-buildid --no-bpf-event -c 10000000 \
 		-e "{cpu-clock,$hits}:S" perf_load functions
 	exits 0 perf script -i perf.data -F event,period,ip,sym
 	# A sample gets all that was added since the last, so shares are near and not exact.
-	awk '$2 ~ /test.hits/ { added[$4] += $1 / 2e7 }
+	awk -v total="$(ktally get test.hits)" '$2 ~ /test.hits/ { added[$4] += $1 * 4 / total }
 		END { printf "%.0f %.0f %.0f\n", added["add_ones"], added["add_nothing"],
 			added["add_threes"] }' out >shares
 	consists_of shares '1 0 3'

@@ -114,13 +114,14 @@ static pid_t start_noise(void)
 {
 	pid_t pid = must_fork();
 
-	for (int turn = 0; !pid; turn++) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (pid)
+		return pid;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	for (int turn = 0;; turn++) {
 		move_to_cpu(turn % 2);
 		ktally_inc(must_register("storm", KTALLY_COUNTER));
 		usleep(200);
 	}
-	return pid;
 }
 
 /* What an event on the storm's tasks, or on every task, counts beside another provider. */

@@ -34,7 +34,9 @@ static bool refusing;
 
 static void push(struct ktally_backend *backend, uint32_t id, int64_t value)
 {
-	if (ktally_backend_push(backend, 0, &(struct ktally_value){ .id = id, .value = value }, 1))
+	struct ktally_value reading = { .id = id, .value = value };
+
+	if (ktally_backend_push(backend, 0, &reading, 1))
 		errx(EXIT_FAILURE, "%s", ktally_error());
 }
 

@@ -21,6 +21,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <ktally.h>
@@ -28,7 +29,7 @@
 #define NAP_US		5000
 #define LIFETIME_S	60
 #define THREADS		4
-#define FUNCTION_TURNS	20000000
+#define FUNCTION_TURNS	100000
 
 static struct ktally_counter *hits;
 static int nr_cpus;
@@ -164,11 +165,18 @@ static __attribute__((noipa)) void add_threes(void)
 	SPIN(3);
 }
 
+/* Each is called as often as the first, which gets half a second on a machine of any speed. */
 static void run_functions(void)
 {
-	add_ones();
-	add_nothing();
-	add_threes();
+	clock_t end = clock() + CLOCKS_PER_SEC / 2;
+	int calls;
+
+	for (calls = 0; clock() < end; calls++)
+		add_ones();
+	for (int i = 0; i < calls; i++)
+		add_nothing();
+	for (int i = 0; i < calls; i++)
+		add_threes();
 }
 
 static const struct {
