@@ -44,7 +44,7 @@ static bool is_another_core(const struct ktally_job *job, const struct ktally_in
 
 /* Return how many values were read. If *@lines runs out, the job goes without its counts. */
 static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_job *job,
-			  struct ktally_value *values, u32 nr_per_job, int *lines)
+			  struct ktally_value *values, u32 nr_per_job, u64 now, int *lines)
 {
 	u32 count = 0;
 
@@ -60,7 +60,9 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 			return 0;
 		}
 		values[count++] = (struct ktally_value){
-			.id = column->id, .value = ktally_view_read(&column->view)
+			.id = column->id,
+			.flags = ktally_instance_is_stale(instance, now) * KTALLY_VALUE_STALE,
+			.value = ktally_view_read(&column->view),
 		};
 	}
 	return count;
@@ -81,7 +83,7 @@ static void put_job(struct ktally_capture *capture, const struct ktally_job *job
 		stream->loss.lost_jobs += stream->open;
 		return;
 	}
-	count = sample_for_job(capture, job, record->values, count, lines);
+	count = sample_for_job(capture, job, record->values, count, now, lines);
 	*record = (struct ktally_record_job){
 		.head = { struct_size(record, values, count), KTALLY_RECORD_JOB, flags, now },
 		.id = job->id,

@@ -360,9 +360,11 @@ static int do_doorbell(struct file *file, union ktally_argument *arg, char *why)
 {
 	struct ktally_tracer *tracer = tracer_of(file, why);
 
-	if (!IS_ERR(tracer))
+	if (IS_ERR(tracer))
+		return PTR_ERR(tracer);
+	if (!(arg->req.flags & KTALLY_DOORBELL_URGENT) || !ktally_threads_try_drain_own(tracer))
 		ktally_tracer_drain_soon(tracer);
-	return PTR_ERR_OR_ZERO(tracer);
+	return 0;
 }
 
 static int do_declare(struct file *file, union ktally_argument *arg, char *why)
@@ -425,7 +427,7 @@ static const struct ktally_command commands[] = {
 	KTALLY_COMMAND(UPDATE, do_update, ktally_update, KTALLY_RESERVED(ktally_update),
 		       .flags = KTALLY_UPDATE_SET | KTALLY_UPDATE_STANDING, .answers = true),
 	KTALLY_COMMAND(READ, do_read, ktally_read, KTALLY_RESERVED(ktally_read)),
-	KTALLY_COMMAND(DOORBELL, do_doorbell, ktally_request),
+	KTALLY_COMMAND(DOORBELL, do_doorbell, ktally_request, .flags = KTALLY_DOORBELL_URGENT),
 	KTALLY_COMMAND(JOIN, do_join, ktally_join, .locked = true),
 	KTALLY_COMMAND(INFO, do_info, ktally_info, .locked = true, .answers = true),
 	KTALLY_COMMAND(DEFINE, do_define, ktally_define, .answers = true),

@@ -183,6 +183,22 @@ void ktally_threads_drain_next(struct ktally_tracer *tracer)
 	drain(thread, false);
 }
 
+/* The worker is behind, so the calling thread does its own draining rather than lose spans. */
+bool ktally_threads_try_drain_own(struct ktally_tracer *tracer)
+{
+	struct thread *thread;
+
+	if (!mutex_trylock(&ktally_lock))
+		return false;
+	list_for_each_entry(thread, &tracer->threads, node) {
+		if (thread->pid == task_pid(current))
+			drain(thread, false);
+		cond_resched();
+	}
+	mutex_unlock(&ktally_lock);
+	return true;
+}
+
 static void uncharge(kuid_t uid)
 {
 	ktally_quota_uncharge(uid, KTALLY_QUOTA_PROVIDER_KIB, RING_KIB);

@@ -55,7 +55,8 @@ void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner);
 bool ktally_objects_send(struct ktally_tracer *tracer, struct ktally_capture *capture, bool last);
 void ktally_objects_free(struct ktally_tracer *tracer);
 
-/* thread.c. The first takes ktally_lock. */
+/* thread.c. The first two take ktally_lock. */
+bool ktally_threads_try_drain_own(struct ktally_tracer *tracer);
 int ktally_thread_create(struct ktally_tracer *tracer, struct file *session, char *why);
 void ktally_threads_drain_next(struct ktally_tracer *tracer);
 

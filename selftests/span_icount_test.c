@@ -59,4 +59,17 @@ TEST(stamps_are_within_2us_of_the_clock_and_never_fall)
 	EXPECT_GT(tight, ROUNDS * 9 / 10);
 }
 
+/* The CPUs take turns, so the worker on the other one is far behind. */
+TEST(one_thread_flat_out_loses_nothing)
+{
+	struct recording capture;
+
+	start_tracing(&capture, open_fresh(), 0);
+	for (int i = 0; i < 100000; i++)
+		ktally_span_end(ktally_span_begin("app", "fast"));
+	finish(&capture);
+	EXPECT_EQ(0, capture.loss.lost_spans);
+	EXPECT_EQ(200000, census_of(&capture).events);
+}
+
 TEST_HARNESS_MAIN

@@ -167,6 +167,28 @@ TEST(a_full_thread_ring_loses_whole_spans)
 	EXPECT_EQ(census.of_type[KTALLY_EVENT_BEGIN], census.of_type[KTALLY_EVENT_END]);
 }
 
+TEST(a_measurement_never_lands_on_the_span_around_an_unrecorded_one)
+{
+	struct recording capture;
+
+	start_tracing(&capture, open_fresh(), 0);
+	{
+		KTALLY_SPAN("app", "outer");
+
+		ktally_thread_enable(false);
+		{
+			KTALLY_SPAN("app", "unrecorded");
+
+			ktally_thread_enable(true);
+			one_span();
+			ktally_measure("inner", 1, "");
+		}
+		ktally_measure("outer", 2, "");
+	}
+	finish(&capture);
+	EXPECT_STREQ("0(app:outer 1(app:one 1) :outer=2 0) ", story_of(&capture));
+}
+
 TEST(instruments_measure_each_span)
 {
 	int fd = open_fresh();

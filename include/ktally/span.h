@@ -17,7 +17,7 @@ extern "C" {
 
 struct ktally_counter;
 
-/* An open span, or NULL if it is not being recorded. End it on its thread, innermost first. */
+/* An open span, which may be NULL. End it on its thread, innermost first. */
 struct ktally_span;
 
 struct ktally_span *ktally_span_begin(const char *backend, const char *name);

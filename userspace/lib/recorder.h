@@ -23,8 +23,8 @@ struct ktally_span {
 	bool disabled;
 	bool exited;
 	bool busy;		/* in the slow path, which a signal or malloc() may enter again */
-	bool rang;		/* the doorbell, when the module's tail was at @rang_at */
-	uint32_t rang_at;
+	uint32_t rang_at;	/* where the head was when it last rang the doorbell */
+	uint32_t dropped_at;	/* 1 + the depth of the innermost open span that was lost, or 0 */
 	uint32_t generation;	/* of the connection that it last tried to get a ring from */
 	uint64_t tag, written_tag;
 	struct ktally_instruments *instruments;
@@ -108,7 +108,7 @@ void ktally_leave(struct ktally_span *thread);
 extern __thread struct ktally_span ktally_this_thread;
 bool ktally_tracer_attach(struct ktally_span *thread);
 bool ktally_tracer_watch_exit(struct ktally_span *thread);
-void ktally_tracer_ring_doorbell(void);
+void ktally_tracer_ring_doorbell(uint32_t flags);
 void ktally_tracer_declare(const struct ktally_record_object *object, uint64_t owner);
 void ktally_tracer_declare_locked(const struct ktally_record_object *object, uint64_t owner);
 void ktally_tracer_forget(uint64_t owner);

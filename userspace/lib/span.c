@@ -4,8 +4,9 @@
 
 #include "recorder.h"
 
-/* The low bit of a span says that it has instruments to read at its end. */
-#define INSTRUMENTED 1
+/* The low bits of a span say that its end has more to do. */
+#define INSTRUMENTED	1
+#define DROPPED		2	/* the other bits are then the thread's @dropped_at from before */
 
 bool ktally_is_listening(void)
 {
@@ -13,26 +14,32 @@ bool ktally_is_listening(void)
 			       __ATOMIC_RELAXED);
 }
 
-static void ring_once(struct ktally_span *thread, uint32_t tail)
+static uint32_t load_tail(const struct ktally_span *thread)
 {
-	if (thread->rang && thread->rang_at == tail)
-		return;
-	thread->rang = true;
-	thread->rang_at = tail;
-	ktally_tracer_ring_doorbell();
+	/* Pairs with the module's release: it is done with the events below its tail. */
+	return __atomic_load_n(&thread->shared->tail, __ATOMIC_ACQUIRE);
+}
+
+/* From half full, once for each eighth of a ring that is written or lost. Return the tail. */
+static uint32_t ring_if_due(struct ktally_span *thread)
+{
+	uint32_t size = thread->mask + 1, tail = load_tail(thread), waiting = thread->head - tail;
+	uint32_t progress = thread->head + thread->depth + thread->shared->lost;
+
+	if (waiting + thread->depth < size / 2 || progress - thread->rang_at < size / 8)
+		return tail;
+	thread->rang_at = progress;
+	ktally_tracer_ring_doorbell(waiting >= size / 4 * 3 ? KTALLY_DOORBELL_URGENT : 0);
+	return load_tail(thread);
 }
 
 /* Also sets how far the fast path may go: to half full, and from there an eighth at a time. */
 static bool has_room(struct ktally_span *thread, uint32_t count)
 {
-	/* Pairs with the module's release: it is done with the events below its tail. */
-	uint32_t tail = __atomic_load_n(&thread->shared->tail, __ATOMIC_ACQUIRE);
 	uint32_t size = thread->mask + 1, instruments = ktally_instruments_slots(thread);
-	uint32_t used = thread->head - tail + thread->depth;
+	uint32_t tail = ring_if_due(thread), used = thread->head - tail + thread->depth;
 	uint32_t next = used < size / 2 ? size / 2 : used + size / 8;
 
-	if (used >= size / 2)
-		ring_once(thread, tail);
 	/* One more for a tag. */
 	if (used > size || count + 1 + instruments > size - used) {
 		ktally_slow_down(thread);
@@ -80,6 +87,24 @@ void ktally_leave(struct ktally_span *thread)
 	thread->busy = false;
 }
 
+/* For what attaches to the innermost open span: that may be one that was lost. */
+static struct ktally_span *enter_span(void)
+{
+	const struct ktally_span *thread = &ktally_this_thread;
+
+	return thread->depth && thread->dropped_at != thread->depth + 1 ? ktally_enter(1) : NULL;
+}
+
+static struct ktally_span *drop_span(struct ktally_span *thread)
+{
+	uintptr_t span = (uintptr_t)thread->dropped_at << 2 | DROPPED;
+
+	if (!thread->depth)
+		return NULL;
+	thread->dropped_at = thread->depth + 1;
+	return (struct ktally_span *)span;
+}
+
 static inline struct ktally_span *open_span(struct ktally_span *thread, uint32_t name)
 {
 	ktally_put(thread, KTALLY_EVENT_BEGIN, name, ktally_stamp(thread));
@@ -96,7 +121,7 @@ static __attribute__((noinline)) struct ktally_span *begin_slowly(uint32_t *site
 	bool instrumented;
 
 	if (!thread)
-		return NULL;
+		return drop_span(&ktally_this_thread);
 	if (!name)
 		name = ktally_name(backend, text);
 	/* The module has the name before any other thread can use it. */
@@ -133,18 +158,24 @@ static inline void close_span(struct ktally_span *thread, uint64_t stamp)
 	ktally_put(thread, KTALLY_EVENT_END, 0, stamp);
 }
 
-static __attribute__((noinline)) void end_instrumented(struct ktally_span *thread)
+static __attribute__((noinline)) void end_slowly(uintptr_t span)
 {
-	uint64_t stamp = ktally_stamp(thread);
+	struct ktally_span *thread = &ktally_this_thread;
+	uint64_t stamp;
 
+	if (span & DROPPED) {
+		thread->dropped_at = span >> 2;
+		return;
+	}
+	stamp = ktally_stamp(thread);
 	ktally_instruments_end(thread);
 	close_span(thread, stamp);
 }
 
 void ktally_span_end(struct ktally_span *span)
 {
-	if (__builtin_expect((uintptr_t)span & INSTRUMENTED, 0))
-		end_instrumented((struct ktally_span *)((char *)span - INSTRUMENTED));
+	if (__builtin_expect((uintptr_t)span & (INSTRUMENTED | DROPPED), 0))
+		end_slowly((uintptr_t)span);
 	else if (span)
 		close_span(span, ktally_stamp(span));
 }
@@ -163,7 +194,7 @@ void ktally_instant(const char *backend, const char *name)
 
 void ktally_measure(const char *name, double value, const char *units)
 {
-	struct ktally_span *thread = ktally_this_thread.depth ? ktally_enter(1) : NULL;
+	struct ktally_span *thread = enter_span();
 
 	if (!thread)
 		return;
@@ -187,7 +218,7 @@ uint64_t ktally_job_id(void)
 {
 	static uint32_t last;
 	uint64_t id = ktally_tracer_id_prefix() | __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
-	struct ktally_span *thread = ktally_this_thread.depth ? ktally_enter(1) : NULL;
+	struct ktally_span *thread = enter_span();
 
 	if (thread) {
 		ktally_put(thread, KTALLY_EVENT_JOB, 0, id);

@@ -157,7 +157,7 @@ static void attach(struct ktally_span *thread)
 	thread->mask = tracer.layout.nr_events - 1;
 	thread->cycles = tracer.layout.cycles;
 	thread->head = 0;
-	thread->rang = false;
+	thread->rang_at = 0;
 	thread->written_tag = 0;
 	ktally_slow_down(thread);
 	LIST_INSERT_HEAD(&tracer.threads, thread, node);
@@ -181,12 +181,13 @@ bool ktally_tracer_attach(struct ktally_span *thread)
 	return thread->mask;
 }
 
-void ktally_tracer_ring_doorbell(void)
+void ktally_tracer_ring_doorbell(uint32_t flags)
 {
+	struct ktally_request request = { .flags = flags };
 	int fd = __atomic_load_n(&tracer.fd, __ATOMIC_RELAXED);
 
 	if (ktally_provider_may_be(fd))
-		ktally_request_bare(fd, KTALLY_IOC_DOORBELL);
+		ktally_request(fd, KTALLY_IOC_DOORBELL, &request, sizeof(request));
 }
 
 void ktally_tracer_declare_locked(const struct ktally_record_object *object, uint64_t owner)

@@ -922,6 +922,9 @@ struct ktally_trace {
 	__u32 cycles;
 };
 
+/* With KTALLY_IOC_DOORBELL: drain the caller's rings in this call, if that needs no waiting. */
+#define KTALLY_DOORBELL_URGENT	(1 << 0)
+
 #define KTALLY_MAX_OBJECT_SIZE	1024
 
 /**
