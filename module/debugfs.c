@@ -25,8 +25,10 @@ static const char *kind_of(const struct ktally_instance *instance)
 static void show_text(struct seq_file *file, const char *text, bool is_utf8)
 {
 	for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-		seq_printf(file, *c < ' ' || *c == 0x7f || (*c > 0x7f && !is_utf8) ? "\\x%02x" : "%c",
-			   *c);
+		if (*c < ' ' || *c == 0x7f || (*c > 0x7f && !is_utf8))
+			seq_printf(file, "\\x%02x", *c);
+		else
+			seq_putc(file, *c);
 }
 
 static void show_provider(struct seq_file *file, const struct ktally_provider *provider)
@@ -54,7 +56,8 @@ static void show_definition(struct seq_file *file, const struct ktally_instance 
 	const struct ktally_definition *definition = instance->definition;
 	const struct ktally_counter_info *info = &definition->info;
 	const char *owner = ktally_definition_is_private(definition) ? "driver, private" :
-			    definition->flags & KTALLY_COUNTER_DRIVER ? "driver, public" : "processes";
+			    definition->flags & KTALLY_COUNTER_DRIVER ? "driver, public" :
+			    "processes";
 
 	show_field(file, "key:", instance->key);
 	seq_printf(file, "%-14s %u\n", "id:", instance->id);
@@ -68,7 +71,8 @@ static void show_definition(struct seq_file *file, const struct ktally_instance 
 	show_field(file, "interpolation:", info->interpolation == KTALLY_STEP ? "step" : "linear");
 	seq_printf(file, "%-14s %d/%u\n", "multiplier:", info->multiplier.numerator,
 		   info->multiplier.denominator);
-	seq_printf(file, "%-14s %td of %u\n", "core:", instance - definition->instances, info->cores);
+	seq_printf(file, "%-14s %td of %u\n", "core:", instance - definition->instances,
+		   info->cores);
 	show_field(file, "source:", ktally_definition_source(definition));
 	show_field(file, "owner:", owner);
 }
@@ -152,8 +156,8 @@ static int directory_row(struct seq_file *file, void *row)
 	struct ktally_value total;
 
 	if (row == SEQ_START_TOKEN) {
-		seq_printf(file, "%6s %-40s %20s  %-7s %-6s %9s  %s\n", "ID", "KEY", "TOTAL", "KIND",
-			   "SOURCE", "PROVIDERS", "UNITS");
+		seq_printf(file, "%6s %-40s %20s  %-7s %-6s %9s  %s\n", "ID", "KEY", "TOTAL",
+			   "KIND", "SOURCE", "PROVIDERS", "UNITS");
 		return 0;
 	}
 	total = ktally_counter_value(instance, &everything);
@@ -209,7 +213,8 @@ static int backends_show(struct seq_file *file, void *unused)
 		mutex_lock(&backend->calls_lock);
 		seq_printf(file, "%-7s %8u %6u %13lld %-8s %-8s %7d ",
 			   backend->is_process ? "process" : "driver", backend->nr_bindings,
-			   ktally_backend_active(backend, NULL, 0), atomic64_read(&backend->period_ns),
+			   ktally_backend_active(backend, NULL, 0),
+			   atomic64_read(&backend->period_ns),
 			   backend->told.timeline ? "on" : "off", calls[backend->call],
 			   backend->refusal);
 		mutex_unlock(&backend->calls_lock);
