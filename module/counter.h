@@ -41,8 +41,10 @@ static inline s64 ktally_share_sum_cpus(const struct ktally_share *share)
 		for (cpu = nr_cpu_ids; cpu; cpu--, slot += KTALLY_SLAB_SLOTS)
 			sum += ktally_cell_read(&slot->rseq) + ktally_cell_read(&slot->atomic);
 	} else if (share->kernel.cells) {
-		for_each_possible_cpu(cpu)
-			sum += atomic64_read(per_cpu_ptr(share->kernel.cells, cpu));
+		/* for_each_possible_cpu() calls out, and would cost a tick its registers. */
+		for (cpu = 0; cpu < nr_cpu_ids; cpu++)
+			if (cpu_possible(cpu))
+				sum += atomic64_read(per_cpu_ptr(share->kernel.cells, cpu));
 	}
 	return sum;
 }
