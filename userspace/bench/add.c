@@ -13,7 +13,7 @@
 
 #include "timing.h"
 
-#define UPDATES		2000000
+#define UPDATES		300000
 #define MAX_THREADS	2
 
 enum method { KTALLY, ATOMIC, NR_METHODS };

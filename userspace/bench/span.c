@@ -21,7 +21,7 @@
 
 #include "timing.h"
 
-#define SPANS		200000
+#define SPANS		30000
 #define NR_EVENTS	16384
 #define PAGE		65536
 #define RING_SIZE	(PAGE + NR_EVENTS * sizeof(struct ktally_event))

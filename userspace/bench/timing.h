@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define BATCHES 31
+#define BATCHES 201
 
 static inline double now_ns(void)
 {
