@@ -36,6 +36,7 @@ static_assert(sizeof(struct ktally_query) == 40);
 static_assert(sizeof(struct ktally_active) == 32);
 static_assert(sizeof(struct ktally_job_mark) == 64);
 static_assert(sizeof(struct ktally_trace) == 40);
+static_assert(sizeof(struct ktally_new_thread) == 24);
 static_assert(sizeof(struct ktally_declare) == 32);
 static_assert(sizeof(struct ktally_record_provider) == 56);
 static_assert(sizeof(struct ktally_record_job) == 176);

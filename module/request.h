@@ -28,6 +28,7 @@ union ktally_argument {
 	struct ktally_active active;
 	struct ktally_job_mark job;
 	struct ktally_trace trace;
+	struct ktally_new_thread thread;
 	struct ktally_declare declare;
 };
 

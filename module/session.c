@@ -353,7 +353,8 @@ static int do_thread(struct file *file, union ktally_argument *arg, char *why)
 {
 	struct ktally_tracer *tracer = tracer_of(file, why);
 
-	return PTR_ERR_OR_ZERO(tracer) ?: ktally_thread_create(tracer, file, why);
+	return PTR_ERR_OR_ZERO(tracer) ?:
+	       ktally_thread_create(tracer, file, scope_of(file), &arg->thread, why);
 }
 
 static int do_doorbell(struct file *file, union ktally_argument *arg, char *why)
@@ -439,7 +440,7 @@ static const struct ktally_command commands[] = {
 	KTALLY_COMMAND(BACKEND, do_backend, ktally_backend_create, .flags = KTALLY_BACKEND_SYSTEM),
 	KTALLY_COMMAND(TRACE, do_trace, ktally_trace, .flags = KTALLY_TRACE_CYCLES, .locked = true,
 		       .answers = true),
-	KTALLY_COMMAND(THREAD, do_thread, ktally_request),
+	KTALLY_COMMAND(THREAD, do_thread, ktally_new_thread),
 	KTALLY_COMMAND(DECLARE, do_declare, ktally_declare),
 	KTALLY_COMMAND(FORGET, do_forget, ktally_declare, .locked = true),
 	KTALLY_COMMAND(REOPEN, do_reopen, ktally_request),

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A thread's ring of events, and draining it: copy, then check, then stamp. */
 #include <linux/anon_inodes.h>
+#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/module.h>
 #include <linux/sched/signal.h>
@@ -20,7 +21,8 @@ struct thread {
 	struct ktally_tracer *tracer;
 	struct file *session;		/* holds the tracer */
 	struct ktally_pages *ring;	/* the process can write all of it at any time */
-	struct pid *pid;
+	struct pid *process;
+	struct pid *pid;		/* NULL for a relayed thread that was not found */
 	u64 exec_id;
 
 	/* Under ktally_lock. */
@@ -97,7 +99,7 @@ static void put_run(struct ktally_capture *capture, const struct thread *thread,
 		.head = { size, KTALLY_RECORD_EVENTS, flags, now },
 		.process = thread->tracer->provider->id,
 		.thread = thread->id,
-		.pid = pid_nr_ns(thread->tracer->provider->process, capture->pid_ns),
+		.pid = pid_nr_ns(thread->process, capture->pid_ns),
 		.tid = pid_nr_ns(thread->pid, capture->pid_ns),
 		.position = thread->position,
 		.tag = run->tag,
@@ -118,7 +120,7 @@ static void note_names(struct thread *thread)
 	struct task_struct *task;
 
 	rcu_read_lock();
-	task = pid_task(thread->pid, PIDTYPE_PID);
+	task = pid_task(thread->pid ?: thread->process, PIDTYPE_PID);
 	/* After an exec, the name is another program's. */
 	if (task && task->self_exec_id == thread->exec_id) {
 		strscpy_pad(thread->thread_comm, task->comm, KTALLY_COMM_SIZE);
@@ -220,6 +222,7 @@ static int charge(kuid_t uid, char *why)
 static void free_thread(struct thread *thread)
 {
 	ktally_pages_free(thread->ring);
+	put_pid(thread->process);
 	put_pid(thread->pid);
 	fput(thread->session);
 	kfree(thread);
@@ -273,22 +276,60 @@ static int enter(struct thread *thread, char *why)
 	return err;
 }
 
-/* Return a descriptor for a ring of the calling thread's. */
-int ktally_thread_create(struct ktally_tracer *tracer, struct file *session, char *why)
+static void stand_for_caller(struct thread *thread)
+{
+	thread->process = get_pid(thread->tracer->provider->process);
+	thread->pid = get_pid(task_pid(current));
+	thread->exec_id = current->self_exec_id;
+	thread->last_time = ktime_get_ns();
+}
+
+static int stand_for_other(struct thread *thread, const struct ktally_scope *opener,
+			   const struct ktally_new_thread *wanted, char *why)
+{
+	struct task_struct *leader, *task;
+	int err = 0;
+
+	rcu_read_lock();
+	leader = pid_task(find_vpid(wanted->pid), PIDTYPE_TGID);
+	task = pid_task(find_vpid(wanted->tid), PIDTYPE_PID);
+	if (!leader) {
+		err = ktally_refuse(why, ESRCH, "there is no process %d", wanted->pid);
+	} else if (!opener->privileged && !uid_eq(task_euid(leader), opener->uid)) {
+		err = ktally_refuse(why, EPERM, "process %d is another user's", wanted->pid);
+	} else {
+		thread->process = get_task_pid(leader, PIDTYPE_TGID);
+		if (task && same_thread_group(task, leader))
+			thread->pid = get_task_pid(task, PIDTYPE_PID);
+		thread->exec_id = leader->self_exec_id;
+		/* A relay learns of a thread from its first event, which is past by then. */
+		thread->last_time = thread->tracer->created;
+	}
+	rcu_read_unlock();
+	return err;
+}
+
+/* Return a descriptor for a ring. */
+int ktally_thread_create(struct ktally_tracer *tracer, struct file *session,
+			 const struct ktally_scope *opener, const struct ktally_new_thread *wanted,
+			 char *why)
 {
 	struct thread *thread = kzalloc(sizeof(*thread), GFP_KERNEL_ACCOUNT);
-	int ret;
+	int ret = 0;
 
 	if (!thread)
 		return -ENOMEM;
 	thread->tracer = tracer;
 	thread->session = get_file(session);
-	thread->pid = get_pid(task_pid(current));
-	thread->exec_id = current->self_exec_id;
-	thread->last_time = ktime_get_ns();
 	thread->ring = ktally_pages_alloc(0, KTALLY_THREAD_RING_SIZE >> PAGE_SHIFT, 0);
+	if (wanted->pid)
+		ret = stand_for_other(thread, opener, wanted, why);
+	else if (wanted->tid)
+		ret = ktally_refuse(why, EINVAL, "a tid needs its pid");
+	else
+		stand_for_caller(thread);
 	note_names(thread);
-	ret = enter(thread, why);
+	ret = ret ?: enter(thread, why);
 	if (ret) {
 		free_thread(thread);
 		return ret;

@@ -139,6 +139,7 @@ struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
 	}
 	tracer->cycles = cycles && ktally_clock_has_cycles();
 	tracer->time_offset = opener->time_offset;
+	tracer->created = ktime_get_ns();
 	INIT_DELAYED_WORK(&tracer->drain_work, drain_in_worker);
 	INIT_LIST_HEAD(&tracer->threads);
 	xa_init_flags(&tracer->objects, XA_FLAGS_ACCOUNT);

@@ -15,6 +15,7 @@ struct ktally_tracer {
 	struct ktally_pages *page;	/* a struct ktally_trace_page */
 	bool cycles;
 	s64 time_offset;
+	u64 created;
 	struct delayed_work drain_work;
 
 	/* Under ktally_lock. */
@@ -57,7 +58,9 @@ void ktally_objects_free(struct ktally_tracer *tracer);
 
 /* thread.c. The first two take ktally_lock. */
 bool ktally_threads_try_drain_own(struct ktally_tracer *tracer);
-int ktally_thread_create(struct ktally_tracer *tracer, struct file *session, char *why);
+int ktally_thread_create(struct ktally_tracer *tracer, struct file *session,
+			 const struct ktally_scope *opener, const struct ktally_new_thread *wanted,
+			 char *why);
 void ktally_threads_drain_next(struct ktally_tracer *tracer);
 
 #endif

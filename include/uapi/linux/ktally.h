@@ -925,6 +925,20 @@ struct ktally_trace {
 /* With KTALLY_IOC_DOORBELL: drain the caller's rings in this call, if that needs no waiting. */
 #define KTALLY_DOORBELL_URGENT	(1 << 0)
 
+/**
+ * struct ktally_new_thread - the argument of KTALLY_IOC_THREAD
+ * @req: no flags
+ * @pid: 0 for a ring of the calling thread's, or a process whose events the caller
+ *	relays: one of the same user, or any with CAP_PERFMON. Such a ring's times
+ *	may go back to KTALLY_IOC_TRACE
+ * @tid: a thread of @pid; readers get 0 if it has no such thread
+ */
+struct ktally_new_thread {
+	struct ktally_request req;
+	__s32 pid;
+	__s32 tid;
+};
+
 #define KTALLY_MAX_OBJECT_SIZE	1024
 
 /**
