@@ -11,6 +11,11 @@
 /* Takes what an allocating call returned. */
 __attribute__((returns_nonnull)) void *allocated(void *memory);
 
+/* For tdestroy(), when a tree does not own its elements. */
+static inline void free_nothing(__attribute__((unused)) void *element)
+{
+}
+
 /* Makes room for one more element in an array that has only ever grown this way. */
 void *grow_array(void *array, size_t count, size_t element_size);
 

@@ -57,6 +57,7 @@ void print_command_help(const struct command *command);
 extern const struct command add_command, define_command, disable_command, enable_command,
 	export_command, get_command, list_command, prune_command, record_command, report_command,
 	reset_command, set_command, top_command;
+extern const struct command armnn_command, import_command, streamline_command;
 extern const struct command board_command;
 extern const struct command doctor_command;
 

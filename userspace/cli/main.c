@@ -23,6 +23,7 @@ static const struct command *const commands[] = {
 	&top_command, &record_command, &report_command, &export_command,
 	&prune_command, &enable_command, &disable_command, &reset_command,
 	&board_command,
+	&armnn_command, &streamline_command, &import_command,
 	&doctor_command,
 	&help_command,
 };
@@ -33,7 +34,7 @@ static void print_overview(FILE *stream)
 	      "       ktally --version\n\n"
 	      "Reads and records the counters of programs and drivers.\n\n", stream);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(stream, "  %-10s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nTo start:\n"
 	      "  ktally record -o run.ktally -- ./program\n"
 	      "  ktally report run.ktally\n\n"

@@ -33,6 +33,14 @@ struct output *output_open(const char *path)
 	return output;
 }
 
+bool output_is_file(const struct output *output, int fd)
+{
+	struct stat ours, other;
+
+	return !fstat(output->fd, &ours) && !fstat(fd, &other) && S_ISREG(ours.st_mode) &&
+	       ours.st_dev == other.st_dev && ours.st_ino == other.st_ino;
+}
+
 void output_begin(struct output *output)
 {
 	struct stat status;

@@ -39,6 +39,9 @@ struct output {
 /* A @path of "-" is standard output. Failure ends the program. */
 struct output *output_open(const char *path);
 
+/* Whether writing would destroy what @fd reads. */
+bool output_is_file(const struct output *output, int fd);
+
 /* Either give up the old contents, or leave everything as it was and free @output. */
 void output_begin(struct output *output);
 void output_abandon(struct output *output);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
@@ -42,14 +41,6 @@ static enum format format_from_ending(const char *path)
 	die_usage("export needs a format, such as --format csv; see 'ktally export --help'");
 }
 
-static bool is_same_file(int a, int b)
-{
-	struct stat first, second;
-
-	return !fstat(a, &first) && !fstat(b, &second) && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static int run_export(struct arguments *arguments)
 {
 	enum format format = NR_FORMATS;
@@ -69,7 +60,7 @@ static int run_export(struct arguments *arguments)
 
 	replay_open(&replay, arguments->operands[0]);
 	output = output_open(path);
-	if (is_same_file(replay.fd, output->fd))
+	if (output_is_file(output, replay.fd))
 		die("%s is the capture itself; give another file to -o", output->name);
 	if (format == FORMAT_PERFETTO && isatty(output->fd))
 		die("a Perfetto trace is not text; give a file, as in -o run.pftrace");

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include <common/key.h>
+
+#include "allocate.h"
+#include "armnn/fit.h"
+#include "text.h"
+
+/* Leaves room in a key for "_N". */
+#define MAX_KEY		(KTALLY_MAX_BASE_KEY - 6)
+/* What a category or a device may take of it. */
+#define MAX_KEY_PART	60
+
+char *fit_text(const char *text, size_t size, const char *fallback)
+{
+	/* Control characters take more room once they are spelled out, never less. */
+	char *start = allocated(strndup(text, size)), *fitted, why[KTALLY_WHY_SIZE];
+
+	if (ktally_text_check("text", start, size + 1, size == KTALLY_DESCRIPTION_SIZE, why))
+		fitted = text_printable(start);
+	else
+		fitted = allocated(strdup(start));
+	free(start);
+	if (strlen(fitted) >= size) {
+		while ((fitted[--size] & 0xc0) == 0x80)
+			;
+		fitted[size] = '\0';
+	}
+	if (fitted[strspn(fitted, KTALLY_BLANKS)])
+		return fitted;
+	free(fitted);
+	return allocated(strdup(fallback));
+}
+
+static void append_part(char *key, const char *text, size_t limit)
+{
+	char why[KTALLY_WHY_SIZE];
+
+	if (ktally_key_append(key, "name", text, why))
+		ktally_key_append(key, "name", "unnamed", why);
+	key[limit] = '\0';
+}
+
+char *fit_key(const struct ktally_counter_info *info, unsigned int attempt)
+{
+	char key[KTALLY_KEY_SIZE + KTALLY_NAME_SIZE] = "";
+
+	append_part(key, info->category, MAX_KEY_PART);
+	if (!ktally_key_letter(*key)) {
+		char *prefixed = format_text("armnn %s", key);
+
+		*key = '\0';
+		append_part(key, prefixed, MAX_KEY_PART);
+		free(prefixed);
+	}
+	if (*info->device)
+		append_part(key, info->device, 2 * MAX_KEY_PART);
+	append_part(key, info->name, MAX_KEY);
+	if (attempt > 1)
+		return format_text("%s_%u", key, attempt);
+	/* All that can be wrong by now is a last part that perf reserves. */
+	return format_text("%s%s", key, ktally_key_fault(key) ? "_1" : "");
+}
+
+/* Units are the usual case: dropping the 'µ' of "µs" would change them. */
+static const char *spelling_of(int character, bool identifier)
+{
+	switch (character) {
+	case 0xb5:
+	case 0x3bc:
+		return "u";
+	case 0xb0:
+		return "deg";
+	case '%':
+		return identifier ? "percent" : NULL;
+	case '/':
+		return identifier ? "_per_" : NULL;
+	}
+	if (character < 0 || character > 0x7f)
+		return identifier ? "_" : "?";
+	return identifier && !isalnum(character) ? "_" : NULL;
+}
+
+static char *respell(const char *text, bool identifier)
+{
+	char *result = allocated(malloc(strlen("percent") * strlen(text) + 1)), *out = result;
+
+	while (*text) {
+		int character = ktally_utf8_next(&text);
+		const char *spelling = spelling_of(character, identifier);
+
+		text += character < 0;
+		if (spelling)
+			out = stpcpy(out, spelling);
+		else
+			*out++ = character;
+	}
+	*out = '\0';
+	return result;
+}
+
+char *fit_ascii(const char *text)
+{
+	return respell(text, false);
+}
+
+char *fit_identifier(const char *text)
+{
+	return respell(text, true);
+}
+
+/* By continued fractions, which find 1/3 and 1/1000 again in their rounded forms. */
+bool fit_fraction(double number, struct ktally_fraction *fraction)
+{
+	double above = 1, below = 0, last_above = 0, last_below = 1, rest = fabs(number);
+
+	while (isfinite(rest) && (!below || above / below != fabs(number))) {
+		double whole = floor(rest);
+		double next_above = whole * above + last_above;
+		double next_below = whole * below + last_below;
+
+		if (next_above > INT32_MAX || next_below > UINT32_MAX)
+			break;
+		last_above = above;
+		last_below = below;
+		above = next_above;
+		below = next_below;
+		rest = 1 / (rest - whole);
+	}
+	*fraction = (struct ktally_fraction){ 1, 1 };
+	if (!above || !below)
+		return false;
+	*fraction = (struct ktally_fraction){ copysign(above, number), below };
+	return true;
+}

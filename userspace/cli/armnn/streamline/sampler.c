@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "allocate.h"
+#include "armnn/streamline/feed.h"
+#include "armnn/streamline/sampler.h"
+#include "clock.h"
+#include "message.h"
+
+/* A delta beyond 32 bits goes in several packets. The rest waits for the next sample. */
+#define MAX_PARTS	1024
+#define MAX_LAST_PARTS	(1 << 20)
+
+struct account {
+	bool selected;
+	bool opened;	/* a first value has come, to count from */
+	uint64_t sent;	/* the total that gatord has been told of */
+	uint64_t total;
+};
+
+struct sampler {
+	struct feed feed;
+	struct uplink *uplink;
+	struct catalog *catalog;
+	bool per_job;
+	struct sample last;
+	struct account accounts[NR_UIDS];
+	struct reading readings[NR_UIDS];
+};
+
+/* A counter that has fallen owes nothing until it has caught up. */
+static uint32_t pay(struct account *account)
+{
+	int64_t owed = account->total - account->sent;
+	uint32_t part = MIN(MAX(owed, 0), UINT32_MAX);
+
+	account->sent += part;
+	return part;
+}
+
+static uint32_t clamp_level(struct channel *channel, int64_t level)
+{
+	int64_t fitted = MIN(MAX(level, 0), UINT32_MAX);
+
+	if (fitted != level && !channel->clamped) {
+		complain("%s is %lld, but gatord takes levels from 0 to %u only", channel->key,
+			 (long long)level, UINT32_MAX);
+		channel->clamped = true;
+	}
+	return fitted;
+}
+
+/* Further parts get times of their own, as gatord takes one value for a UID and a time. */
+static void send_in_parts(struct sampler *sampler, size_t count, size_t max_parts)
+{
+	struct reading *readings = sampler->readings;
+
+	while (count) {
+		size_t unpaid = 0;
+
+		put_sample(&sampler->uplink->out, &sampler->last, readings, count);
+		uplink_flush_if_full(sampler->uplink);
+		sampler->last.time++;
+		if (!--max_parts)
+			break;
+		for (size_t i = 0; i < count; i++) {
+			uint16_t uid = readings[i].uid;
+			uint32_t part = pay(&sampler->accounts[uid]);
+
+			if (part)
+				readings[unpaid++] = (struct reading){ uid, part };
+		}
+		count = unpaid;
+	}
+}
+
+/* Returns the value's channel, unless it is not one to send. */
+static struct channel *book(struct sampler *sampler, const struct ktally_value *value)
+{
+	struct channel *channel = catalog_find(sampler->catalog, value->id);
+	struct account *account = channel ? &sampler->accounts[channel->uid] : NULL;
+
+	if (!account || !account->selected ||
+	    (!account->opened && value->flags & KTALLY_VALUE_STALE))
+		return NULL;
+	account->total = value->value;
+	if (!account->opened || channel->is_gauge)
+		account->sent = account->total;
+	account->opened = true;
+	return channel;
+}
+
+static void send_values(struct sampler *sampler, struct sample sample,
+			const struct ktally_value *values, size_t count)
+{
+	size_t used = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct channel *channel = book(sampler, &values[i]);
+
+		if (channel)
+			sampler->readings[used++] = (struct reading){
+				channel->uid,
+				channel->is_gauge ? clamp_level(channel, values[i].value) :
+						    pay(&sampler->accounts[channel->uid])
+			};
+	}
+	sampler->last = sample;
+	sampler->last.time += sampler->uplink->lead;
+	send_in_parts(sampler, used, MAX_PARTS);
+}
+
+static void take_job(struct sampler *sampler, const struct ktally_record_job *job)
+{
+	struct sample sample = {
+		.header = job->head.flags & KTALLY_JOB_END ? PACKET_AFTER_JOB : PACKET_BEFORE_JOB,
+		.time = job->head.time,
+		.job = job->id,
+	};
+
+	send_values(sampler, sample, job->values,
+		    (job->head.size - sizeof(*job)) / sizeof(*job->values));
+}
+
+static void take_record(struct feed *feed, const struct ktally_record *record)
+{
+	struct sampler *sampler = (struct sampler *)feed;
+	struct ktally_entry entry;
+
+	if (record->type == KTALLY_RECORD_COUNTER && !ktally_entry_decode(record, &entry))
+		book(sampler, &(struct ktally_value){
+			entry.id, entry.flags & KTALLY_COUNTER_STALE ? KTALLY_VALUE_STALE : 0,
+			entry.value
+		});
+	else if (record->type == KTALLY_RECORD_JOB && sampler->per_job)
+		take_job(sampler, (const struct ktally_record_job *)record);
+	else if (record->type == KTALLY_RECORD_SAMPLE && !sampler->per_job)
+		send_values(sampler, (struct sample){ PACKET_PERIODIC_SAMPLE, record->time, 0 },
+			    ((const struct ktally_record_sample *)record)->values,
+			    ktally_sample_count(record));
+}
+
+struct sampler *sampler_new(struct uplink *uplink, struct catalog *catalog, bool per_job)
+{
+	struct sampler *sampler = allocated(calloc(1, sizeof(*sampler)));
+
+	sampler->feed.take = take_record;
+	sampler->uplink = uplink;
+	sampler->catalog = catalog;
+	sampler->per_job = per_job;
+	return sampler;
+}
+
+static void stop(struct sampler *sampler)
+{
+	size_t count = 0;
+
+	feed_stop(&sampler->feed);
+	for (size_t uid = 0; uid < sampler->catalog->count && !sampler->per_job; uid++) {
+		uint32_t part = pay(&sampler->accounts[uid]);
+
+		if (part)
+			sampler->readings[count++] = (struct reading){ uid, part };
+	}
+	send_in_parts(sampler, count, MAX_LAST_PARTS);
+	memset(sampler->accounts, 0, sampler->catalog->count * sizeof(*sampler->accounts));
+}
+
+/* Writes the known ones of @asked to @uids, in order and once each. Returns how many. */
+static size_t sort_known(const struct catalog *catalog, struct cursor asked, uint16_t *uids)
+{
+	bool *wanted = allocated(calloc(NR_UIDS, sizeof(*wanted)));
+	size_t count = 0;
+
+	while (asked.left)
+		wanted[take_number(&asked, 2)] = true;
+	for (size_t uid = 0; uid < catalog->count; uid++)
+		if (wanted[uid])
+			uids[count++] = uid;
+	free(wanted);
+	return count;
+}
+
+/* Returns the period in force, or 0 after a failure. */
+static uint64_t capture(struct sampler *sampler, int device, uint64_t period_ns,
+			const uint16_t *uids, size_t count)
+{
+	const char **keys = allocated(calloc(count, sizeof(*keys)));
+	struct ktally_selection selection = {
+		.period_ns = MIN(MAX(period_ns, KTALLY_MIN_PERIOD_NS), KTALLY_MAX_PERIOD_NS),
+		.patterns = keys,
+		.nr_patterns = count,
+		.flags = sampler->per_job ? KTALLY_SELECT_PER_JOB : 0,
+	};
+	bool runs;
+
+	feed_drain(&sampler->feed);
+	for (size_t uid = 0, next = 0; uid < sampler->catalog->count; uid++) {
+		struct account *account = &sampler->accounts[uid];
+
+		account->selected = next < count && uids[next] == uid;
+		if (account->selected)
+			keys[next++] = sampler->catalog->channels[uid].key;
+		else
+			*account = (struct account){};
+	}
+	runs = feed_select(&sampler->feed, device, sampler->per_job ? KTALLY_CAPTURE_SPANS : 0,
+			   &selection);
+	free(keys);
+	return runs ? selection.period_ns : 0;
+}
+
+void sampler_select(struct sampler *sampler, int device, struct selection selection)
+{
+	uint16_t *uids = allocated(calloc(NR_UIDS, sizeof(*uids)));
+	size_t count = sort_known(sampler->catalog, selection.uids, uids);
+	/* A capture of jobs has to have a period too, though its ticks go unused. */
+	uint64_t period_ns = sampler->per_job ? NS_PER_SECOND :
+						(uint64_t)selection.period_us * NS_PER_US;
+
+	period_ns = count && period_ns ? capture(sampler, device, period_ns, uids, count) : 0;
+	if (!period_ns)
+		stop(sampler);
+	if (!sampler->per_job)
+		put_selection(&sampler->uplink->out, period_ns / NS_PER_US, uids,
+			      period_ns ? count : 0);
+	free(uids);
+}
+
+bool sampler_drain(struct sampler *sampler)
+{
+	return feed_drain(&sampler->feed);
+}
+
+bool sampler_runs(const struct sampler *sampler)
+{
+	return sampler->feed.reader;
+}
+
+void sampler_free(struct sampler *sampler)
+{
+	stop(sampler);
+	free(sampler);
+}

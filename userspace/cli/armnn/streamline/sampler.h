@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Answers gatord's periodic or per-job selection with 32-bit values. */
+#ifndef CLI_ARMNN_SAMPLER_H
+#define CLI_ARMNN_SAMPLER_H
+
+#include "armnn/streamline/catalog.h"
+#include "armnn/streamline/uplink.h"
+
+struct sampler;
+
+struct sampler *sampler_new(struct uplink *uplink, struct catalog *catalog, bool per_job);
+
+/* Replaces the selection, and echoes a periodic one. Counters that stay in it lose nothing. */
+void sampler_select(struct sampler *sampler, int device, struct selection selection);
+
+/* Returns whether more is waiting. */
+bool sampler_drain(struct sampler *sampler);
+bool sampler_runs(const struct sampler *sampler);
+
+/* Sends the last sample. */
+void sampler_free(struct sampler *sampler);
+
+#endif /* CLI_ARMNN_SAMPLER_H */

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <poll.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "armnn/declaration.h"
+#include "armnn/streamline/narrator.h"
+#include "armnn/streamline/sampler.h"
+#include "armnn/streamline/session.h"
+#include "armnn/timebase.h"
+#include "clock.h"
+#include "message.h"
+
+#define GREETING_INTERVAL_MS	1000
+#define DRAIN_INTERVAL_MS	10
+/* A program registers its counters one by one, and gatord answers every directory. */
+#define DIRECTORY_INTERVAL_NS	(NS_PER_SECOND / 10)
+
+enum watch {
+	WATCH_GATORD,
+	WATCH_SIGNALS,
+	WATCH_DIRECTORY,
+	NR_WATCHES
+};
+
+struct session {
+	struct uplink uplink;
+	struct framer commands;
+	int device;
+	bool acknowledged;
+	struct catalog catalog;
+	uint64_t next_directory;
+	struct sampler *periodic;
+	struct sampler *per_job;
+	struct narrator *narrator;	/* NULL while the timeline is off */
+};
+
+static void greet(struct session *session)
+{
+	put_metadata(&session->uplink.out, &(struct metadata){
+		.pid = getpid(), .info = OUR_INFO, .hardware = "", .software = OUR_INFO,
+		.process = OUR_INFO,
+	});
+}
+
+static void announce(struct session *session, bool even_if_unchanged)
+{
+	const struct buffer *packet = &session->catalog.packet;
+
+	if (catalog_update(&session->catalog, session->device) || even_if_unchanged)
+		put_bytes(&session->uplink.out, packet->data, packet->size);
+	session->next_directory = now_ns() + DIRECTORY_INTERVAL_NS;
+}
+
+static const char *take_selection(struct session *session, struct sampler *sampler,
+				  const struct packet *packet)
+{
+	struct selection selection;
+	const char *fault = decode_selection(packet, &selection);
+
+	if (!fault)
+		sampler_select(sampler, session->device, selection);
+	return fault;
+}
+
+/* Returns NULL, or why the command is ignored. */
+static const char *obey(struct session *session, const struct packet *packet)
+{
+	if (!session->acknowledged && packet->header != PACKET_ACKNOWLEDGE)
+		return "it came before the acknowledgment";
+
+	switch (packet->header) {
+	case PACKET_ACKNOWLEDGE:
+		if (!session->acknowledged)
+			announce(session, true);
+		session->acknowledged = true;
+		return NULL;
+	case PACKET_REQUEST_DIRECTORY:
+		announce(session, true);
+		put_timeline_directory(&session->uplink.out);
+		return NULL;
+	case PACKET_PERIODIC_SELECTION:
+		return take_selection(session, session->periodic, packet);
+	case PACKET_PER_JOB_SELECTION:
+		return take_selection(session, session->per_job, packet);
+	case PACKET_TIMELINE_ON:
+		if (!session->narrator)
+			session->narrator = narrator_start(&session->uplink, session->device);
+		return NULL;
+	case PACKET_TIMELINE_OFF:
+		narrator_stop(session->narrator);
+		session->narrator = NULL;
+		return NULL;
+	}
+	return "it is unknown";
+}
+
+static void read_commands(struct session *session)
+{
+	ssize_t size = framer_read(&session->commands, session->uplink.socket);
+	enum framing framing;
+	struct packet packet;
+
+	while ((framing = framer_next(&session->commands, &packet)) == FRAMING_WHOLE) {
+		const char *fault = obey(session, &packet);
+
+		if (fault)
+			complain("the command 0x%08x is ignored: %s", packet.header, fault);
+		uplink_flush_if_full(&session->uplink);
+	}
+	if (framing == FRAMING_OVERSIZED)
+		complain("a command claims %u bytes; the limit is %u", packet.size,
+			 MAX_PACKET_SIZE);
+	if (size <= 0 || framing == FRAMING_OVERSIZED)
+		session->uplink.broken = true;
+}
+
+/* Returns how long the next poll may wait, in ms. */
+static int drain(struct session *session, bool may_announce)
+{
+	bool more = sampler_drain(session->periodic);
+
+	more |= sampler_drain(session->per_job);
+	more |= session->narrator && narrator_drain(session->narrator);
+	if (more)
+		return 0;
+	if (!session->acknowledged)
+		return GREETING_INTERVAL_MS;
+	if (session->narrator || sampler_runs(session->periodic) ||
+	    sampler_runs(session->per_job) || !may_announce)
+		return DRAIN_INTERVAL_MS;
+	return -1;
+}
+
+/* Returns false on a signal. */
+static bool serve_once(struct session *session)
+{
+	bool may_announce = session->acknowledged && now_ns() >= session->next_directory;
+	struct pollfd watched[NR_WATCHES] = {
+		[WATCH_GATORD] = { session->uplink.socket, POLLIN, 0 },
+		[WATCH_SIGNALS] = { session->uplink.signals, POLLIN, 0 },
+		[WATCH_DIRECTORY] = { may_announce ? session->device : -1, POLLIN, 0 },
+	};
+	int timeout_ms = drain(session, may_announce);
+	uint64_t generation;
+
+	uplink_flush(&session->uplink);
+	if (session->uplink.broken)
+		return true;
+	if (!poll(watched, NR_WATCHES, timeout_ms) && !session->acknowledged)
+		greet(session);
+	session->uplink.lead = raw_clock_lead();
+	if (watched[WATCH_DIRECTORY].revents &&
+	    read(session->device, &generation, sizeof(generation)) > 0)
+		announce(session, false);
+	if (watched[WATCH_GATORD].revents)
+		read_commands(session);
+	return !watched[WATCH_SIGNALS].revents;
+}
+
+void run_session(int socket, int device, int signals)
+{
+	struct session session = {
+		.uplink = { .socket = socket, .signals = signals }, .device = device
+	};
+
+	session.periodic = sampler_new(&session.uplink, &session.catalog, false);
+	session.per_job = sampler_new(&session.uplink, &session.catalog, true);
+	greet(&session);
+	while (serve_once(&session) && !session.uplink.broken)
+		;
+	sampler_free(session.periodic);
+	sampler_free(session.per_job);
+	narrator_stop(session.narrator);
+	uplink_flush(&session.uplink);
+
+	catalog_free(&session.catalog);
+	free(session.commands.pending.data);
+	free(session.uplink.out.data);
+}
