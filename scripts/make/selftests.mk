@@ -14,6 +14,12 @@ HELPER_SOURCES := $(sort $(wildcard selftests/helpers/*.c))
 TEST_DATA := selftests/settings selftests/config $(TRACE_PROTO) \
 	     $(filter-out $(TEST_SCRIPTS),$(wildcard selftests/*.sh))
 
+# Tests of the real Arm NN are left out unless it is there to link with.
+ifdef WITH_ARMNN
+TEST_SCRIPTS += $(wildcard selftests/libarmnn/*_test.sh)
+ARMNN_HELPER := $(OUT)/selftests/libarmnn/armnn_app
+endif
+
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(OUT)/%)
 HELPERS := $(HELPER_SOURCES:%.c=$(OUT)/%)
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES) $(HELPER_SOURCES))
@@ -31,15 +37,19 @@ $(TEST_OBJECTS): | $(KERNEL_SOURCE)
 $(TEST_PROGRAMS) $(HELPERS): $(OUT)/%: $(OUT)/obj/%.o $(STATIC_LIB)
 	$(call step,LD) $(LINK)
 
+$(OUT)/selftests/libarmnn/%: selftests/libarmnn/%.cpp $(COMPILE_STAMP)
+	$(call step,CXX) $(CXX) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
+		-pthread -o $@ $< -larmnn
+
 # install -C leaves unchanged files alone, since another guest may be running them.
 .PHONY: selftests
-selftests: $(TEST_PROGRAMS) $(HELPERS) $(CLI) modules | $(KERNEL_SOURCE)
+selftests: $(TEST_PROGRAMS) $(HELPERS) $(ARMNN_HELPER) $(CLI) modules | $(KERNEL_SOURCE)
 	@printf '  %-7s %s\n' INSTALL $(INSTALL_PATH)
 	$(Q)install -d $(COLLECTION) $(INSTALL_PATH)/kselftest
 	$(Q)install -C $(KSELFTEST)/run_kselftest.sh $(INSTALL_PATH)
 	$(Q)install -C $(addprefix $(KSELFTEST)/kselftest/,runner.sh prefix.pl ktap_helpers.sh) \
 		$(INSTALL_PATH)/kselftest
-	$(Q)install -C $(TEST_PROGRAMS) $(TEST_SCRIPTS) $(HELPERS) $(CLI) $(COLLECTION)
+	$(Q)install -C $(TEST_PROGRAMS) $(TEST_SCRIPTS) $(HELPERS) $(ARMNN_HELPER) $(CLI) $(COLLECTION)
 	$(Q)install -C -m 644 $(TEST_DATA) $(if $(HAVE_KERNEL),$(MODULES) $(TEST_MODULES)) \
 		$(COLLECTION)
 	$(Q)printf 'ktally:%s\n' $(sort $(notdir $(TEST_PROGRAMS) $(TEST_SCRIPTS))) \

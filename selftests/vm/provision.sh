@@ -19,6 +19,7 @@ install_host_packages() {
 
 	if $native; then
 		packages+=(gcc libc6-dev "${guest_packages[@]}")
+		packages+=(g++ libarmnn-cpuref-backend22 libarmnn-dev)
 	else
 		packages+=("gcc-${triplet//_/-}" "libc6-dev-$architecture-cross")
 	fi

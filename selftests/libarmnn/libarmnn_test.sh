@@ -1,0 +1,73 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# ktally armnn and ktally import, with programs that use the real Arm NN.
+
+# shellcheck source=../perf.sh
+. ./perf.sh
+
+# Emulated CPUs take long turns, and Arm NN aborts if its sending thread waits that long.
+taskset -p -c 0 $$ >/dev/null
+
+# Usage: has_inferences CAPTURE COUNT
+has_inferences() {
+	ktally report --json "$1" >report.json
+	holds report.json ".counters[\"armnn_runtime.inferences_run\"].delta == $2 and
+		(.spans | map({(.name): .count}) | add) ==
+		{inference: $2, in: $2, sigmoid: $2, floor: $2, softmax: $2, out: $2}"
+}
+
+test_capture_and_saved_stream_have_every_inference_and_layer() {
+	exits 0 ktally record -o run -- ktally armnn --timeline -- armnn_app 200 timeline save=saved
+	lacks err 'armnn_app|lost|terminate'
+	has_inferences run 200
+	exits 0 ktally import saved -o imported
+	has_inferences imported 200
+}
+
+test_perf_counts_every_inference() {
+	counts 200 -a -e ktally/armnn_runtime.inferences_run/ -- ktally armnn -- armnn_app 200
+}
+
+test_three_programs_sum_with_the_timeline_switched_on_for_them() {
+	exits 0 ktally record -o run -- ktally armnn --timeline -- \
+		sh -c 'armnn_app 200 & armnn_app 200 & armnn_app 200; wait'
+	lacks err 'armnn_app|lost|terminate'
+	has_inferences run 600
+}
+
+start_bridge() {
+	background ktally armnn --timeline
+	bridge=$!
+	eventually grep -q @gatord_namespace /proc/net/unix
+}
+
+network_is_counted() {
+	[ "$(ktally get armnn_runtime.network_loads)" = 1 ]
+}
+
+# With no answer, Arm NN gives up waiting and loads its network.
+test_timeline_switched_on_after_loading() {
+	start_bridge
+	kill -STOP "$bridge"
+	background armnn_app 20 pause=loaded
+	eventually [ -e loaded ]
+	kill -CONT "$bridge"
+	eventually network_is_counted
+	ktally record -o run -a -- sh -c "rm loaded; tail -s 0.1 -f --pid $! /dev/null"
+	reap 0 $!
+	has_inferences run 20
+	kill "$bridge"
+	reap 0 "$bridge"
+}
+
+test_program_outlives_a_killed_bridge() {
+	start_bridge
+	background armnn_app 50 pause=loaded
+	eventually [ -e loaded ]
+	kill -KILL "$bridge"
+	reap 137 "$bridge"
+	rm loaded
+	reap 0 $!
+}
+
+run_tests

@@ -1,0 +1,134 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# ktally streamline, against a server that fails on whatever gatord hangs up on.
+
+# shellcheck source=lib.sh
+. ./lib.sh
+
+ack='hex=00000100 00000000'
+request='hex=00000300 00000000'
+stop='hex=00000400 00000000'
+timeline_on='hex=00000600 00000000'
+timeline_off='hex=00000700 00000000'
+metadata=until=0 directory=until=20000 echo=until=40000 sample=until=c000000
+timeline_directory=until=4000000
+
+# Usage: start STEP...
+# Returns when the server has taken those steps. It takes $step1 and $step2 in finish().
+start() {
+	background armnn_server accept $metadata "$@" touch=ready await=go "${step1:-touch=ready}" \
+		"${step2:-touch=ready}" touch=through end >log
+	server=$!
+	background ktally streamline 2>said
+	client=$!
+	eventually [ -e ready ]
+}
+
+finish() {
+	: >go
+	eventually [ -e through ]
+	kill "$client"
+	reap 0 "$client"
+	reap 0 "$server"
+}
+
+test_state_machine() {
+	start "$request" $metadata "$ack" $directory "$ack" 'hex=00002a00 00000000' \
+		"$request" $timeline_directory \
+		'hex=00000400 0c000000 e8030000 0400 6300 0100 0400' $echo $sample \
+		'hex=00000400 05000000 e8030000 04' "$stop" $echo "$timeline_off" \
+		'hex=00000500 00000000' accept $metadata "$ack" $directory
+	finish
+	grep -Ev '^(counter|uid)' log | uniq >packets
+	consists_of packets 'metadata ktally 13
+directory
+timeline directory 447
+echo 1000 1 4
+echo 0
+metadata ktally 13
+directory'
+	same 3 "$(grep -c ^directory log)"
+	has said '0x00030000 is ignored: it came before the acknowledgment'
+	has said '0x002a0000 is ignored: it is unknown'
+	has said 'ends inside a number'
+}
+
+test_directory_fits_gatord_and_follows_changes() {
+	ktally define 'my cam' Größe --units µs --multiplier 1/8 --device npu --cores 2 --set Slots
+	ktally define my_cam Twin --key a.one --units B/s --gauge
+	ktally define my-cam Twin --key a.two
+	start "$ack" $directory
+	ktally define late Comer
+	eventually grep -q '^counter 9-9 late///Comer ' log
+	finish
+	has log '^counter 4-4 ArmNN_Runtime///Inferences run class 0 times 1 inferences$'
+	has log '^counter 5-6 my_cam/npu/Slots/Gr\?\?e class 0 times 0.125 us$'
+	has log '^counter 7-7 my_cam///Twin class 1 times 1 B_per_s$'
+	has log '^counter 8-8 my_cam///Twin a.two class 0 '
+	has log '^device npu 2$'
+	has log '^set Slots 1$'
+}
+
+# The period is an hour, so only the last sample can bring these.
+test_last_sample_loses_nothing_in_32_bits() {
+	ktally define test Big
+	ktally define test Level --gauge
+	ktally add test.big 1000
+	hourly='hex=00000400 08000000 00a493d6 0500 0600'
+	step1=$hourly step2=$echo
+	start "$ack" "$hourly" $sample
+	ktally add test.big 9000000000000
+	ktally add test.big -5
+	ktally set test.level 5000000000
+	finish
+	has log '^uid 5 sum 8999999999995 '
+	has log '^uid 6 sum [0-9]+ last 4294967295$'
+	has said 'test.level is 5000000000'
+}
+
+test_spans_and_jobs() {
+	ktally define test Work
+	start "$ack" "$timeline_on" $timeline_directory "$timeline_on" \
+		'hex=00000500 0a000000 0100000000000000 0500' "$stop" $echo
+	cli_backend work
+	finish
+	same 1 "$(grep -c '^timeline directory' log)"
+	has log '^after job 7$'
+	exits 0 ktally import stream -o run
+	ktally report --json run >report.json
+	holds report.json '(.spans | map({(.name): .count}) | add) == {inference: 2, submit: 1, step: 1}'
+}
+
+test_timeline_off_sends_no_spans() {
+	start "$ack" "$timeline_on" $timeline_directory "$timeline_off" "$stop" $echo
+	cli_backend work
+	finish
+	has stream workload_execution
+	lacks stream submit
+}
+
+test_waits_for_gatord_and_never_feeds_the_bridge() {
+	background ktally streamline 2>said
+	client=$!
+	eventually grep -q 'waiting for gatord' said
+	exits 0 armnn_server accept $metadata
+	background ktally armnn 2>bridge
+	eventually grep -q 'its own counts' bridge
+	kill "$client" $!
+	reap 0 $!
+	reap 0 "$client"
+}
+
+test_another_users_server_is_told_nothing() {
+	cp "$suite/armnn_server" .
+	background as_nobody ./armnn_server accept end >log
+	server=$!
+	background ktally streamline 2>said
+	reap 0 "$server"
+	kill $!
+	reap 0 $!
+	is_empty log
+	has said 'of user 65534, is told nothing'
+}
+
+run_tests
