@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "provider.h"
 #include "recorder.h"
@@ -15,8 +16,17 @@ struct entry {
 	struct entry *next_in_bucket;
 	struct entry *next;
 	uint64_t hash;
-	size_t text_size;
+	uint32_t lengths[2];
 	struct ktally_record_object object;
+};
+
+/* What to look for, still in the caller's strings. A label has only the first. */
+struct query {
+	uint64_t hash;
+	enum ktally_object_type type;
+	const char *texts[2];
+	uint32_t lengths[2];
+	uint64_t attribute;
 };
 
 /* Entries are added under the provider's lock and never go, so finding one takes no lock. */
@@ -43,33 +53,46 @@ uint64_t ktally_hash(const char *text, size_t size)
 	return hash ^ hash >> 47;
 }
 
-static struct entry *find(const struct entry *wanted, const char *text)
+static bool matches(const struct entry *entry, const struct query *query)
+{
+	const uint32_t *lengths = query->lengths;
+	const char *text = entry->object.text;
+
+	return entry->hash == query->hash && entry->object.type == query->type &&
+	       entry->lengths[0] == lengths[0] && entry->lengths[1] == lengths[1] &&
+	       !memcmp(text, query->texts[0], lengths[0]) &&
+	       !memcmp(text + lengths[0] + 1, query->texts[1], lengths[1]);
+}
+
+static struct entry *find(const struct query *query)
 {
 	/* Pairs with the release in add(). */
-	struct entry *entry = __atomic_load_n(&buckets[wanted->hash % BUCKETS], __ATOMIC_ACQUIRE);
+	struct entry *entry = __atomic_load_n(&buckets[query->hash % BUCKETS], __ATOMIC_ACQUIRE);
 
-	for (; entry; entry = entry->next_in_bucket)
-		if (entry->hash == wanted->hash && entry->object.type == wanted->object.type &&
-		    entry->text_size == wanted->text_size &&
-		    !memcmp(entry->object.text, text, wanted->text_size))
-			break;
+	while (entry && !matches(entry, query))
+		entry = entry->next_in_bucket;
 	return entry;
 }
 
-static struct entry *add(const struct entry *wanted, const char *text)
+static struct entry *add(const struct query *query)
 {
-	size_t padded = (wanted->text_size + KTALLY_RECORD_ALIGN - 1) & -KTALLY_RECORD_ALIGN;
+	const uint32_t *lengths = query->lengths;
+	size_t padded = roundup(lengths[0] + 1 + lengths[1] + 1, KTALLY_RECORD_ALIGN);
 	struct entry *entry = calloc(1, sizeof(*entry) + padded);
-	struct entry **bucket = &buckets[wanted->hash % BUCKETS];
+	struct entry **bucket = &buckets[query->hash % BUCKETS];
 
 	if (!entry)
 		return NULL;
-	*entry = *wanted;
-	entry->object.head.type = KTALLY_RECORD_OBJECT;
-	entry->object.head.size = sizeof(entry->object) + padded;
-	if (entry->object.type == KTALLY_OBJECT_NAME)
-		entry->object.guid = ++nr_names;
-	memcpy(entry->object.text, text, wanted->text_size);
+	entry->hash = query->hash;
+	memcpy(entry->lengths, lengths, sizeof(entry->lengths));
+	entry->object = (struct ktally_record_object){
+		.head = { .size = sizeof(entry->object) + padded, .type = KTALLY_RECORD_OBJECT },
+		.type = query->type,
+		.guid = query->type == KTALLY_OBJECT_NAME ? ++nr_names : query->hash,
+		.attribute = query->attribute,
+	};
+	memcpy(entry->object.text, query->texts[0], lengths[0]);
+	memcpy(entry->object.text + lengths[0] + 1, query->texts[1], lengths[1]);
 	ktally_tracer_declare_locked(&entry->object, 0);
 
 	*after_newest = entry;
@@ -80,46 +103,43 @@ static struct entry *add(const struct entry *wanted, const char *text)
 	return entry;
 }
 
-static struct entry *intern(const struct entry *wanted, const char *text, uint32_t limit)
+static struct entry *intern(const struct query *query, uint32_t limit)
 {
-	struct entry *entry = find(wanted, text);
+	struct entry *entry = find(query);
 	int saved_errno;
 
 	if (entry || __atomic_load_n(&nr_entries, __ATOMIC_RELAXED) >= limit)
 		return entry;
 	saved_errno = errno;
 	ktally_provider_lock();
-	entry = find(wanted, text);
+	entry = find(query);
 	if (!entry)
-		entry = add(wanted, text);
+		entry = add(query);
 	ktally_provider_unlock();
 	errno = saved_errno;
 	return entry;
 }
 
-/* Return the next free byte. A cut never falls inside a character. */
-static char *append(char *out, const char *text)
+/* A cut never falls inside a character. */
+static void set_text(struct query *query, int which, const char *text)
 {
 	size_t len = text ? strnlen(text, MAX_TEXT) : 0;
 
 	while (len && (text[len] & 0xc0) == 0x80)
 		len--;
-	if (len)
-		memcpy(out, text, len);
-	out[len] = '\0';
-	return out + len + 1;
+	query->texts[which] = text ? text : "";
+	query->lengths[which] = len;
 }
 
 static struct entry *intern_name(const char *first, const char *second, uint32_t limit)
 {
-	char text[2 * (MAX_TEXT + 1)];
-	struct entry wanted = {
-		.object.type = KTALLY_OBJECT_NAME,
-		.text_size = append(append(text, first), second) - text,
-	};
+	struct query query = { .type = KTALLY_OBJECT_NAME };
 
-	wanted.hash = ktally_hash(text, wanted.text_size);
-	return intern(&wanted, text, limit);
+	set_text(&query, 0, first);
+	set_text(&query, 1, second);
+	query.hash = 31 * ktally_hash(query.texts[0], query.lengths[0]) +
+		     ktally_hash(query.texts[1], query.lengths[1]);
+	return intern(&query, limit);
 }
 
 uint32_t ktally_name(const char *first, const char *second)
@@ -133,16 +153,13 @@ uint32_t ktally_name(const char *first, const char *second)
 
 /* Its guid is a hash of its whole text already. */
 void ktally_name_object(enum ktally_object_type type, uint64_t guid, uint64_t attribute,
-			const char *whole_text)
+			const char *text)
 {
-	char text[MAX_TEXT + 1];
-	struct entry wanted = {
-		.hash = guid,
-		.text_size = append(text, whole_text) - text,
-		.object = { .type = type, .guid = guid, .attribute = attribute },
-	};
+	struct query query = { .hash = guid, .type = type, .attribute = attribute };
 
-	intern(&wanted, text, MAX_ENTRIES);
+	set_text(&query, 0, text);
+	set_text(&query, 1, NULL);
+	intern(&query, MAX_ENTRIES);
 }
 
 /* Needs the provider's lock. */
