@@ -47,7 +47,7 @@ struct ktally_backend {
 	u64 min_period_ns;
 	u64 max_period_ns;
 	bool wants_changed;			/* under ktally_lock */
-	bool leaving;				/* likewise: no one gives it more to do */
+	bool leaving;				/* set under both locks: it gets no more to do */
 
 	/* A driver's calls are made by @work. A process waits for them on @wait. */
 	bool is_process;
@@ -68,6 +68,8 @@ struct ktally_backend {
 	int refusal;				/* of the last activation */
 	u64 waiting_since;			/* when it last moved, while it owes an answer */
 	u64 asked, answering, answered;		/* readers' tickets for a report */
+	bool report_wanted;			/* by an activation */
+	u64 rested_at;				/* until then, only the timer gets a report */
 	u64 deadline;
 	struct hrtimer timer;
 	bool report_due;			/* the timer sets it without the lock */

@@ -40,15 +40,18 @@ void ktally_calls_init(struct ktally_backend *backend)
 	hrtimer_setup(&backend->timer, on_deadline, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }
 
+static bool owes_report(const struct ktally_backend *backend)
+{
+	return backend->polling && (backend->report_wanted || backend->asked != backend->answered);
+}
+
 static enum ktally_call_type call_due(const struct ktally_backend *backend)
 {
-	bool asked = backend->asked != backend->answered;
-
 	lockdep_assert_held(&backend->calls_lock);
 	if (backend->wanted.enabled && !backend->told.enabled)
 		return KTALLY_CALL_ENABLE;
 	/* On the way out, the last report comes before the deactivation. */
-	if (backend->polling && asked && !backend->wanted.period_ns)
+	if (backend->leaving && owes_report(backend))
 		return KTALLY_CALL_REPORT;
 	if (backend->activation_due)
 		return KTALLY_CALL_ACTIVATE;
@@ -56,9 +59,21 @@ static enum ktally_call_type call_due(const struct ktally_backend *backend)
 		return KTALLY_CALL_TIMELINE;
 	if (backend->wanted.enabled != backend->told.enabled)
 		return KTALLY_CALL_ENABLE;
-	if (backend->polling && (asked || READ_ONCE(backend->report_due)))
+	if ((backend->polling && READ_ONCE(backend->report_due)) ||
+	    (owes_report(backend) && ktime_get_ns() >= backend->rested_at))
 		return KTALLY_CALL_REPORT;
 	return KTALLY_CALL_NONE;
+}
+
+/* No call is in progress or due. However often readers ask, a report waits out the rest. */
+static void go_idle(struct ktally_backend *backend)
+{
+	if (owes_report(backend)) {
+		hrtimer_start(&backend->timer, backend->rested_at, HRTIMER_MODE_ABS);
+	} else {
+		backend->answered = backend->asked;
+		backend->waiting_since = 0;
+	}
 }
 
 bool ktally_backend_has_call(struct ktally_backend *backend)
@@ -85,8 +100,10 @@ static void end_activation(struct ktally_backend *backend, int refusal, u64 now)
 		ktally_backend_set_active(binding, binding->offered);
 		backend->polling |= is_polled_now(binding);
 	}
-	backend->deadline = now;
-	WRITE_ONCE(backend->report_due, true);
+	hrtimer_cancel(&backend->timer);
+	backend->deadline = max(now, backend->rested_at);
+	backend->report_wanted = true;
+	WRITE_ONCE(backend->report_due, false);
 }
 
 static void end_report(struct ktally_backend *backend, u64 now)
@@ -95,6 +112,7 @@ static void end_report(struct ktally_backend *backend, u64 now)
 	u64 period = atomic64_read(&backend->period_ns);
 
 	backend->answered = backend->answering;
+	backend->rested_at = max(earliest, backend->waiting_since + backend->min_period_ns);
 	if (backend->deadline <= earliest)
 		backend->deadline += (div64_u64(earliest - backend->deadline, period) + 1) * period;
 	hrtimer_start(&backend->timer, backend->deadline, HRTIMER_MODE_ABS);
@@ -119,6 +137,7 @@ static void begin_report(struct ktally_backend *backend, struct ktally_call *cal
 	struct ktally_binding *binding;
 
 	WRITE_ONCE(backend->report_due, false);
+	backend->report_wanted = false;
 	backend->answering = backend->asked;
 	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
 		if (is_polled_now(binding))
@@ -158,9 +177,9 @@ void ktally_backend_next_call(struct ktally_backend *backend, struct ktally_call
 		end_report(backend, now);
 
 	backend->call = call_due(backend);
-	backend->waiting_since = backend->call ? now : 0;
+	backend->waiting_since = now;
 	if (!backend->call)
-		backend->answered = backend->asked;
+		go_idle(backend);
 	call->type = backend->call;
 	call->period_ns = 0;
 	call->on = 0;
@@ -240,12 +259,11 @@ void ktally_backend_ask(struct ktally_backend *backend, u64 ticket)
 {
 	mutex_lock(&backend->calls_lock);
 	backend->asked = ticket;
-	if (backend->call || call_due(backend)) {
-		backend->waiting_since = backend->waiting_since ?: ktime_get_ns();
+	backend->waiting_since = backend->waiting_since ?: ktime_get_ns();
+	if (backend->call || call_due(backend))
 		kick(backend);
-	} else {
-		backend->answered = ticket;
-	}
+	else
+		go_idle(backend);
 	mutex_unlock(&backend->calls_lock);
 }
 
@@ -253,7 +271,9 @@ void ktally_backend_ask(struct ktally_backend *backend, u64 ticket)
 void ktally_backend_wind_down(struct ktally_backend *backend)
 {
 	mutex_lock(&ktally_lock);
+	mutex_lock(&backend->calls_lock);
 	backend->leaving = true;
+	mutex_unlock(&backend->calls_lock);
 	ktally_backend_ask(backend, ktally_next_ticket());
 	update(backend, false);
 	mutex_unlock(&ktally_lock);

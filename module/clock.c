@@ -8,7 +8,7 @@
 
 /* The rate is taken over the last second or two, so that it follows NTP. */
 #define BASELINE_NS	NSEC_PER_SEC
-#define MIN_BASELINE_NS	(100 * NSEC_PER_USEC)
+#define MIN_BASELINE_NS	(20 * NSEC_PER_MSEC)
 
 /* Under ktally_lock. */
 static struct ktally_clock older, newer;
@@ -60,16 +60,17 @@ struct ktally_clock ktally_clock_now(void)
 	if (slept != ktime_mono_to_any(0, TK_OFFS_BOOT))
 		ktally_clock_init();
 	now = read_both();
-	if (now.ns - newer.ns > BASELINE_NS) {
-		older = newer;
-		newer = now;
-	}
 	ns = now.ns - older.ns;
 	cycles = now.cycles - older.cycles;
 	for (; ns >> (63 - KTALLY_CLOCK_SHIFT); ns /= 2)
 		cycles /= 2;
 	if (cycles && (ns >= MIN_BASELINE_NS || !ns_per_cycle))
 		ns_per_cycle = div64_u64(ns << KTALLY_CLOCK_SHIFT, cycles);
+	/* After an idle spell, the old readings say little of today's rate. */
+	if (now.ns - newer.ns > BASELINE_NS) {
+		older = now.ns - newer.ns > 2 * BASELINE_NS ? now : newer;
+		newer = now;
+	}
 	now.ns_per_cycle = ns_per_cycle;
 	return now;
 }

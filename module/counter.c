@@ -115,6 +115,11 @@ void ktally_share_discard(struct ktally_share *share)
 	ktally_share_free(share);
 }
 
+static u32 lines_of(const struct ktally_share *share)
+{
+	return 1 + (share->first_row || share->kernel.cells ? nr_cpu_ids : 0);
+}
+
 void ktally_share_publish(struct ktally_share *share)
 {
 	struct ktally_instance *instance = share->instance;
@@ -122,6 +127,7 @@ void ktally_share_publish(struct ktally_share *share)
 	lockdep_assert_held(&ktally_lock);
 	kref_get(&instance->definition->ref);
 	WRITE_ONCE(instance->nr_shares, instance->nr_shares + 1);
+	WRITE_ONCE(instance->lines, instance->lines + lines_of(share));
 	list_add_rcu(&share->node, &instance->shares);
 }
 
@@ -140,6 +146,7 @@ void ktally_share_retire(struct ktally_share *share)
 	share->account->value += legacy(share);
 	list_del_rcu(&share->node);
 	WRITE_ONCE(instance->nr_shares, instance->nr_shares - 1);
+	WRITE_ONCE(instance->lines, instance->lines - lines_of(share));
 	ktally_quota_uncharge(share->provider->uid, KTALLY_QUOTA_SHARES, 1);
 	ktally_definition_put(instance->definition);
 }

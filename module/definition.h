@@ -10,7 +10,8 @@
 /* One id and one key: a definition, or one core of it. */
 struct ktally_instance {
 	struct list_head shares;	/* ticks walk it under RCU */
-	u32 nr_shares;			/* ticks read it without the lock */
+	u32 lines;			/* cache lines in them; ticks read it without the lock */
+	u32 nr_shares;			/* perf reads it without the lock */
 	u32 id;
 	atomic64_t fresh_until;		/* a polled or pushed value is stale after this */
 	bool was_read;			/* by some backend; under that backend's lock */
@@ -31,6 +32,7 @@ struct ktally_definition {
 	char *text;			/* holds the strings of @info */
 	struct ktally_group *groups[KTALLY_NR_GROUP_TYPES];
 	struct list_head staged;	/* until the directory commits or aborts */
+	struct ktally_definition *joins;	/* while staged: the equal one that it may amend */
 	kuid_t owner;
 	u32 flags;			/* KTALLY_COUNTER_* */
 	struct ktally_instance instances[];

@@ -161,8 +161,10 @@ static int reserve(struct ktally_definition *definition, char *why)
 		if (!err)
 			definition->groups[type] = group;
 	}
-	if (err)
+	if (err) {
+		ktally_group_fit(definition->groups[KTALLY_GROUP_DEVICE], definition, false);
 		unreserve(definition);
+	}
 	return err;
 }
 
@@ -245,6 +247,19 @@ static void list(struct ktally_definition *definition)
 	ktally_watch_definition(definition);
 }
 
+/* @want joined @have, and may have text that it lacks. Going without that is no failure. */
+static void amend(struct ktally_definition *have, const struct ktally_definition *want)
+{
+	char why[KTALLY_WHY_SIZE];
+
+	if (ktally_definition_merge(have, want, why) <= 0 ||
+	    xa_load(&instances_by_id, have->instances[0].id) != have->instances)
+		return;
+	ktally_directory_changed();
+	ktally_aliases_add(have);
+	ktally_watch_definition(have);
+}
+
 int ktally_directory_conclude(int err)
 {
 	struct ktally_definition *definition, *next;
@@ -252,6 +267,14 @@ int ktally_directory_conclude(int err)
 	lockdep_assert_held(&ktally_lock);
 	list_for_each_entry_safe(definition, next, &staged_definitions, staged) {
 		list_del_init(&definition->staged);
+		if (definition->joins) {
+			if (!err)
+				amend(definition->joins, definition);
+			ktally_definition_put(definition->joins);
+			ktally_definition_put(definition);
+			continue;
+		}
+		ktally_group_fit(definition->groups[KTALLY_GROUP_DEVICE], definition, !err);
 		unhash_keys(definition);
 		if (err) {
 			next_id -= definition->info.cores;
@@ -265,18 +288,19 @@ int ktally_directory_conclude(int err)
 	return err;
 }
 
-static int join(struct ktally_definition *have, const struct ktally_definition *want, char *why)
+static int join(struct ktally_definition *have, struct ktally_definition *want, char *why)
 {
-	int ret;
+	int err;
 
 	if ((have->flags & KTALLY_COUNTER_DRIVER) && !ktally_is_driver(want->owner))
 		return ktally_refuse(why, EPERM, "%s belongs to a driver", have->info.key);
-	ret = ktally_definition_merge(have, want, why);
-	if (ret <= 0 || !list_empty(&have->staged))
-		return min(ret, 0);
-	ktally_directory_changed();
-	ktally_aliases_add(have);
-	ktally_watch_definition(have);
+	err = ktally_definition_may_join(have, want, why);
+	if (err)
+		return err;
+	kref_get(&have->ref);
+	kref_get(&want->ref);
+	want->joins = have;
+	list_add_tail(&want->staged, &staged_definitions);
 	return 0;
 }
 

@@ -18,6 +18,7 @@ struct ktally_group {
 	kuid_t owner;
 	u32 id;
 	u32 size;
+	u32 staged_cores;	/* the most that a staged definition has */
 	u32 nr_definitions;
 	u32 nr_of_drivers;	/* among those, and among the drivers' ... */
 	u32 nr_private;		/* ... the private ones */
@@ -67,12 +68,17 @@ static struct ktally_group *find_or_create(enum ktally_group_type type, const ch
 	return group;
 }
 
-/* After any change: work out who sees the group, and destroy it if nothing holds it. */
-static void review(struct ktally_group *group)
+static void update_shown(struct ktally_group *group)
 {
 	nr_shown[group->type] -= group->shown;
 	group->shown = group->declared_openly || group->nr_definitions > group->nr_private;
 	nr_shown[group->type] += group->shown;
+}
+
+/* After a change that may have let go of it. */
+static void review(struct ktally_group *group)
+{
+	update_shown(group);
 	if (group->nr_definitions || group->nr_prepared || group->declared)
 		return;
 	hash_del(&group->by_name);
@@ -99,7 +105,6 @@ static void count_member(struct ktally_group *group, const struct ktally_definit
 	group->nr_definitions += sign;
 	group->nr_of_drivers += sign * !!(member->flags & KTALLY_COUNTER_DRIVER);
 	group->nr_private += sign * ktally_definition_is_private(member);
-	review(group);
 }
 
 /* Add @member to the group, creating that if need be. */
@@ -116,18 +121,30 @@ struct ktally_group *ktally_group_get(enum ktally_group_type type, const char *n
 			return ERR_PTR(ktally_refuse(why, ERANGE,
 						     "the device \"%s\" has %u cores, not %u",
 						     name, group->size, cores));
-		if (may_resize(group, member->owner))
-			group->size = cores;
+		group->staged_cores = max(group->staged_cores, cores);
 	}
 	count_member(group, member, 1);
+	update_shown(group);
 	return group;
+}
+
+/* @member is no longer staged. If it is kept, a device grows to its cores. */
+void ktally_group_fit(struct ktally_group *group, const struct ktally_definition *member, bool keep)
+{
+	if (!group)
+		return;
+	group->staged_cores = 0;
+	if (keep && may_resize(group, member->owner))
+		group->size = max(group->size, member->info.cores);
 }
 
 void ktally_group_put(struct ktally_group *group, const struct ktally_definition *member)
 {
 	lockdep_assert_held(&ktally_lock);
-	if (group)
-		count_member(group, member, -1);
+	if (!group)
+		return;
+	count_member(group, member, -1);
+	review(group);
 }
 
 static int check_declaration(u32 type, const char *name, u32 size, char *why)
@@ -167,6 +184,9 @@ struct ktally_group *ktally_group_prepare(const struct ktally_backend_group *dec
 	    (!may_resize(group, uid) || (size < group->size && !ktally_is_driver(uid))))
 		return ERR_PTR(ktally_refuse(why, EEXIST, "the %s \"%s\" already has the size %u",
 					     type_names[group->type], group->name, group->size));
+	if (size && size < group->staged_cores)
+		return ERR_PTR(ktally_refuse(why, ERANGE, "the device \"%s\" has %u cores, not %u",
+					     group->name, size, group->staged_cores));
 	group->nr_prepared++;
 	return group;
 }
@@ -190,13 +210,15 @@ void ktally_group_conclude(struct ktally_group *group, u32 size, kuid_t uid, boo
 int ktally_group_declare(const struct ktally_backend_group *declaration, kuid_t uid, char *why)
 {
 	struct ktally_group *group;
+	int err;
 
 	mutex_lock(&ktally_lock);
 	group = ktally_group_prepare(declaration, uid, why);
-	if (!IS_ERR(group))
+	err = PTR_ERR_OR_ZERO(group);
+	if (!err)
 		ktally_group_conclude(group, declaration->size, uid, true);
 	mutex_unlock(&ktally_lock);
-	return PTR_ERR_OR_ZERO(group);
+	return err;
 }
 
 /* Remove the groups that hold no definition. */

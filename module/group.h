@@ -7,6 +7,8 @@
 
 struct ktally_group *ktally_group_get(enum ktally_group_type type, const char *name,
 				      const struct ktally_definition *member, char *why);
+void ktally_group_fit(struct ktally_group *group, const struct ktally_definition *member,
+		      bool keep);
 void ktally_group_put(struct ktally_group *group, const struct ktally_definition *member);
 
 struct ktally_group *ktally_group_prepare(const struct ktally_backend_group *declaration,

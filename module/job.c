@@ -10,7 +10,7 @@
 
 /* Ids that processes make have this bit clear. */
 #define KERNEL_MADE_ID	BIT_ULL(63)
-/* What one begin or end may read for all captures together, in cache lines. */
+/* What one begin or end may read for root's captures, and for the rest, in cache lines. */
 #define JOB_LINES	4096
 
 static_assert(sizeof(struct ktally_record_job) +
@@ -78,7 +78,8 @@ static void put_job(struct ktally_capture *capture, const struct ktally_job *job
 	unsigned int level = capture->pid_ns->level;
 	struct ktally_record_job *record;
 
-	record = ktally_stream_reserve(stream, struct_size(record, values, count), now);
+	record = ktally_stream_is_crowded(stream) ? NULL :
+		 ktally_stream_reserve(stream, struct_size(record, values, count), now);
 	if (!record) {
 		stream->loss.lost_jobs += stream->open;
 		return;
@@ -113,7 +114,7 @@ static bool may_see(const struct ktally_scope *scope, const struct ktally_job *j
 void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now)
 {
 	struct ktally_capture *capture;
-	int lines = JOB_LINES;
+	int lines[2] = { JOB_LINES, JOB_LINES };
 	unsigned long irq_flags;
 
 	rcu_read_lock();
@@ -121,7 +122,7 @@ void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now)
 		if (!wants_jobs(capture, job->backend) || !may_see(&capture->selection.scope, job))
 			continue;
 		raw_spin_lock_irqsave(&capture->stream.lock, irq_flags);
-		put_job(capture, job, flags, now, &lines);
+		put_job(capture, job, flags, now, &lines[capture->selection.scope.privileged]);
 		raw_spin_unlock_irqrestore(&capture->stream.lock, irq_flags);
 	}
 	rcu_read_unlock();

@@ -93,6 +93,34 @@ static bool send(struct ktally_stream *stream, const struct object *object)
 	return room;
 }
 
+/* Send the names, or the rest, until they have taken @room bytes. Return whether all went. */
+static bool send_within(struct ktally_tracer *tracer, struct ktally_stream *stream, bool names,
+			size_t room)
+{
+	struct object *object;
+	unsigned long index;
+
+	xa_for_each(&tracer->objects, index, object) {
+		if ((object->record.type == KTALLY_OBJECT_NAME) != names)
+			continue;
+		if (object->record.head.size > room)
+			return false;
+		room -= object->record.head.size;
+		send(stream, object);
+	}
+	return true;
+}
+
+/* Each byte overwrites one of what the recorder is there to keep. */
+static void send_to_flight_recorder(struct ktally_tracer *tracer, struct ktally_stream *stream)
+{
+	bool whole = send_within(tracer, stream, true, stream->ring.size / 4);
+
+	if (!send_within(tracer, stream, false, stream->ring.size / 8) || !whole)
+		ktally_stream_lose(stream, &stream->loss.left_out, 1);
+	cond_resched();
+}
+
 /*
  * Return true if the capture has all that its events can name. A flight recorder
  * gets them @last, when it stops or the process goes: then they outlast those events.
@@ -104,8 +132,11 @@ bool ktally_objects_send(struct ktally_tracer *tracer, struct ktally_capture *ca
 	unsigned long index;
 
 	lockdep_assert_held(&ktally_lock);
-	if (!last && ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT))
+	if (ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT)) {
+		if (last)
+			send_to_flight_recorder(tracer, &capture->stream);
 		return true;
+	}
 	xa_for_each_start(&tracer->objects, index, object, *unsent) {
 		if (!send(&capture->stream, object))
 			return false;
@@ -121,7 +152,7 @@ void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner)
 	struct object *object;
 	unsigned long index;
 
-	/* Those listening now get it first, behind the labels that it may name. */
+	/* Those listening now get it first, except a flight recorder. */
 	ktally_for_each_running(capture)
 		if (ktally_capture_traces(capture, tracer))
 			ktally_objects_send(tracer, capture, false);
@@ -129,10 +160,6 @@ void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner)
 		cond_resched();
 		if (object->owner != owner)
 			continue;
-		ktally_for_each_running(capture)
-			if (ktally_capture_traces(capture, tracer) &&
-			    index >= tracer->unsent[capture->selection.scope.watcher])
-				send(&capture->stream, object);
 		size -= cost_of(object);
 		kfree(xa_erase(&tracer->objects, index));
 	}

@@ -28,6 +28,7 @@ static const struct limit limits[KTALLY_NR_RESOURCES] = {
 	[KTALLY_QUOTA_THREADS]		= { "tracing threads", 1024, 4096 },
 	[KTALLY_QUOTA_CAPTURES]		= { "captures", 64, KTALLY_MAX_CAPTURES - 64 },
 	[KTALLY_QUOTA_PROVIDER_KIB]	= { "KiB for providers", SZ_512K, SZ_2M, 6, 4 },
+	[KTALLY_QUOTA_OBJECT_KIB]	= { "KiB of names and timelines", SZ_32K, SZ_128K },
 	[KTALLY_QUOTA_CAPTURE_KIB]	= { "KiB for captures", SZ_512K + SZ_64K, SZ_2M, 3, 2 },
 };
 

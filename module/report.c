@@ -69,7 +69,7 @@ static struct ktally_column *column_for(struct ktally_capture *capture,
 	if (!column || !column->announced || !READ_ONCE(column->selected))
 		return NULL;
 	/* It may be polled for a faster reader. */
-	return binding->time >= column->next_report ? column : NULL;
+	return binding->time >= READ_ONCE(column->next_report) ? column : NULL;
 }
 
 static void deliver(struct ktally_capture *capture, struct ktally_binding *const *bindings,
@@ -96,7 +96,7 @@ static void deliver(struct ktally_capture *capture, struct ktally_binding *const
 			.id = column->id, .value = ktally_view_read(&column->view)
 		};
 		if (ktally_instance_is_polled(bindings[i]->instance) && wanted > period)
-			column->next_report = time + wanted - period / 2;
+			WRITE_ONCE(column->next_report, time + wanted - period / 2);
 	}
 	if (record) {
 		record->head = (struct ktally_record){

@@ -14,7 +14,7 @@ struct ktally_column {
 	bool reported;			/* polled or pushed */
 	bool selected;			/* backends read it without a lock */
 	bool parted;			/* deselected, and the reader may not have its last value */
-	bool announced;			/* this and the next are under the stream's lock */
+	bool announced;			/* under the stream's lock */
 	u64 next_report;		/* a polled value from before this time is one too many */
 	struct ktally_value first;
 	u64 first_time;			/* 0 until it has been part of a running capture */

@@ -328,7 +328,7 @@ static int do_trace(struct file *file, union ktally_argument *arg, char *why)
 		err = ktally_session_provide(session, why);
 		tracer = err ? ERR_PTR(err) :
 			       ktally_tracer_create(session->provider, &session->scope,
-						    arg->req.flags & KTALLY_TRACE_CYCLES, why);
+						    arg->req.flags & KTALLY_TRACE_CYCLES);
 		err = PTR_ERR_OR_ZERO(tracer);
 	}
 	ktally_watch_refusal(session->scope.uid, err);

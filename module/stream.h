@@ -39,6 +39,13 @@ static inline bool ktally_stream_has(const struct ktally_stream *stream, u32 cap
 	return stream->start.head.flags & capture_flag;
 }
 
+/* Events and jobs leave the last eighth of the ring to the samples. */
+static inline bool ktally_stream_is_crowded(const struct ktally_stream *stream)
+{
+	return !stream->ring.overwriting &&
+	       ktally_ring_fill(&stream->ring) > stream->ring.size / 8 * 7;
+}
+
 int ktally_stream_init(struct ktally_stream *stream, u32 ring_size,
 		       const struct ktally_create *create, s64 time_offset);
 

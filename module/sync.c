@@ -57,6 +57,20 @@ static bool any_is_awaited(const struct ktally_scope *scope, u64 ticket)
 	return false;
 }
 
+/* Its values may have been promised to last for a slower reader's two periods. */
+static void mark_stale_if_unanswered(struct ktally_backend *backend,
+				     const struct ktally_scope *scope, u64 ticket)
+{
+	struct ktally_binding *binding;
+
+	mutex_lock(&backend->calls_lock);
+	if (backend->answered < ticket && (backend->call || ktime_get_ns() >= backend->rested_at))
+		for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
+			if (ktally_instance_is_polled(binding->instance) && serves(binding, scope))
+				atomic64_set(&binding->instance->fresh_until, 0);
+	mutex_unlock(&backend->calls_lock);
+}
+
 static int find_refusal(const struct ktally_scope *scope, char *why)
 {
 	struct ktally_backend *backend;
@@ -103,6 +117,9 @@ int ktally_backends_sync(const struct ktally_scope *scope, char *why)
 		wait_woken(&wait, TASK_KILLABLE, max_t(long, until - jiffies, 1));
 		mutex_lock(&ktally_lock);
 	}
+	list_for_each_entry(backend, &ktally_backends, node)
+		if (backend->asked >= ticket)
+			mark_stale_if_unanswered(backend, scope, ticket);
 	err = find_refusal(scope, why);
 	mutex_unlock(&ktally_lock);
 	remove_wait_queue(&ktally_answers, &wait);

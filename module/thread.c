@@ -89,7 +89,7 @@ static void put_run(struct ktally_capture *capture, const struct thread *thread,
 	u32 size = struct_size(record, events, run->count);
 
 	raw_spin_lock_irq(&stream->lock);
-	if (named)
+	if (named && !ktally_stream_is_crowded(stream))
 		record = ktally_stream_reserve(stream, size, now);
 	if (!record) {
 		stream->loss.lost_spans += run->spans;
@@ -335,7 +335,11 @@ int ktally_thread_create(struct ktally_tracer *tracer, struct file *session,
 		return ret;
 	}
 	ret = anon_inode_getfd("[ktally-thread]", &thread_fops, thread, O_RDWR | O_CLOEXEC);
-	if (ret < 0)
+	if (ret < 0) {
 		destroy(thread);
+		mutex_lock(&ktally_lock);
+		ktally_watch_refusal(tracer->provider->uid, -EDQUOT);
+		mutex_unlock(&ktally_lock);
+	}
 	return ret;
 }

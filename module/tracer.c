@@ -27,6 +27,8 @@ static void drain_in_worker(struct work_struct *work)
 		container_of(to_delayed_work(work), struct ktally_tracer, drain_work);
 
 	mutex_lock(&ktally_lock);
+	/* This keeps the rate current while the threads are idle. */
+	ktally_clock_now();
 	send_objects(tracer, false);
 	for (u32 left = tracer->nr_threads; left && tracer->nr_threads; left--) {
 		ktally_threads_drain_next(tracer);
@@ -81,6 +83,7 @@ void ktally_tracers_before_start(struct ktally_capture *capture)
 {
 	struct ktally_tracer *tracer;
 
+	ktally_clock_now();
 	list_for_each_entry(tracer, &tracers, node) {
 		tracer->unsent[capture->selection.scope.watcher] = 0;
 		if (ktally_capture_traces(capture, tracer))
@@ -103,8 +106,8 @@ void ktally_tracers_before_stop(struct ktally_capture *capture)
 
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why)
 {
-	u32 kib = DIV_ROUND_UP(sizeof(*tracer) + PAGE_SIZE + objects_size, SZ_1K);
-	int err = ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_PROVIDER_KIB,
+	u32 kib = DIV_ROUND_UP(objects_size, SZ_1K);
+	int err = ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_OBJECT_KIB,
 				      &tracer->kib, kib, why);
 
 	if (!err)
@@ -114,28 +117,24 @@ int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char
 
 static void free_tracer(struct ktally_tracer *tracer)
 {
-	ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_PROVIDER_KIB, &tracer->kib, 0,
-			    NULL);
+	ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_OBJECT_KIB, &tracer->kib, 0, NULL);
 	ktally_pages_free(tracer->page);
 	kfree(tracer);
 }
 
 struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
-					   const struct ktally_scope *opener, bool cycles,
-					   char *why)
+					   const struct ktally_scope *opener, bool cycles)
 {
 	struct ktally_tracer *tracer = kzalloc(sizeof(*tracer), GFP_KERNEL_ACCOUNT);
 	unsigned long after_slabs = KTALLY_MAX_SLABS * (ktally_provider_slab_size() >> PAGE_SHIFT);
-	int err;
 
 	if (!tracer)
 		return ERR_PTR(-ENOMEM);
 	tracer->provider = provider;
 	tracer->page = ktally_pages_alloc(after_slabs, 1, 0);
-	err = tracer->page ? ktally_tracer_charge(tracer, 0, why) : -ENOMEM;
-	if (err) {
-		free_tracer(tracer);
-		return ERR_PTR(err);
+	if (!tracer->page) {
+		kfree(tracer);
+		return ERR_PTR(-ENOMEM);
 	}
 	tracer->cycles = cycles && ktally_clock_has_cycles();
 	tracer->time_offset = opener->time_offset;

@@ -26,7 +26,7 @@ struct ktally_tracer {
 	struct xarray objects;		/* in the order of their declaration */
 	u32 next_object;
 	size_t objects_size;
-	u32 kib;			/* charged for all but the threads */
+	u32 kib;			/* charged for the objects */
 	u32 unsent[KTALLY_MAX_CAPTURES];	/* the first object that each capture lacks */
 };
 
@@ -40,8 +40,7 @@ static inline bool ktally_capture_traces(const struct ktally_capture *capture,
 /* tracer.c. All but the first need ktally_lock, and destroying drops it for a moment. */
 void ktally_tracer_drain_soon(struct ktally_tracer *tracer);
 struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
-					   const struct ktally_scope *opener, bool cycles,
-					   char *why);
+					   const struct ktally_scope *opener, bool cycles);
 void ktally_tracer_destroy(struct ktally_tracer *tracer);
 void ktally_tracer_describe(const struct ktally_tracer *tracer, struct ktally_trace *trace);
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why);

@@ -74,7 +74,7 @@ static __always_inline s64 ktally_view_sum(const struct ktally_view *view,
 /* What reading it costs, in cache lines. */
 static inline u32 ktally_view_lines(const struct ktally_view *view)
 {
-	return 1 + READ_ONCE(view->instance->nr_shares) * (nr_cpu_ids + 1);
+	return 1 + READ_ONCE(view->instance->lines);
 }
 
 s64 ktally_view_read(const struct ktally_view *view);

@@ -29,9 +29,9 @@ static void puppet_nap(void)
 	usleep(20000);
 }
 
-static bool puppet_failed(const struct ktally_backend *backend)
+static bool puppet_failed(const struct ktally_backend *registered)
 {
-	return !backend;
+	return !registered;
 }
 
 static void be_the_puppet(struct puppet *puppet, int strings)
@@ -363,6 +363,61 @@ TEST_F(backend, a_stuck_one_goes_stale_and_delays_no_other_counter)
 	PUPPET_SET(self->puppet->level, 43);
 	PUPPET_SET(self->puppet->stalled, 0);
 	AWAIT(!drain(&capture) && track_of(&capture, "puppet.level")->last == 43);
+}
+
+TEST_F(backend, a_stuck_one_is_stale_at_once_beside_a_slow_reader)
+{
+	struct recording slow;
+
+	enter(self);
+	start(&slow, self->fd, "puppet.level", HOUR, NULL);
+	PUPPET_SET(self->puppet->stalled, 1);
+	EXPECT_EQ(KTALLY_VALUE_STALE, read_fresh(self->fd, "puppet.level").flags);
+}
+
+TEST_F(backend, reads_cannot_poll_it_faster_than_it_allows)
+{
+	self->puppet->min_period_ns = HOUR;
+	enter(self);
+	EXPECT_EQ(0, read_fresh(self->fd, "puppet.level").flags);
+	read_fresh(self->fd, "puppet.level");
+	EXPECT_EQ(1, PUPPET_GET(self->puppet->reports));
+}
+
+TEST_F(backend, a_shorter_period_takes_effect_at_once)
+{
+	struct recording capture;
+
+	self->puppet->max_period_ns = 5 * MS;
+	enter(self);
+	start(&capture, self->fd, "puppet.level", HOUR, NULL);
+	await_report(self);
+	ASSERT_EQ(0, select_one(capture.fd, "puppet.level", 5 * MS));
+	for (int i = 0; i < 5; i++)
+		await_report(self);
+	finish(&capture);
+	EXPECT_GE(track_of(&capture, "puppet.level")->readings -
+		  track_of(&capture, "puppet.level")->stale, 8);
+}
+
+TEST(a_refused_table_changes_nothing_that_it_would_have_joined)
+{
+	const struct ktally_backend_counter rows[] = {
+		{ 1, KTALLY_INLINE, 0, { "test", "hits", .units = "junk" } },
+		{ 2, KTALLY_INLINE, 0, { "test", "wide", .device = "unit", .cores = 8 } },
+		{ 1, KTALLY_INLINE, 0, { "test", "clash" } },
+	};
+	int fd = open_fresh();
+	struct ktally_entry *entry;
+
+	must_define(fd, "hits");
+	ASSERT_EQ(0, ktally_define_group(fd, KTALLY_GROUP_DEVICE, "unit", 0));
+	EXPECT_EQ(NULL, ktally_backend_register(&(struct ktally_backend_info){ "bad", rows, 3 }));
+	entry = ktally_lookup(fd, "test.hits");
+	MUST(entry);
+	EXPECT_STREQ("", entry->info.units);
+	free(entry);
+	EXPECT_EQ(0, ktally_define_group(fd, KTALLY_GROUP_DEVICE, "unit", 2));
 }
 
 TEST_F(backend, follows_the_service_and_the_timeline)

@@ -232,14 +232,15 @@ test_leaves_cleanly() {
 	kill -TERM $board
 	reap 0 $board
 	is_empty board.err
-	refuses 1 'kind gauge*ktally prune' ktally board --no-scan --file f.one=one --counter
+	exits 0 ktally board --no-scan --file f.one=one --counter -- ktally list f.one
+	has out ' counter '
 	exits 7 ktally board --no-scan --file f.one=one -- sh -c 'exit 7'
 	refuses 127 'cannot run' ktally board --no-scan --file f.one=one -- ./missing
 
 	serve f.two --no-scan --file f.two=one -- sleep 100
 	kill -TERM $board
 	reap 143 $board
-	prints 4 ktally get armnn_runtime.backends_unregistered
+	prints 5 ktally get armnn_runtime.backends_unregistered
 }
 
 run_tests

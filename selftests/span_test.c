@@ -2,6 +2,7 @@
 /* Recording spans: what reaches a capture, and what never harms the program. */
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "traced.h"
@@ -318,6 +319,72 @@ TEST(pids_and_times_are_the_readers_own)
 	EXPECT_EQ(child, first_events(&capture)->pid);
 	EXPECT_GE(first_events(&capture)->events[0].value, capture.start_time);
 	EXPECT_LT(first_events(&capture)->events[0].value, first_events(&capture)->events[1].value);
+}
+
+TEST(a_thread_that_could_not_get_a_ring_tries_again_and_counts_its_loss)
+{
+	struct recording capture;
+	struct rlimit files;
+
+	ktally_job_id();
+	start_tracing(&capture, open_fresh(), 0);
+	ASSERT_EQ(0, getrlimit(RLIMIT_NOFILE, &files));
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, files.rlim_max }));
+	one_span();
+	one_span();
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &files));
+	usleep(110000);
+	one_span();
+	finish(&capture);
+	EXPECT_STREQ("0(app:one 0) ", story_of(&capture));
+	EXPECT_EQ(2, capture.loss.lost_spans);
+	EXPECT_GE(capture.loss.left_out, 1);
+}
+
+TEST(a_daemon_that_closes_everything_keeps_its_names)
+{
+	struct recording capture;
+	pid_t child;
+
+	start_tracing(&capture, open_fresh(), 0);
+	child = must_fork();
+	if (!child) {
+		one_span();
+		for (int fd = 3; fd < 64; fd++)
+			close(fd);
+		ktally_instant("app", "new");
+		_exit(0);
+	}
+	ASSERT_EQ(0, reap(child));
+	finish(&capture);
+	EXPECT_STREQ("0(app:one 0) 0!app:new ", story_of(&capture));
+}
+
+static void span_at_exit(void *backend)
+{
+	ktally_instant(backend, "leaving");
+}
+
+static void *make_key_after_first_span(void *unused)
+{
+	pthread_key_t key;
+
+	one_span();
+	MUST(!pthread_key_create(&key, span_at_exit) && !pthread_setspecific(key, "app"));
+	return unused;
+}
+
+TEST(spans_in_a_threads_destructors_are_recorded)
+{
+	struct recording capture;
+	pthread_t thread;
+
+	start_tracing(&capture, open_fresh(), 0);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, make_key_after_first_span, NULL));
+	pthread_join(thread, NULL);
+	finish(&capture);
+	EXPECT_STREQ("0(app:one 0) 0!app:leaving ", story_of(&capture));
+	EXPECT_EQ(KTALLY_EVENTS_LAST, last_events(&capture)->head.flags);
 }
 
 TEST(another_user_hears_nothing)

@@ -134,19 +134,31 @@ TEST(an_inference_has_its_executions_and_tags_its_spans)
 TEST(what_is_forgotten_in_mid_capture_still_reaches_it)
 {
 	uint64_t a = ktally_timeline_id(), b = ktally_timeline_id();
-	struct recording plain, flight;
+	struct recording plain;
 	int fd = open_fresh();
 
 	start_tracing(&plain, fd, 0);
-	start_tracing(&flight, fd, KTALLY_CAPTURE_FLIGHT);
 	ktally_timeline_entity(a, a);
 	ktally_timeline_relate(a, KTALLY_DATA_LINK, a, b, 0);
 	ktally_timeline_relate(a, KTALLY_EXECUTION_LINK, b, a, 0);
 	ktally_timeline_forget(a);
 	finish(&plain);
-	finish(&flight);
 	EXPECT_STREQ("entity 1; D 1 2 0; E 2 1 0; ", timeline_of(&plain, KTALLY_RECORD_OBJECT));
-	EXPECT_STREQ("entity 1; D 1 2 0; E 2 1 0; ", timeline_of(&flight, KTALLY_RECORD_OBJECT));
+}
+
+TEST(a_large_timeline_does_not_push_the_spans_out_of_a_flight_recorder)
+{
+	uint64_t network = ktally_network_load();
+	struct recording flight;
+
+	start(&flight, open_fresh(), "none.*", HOUR,
+	      OPTIONS(.flags = KTALLY_CAPTURE_SPANS | KTALLY_CAPTURE_FLIGHT, .ring_size = 1));
+	for (int i = 0; i < 100; i++)
+		ktally_network_layer(network, "layer");
+	ktally_instant("app", "kept");
+	finish(&flight);
+	EXPECT_STREQ("0!app:kept ", story_of(&flight));
+	EXPECT_EQ(1, flight.loss.left_out);
 }
 
 TEST_HARNESS_MAIN

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Spans: where a thread's time goes. Programs include <ktally.h>. These calls
- * never fail or wait for a reader, and record nothing while nobody listens. They
- * are not for signal handlers. Text is copied, up to 255 bytes of it.
+ * never fail or wait for room, and record nothing while nobody listens. They are
+ * not for signal handlers. Text is copied, up to 255 bytes of it.
  */
 #ifndef KTALLY_SPAN_H
 #define KTALLY_SPAN_H

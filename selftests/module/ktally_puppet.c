@@ -18,9 +18,9 @@ static void puppet_nap(void)
 	msleep(20);
 }
 
-static bool puppet_failed(const struct ktally_backend *result)
+static bool puppet_failed(const struct ktally_backend *registered)
 {
-	return IS_ERR(result);
+	return IS_ERR(registered);
 }
 
 static void obey_in_interrupt(struct irq_work *work)

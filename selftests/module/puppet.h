@@ -21,7 +21,7 @@ struct puppet {
 	/* The test writes these. */
 	__u64 cycles;			/* the hardware: only 16 bits of it are read */
 	__s64 level;
-	__u64 max_period_ns;
+	__u64 min_period_ns, max_period_ns;
 	__u32 refusal;
 	__u32 stalled;
 	__u32 order, id;
@@ -39,7 +39,7 @@ struct puppet {
 #define PUPPET_SET(field, to)	__atomic_store_n(&(field), to, __ATOMIC_RELEASE)
 
 static void puppet_nap(void);
-static bool puppet_failed(const struct ktally_backend *backend);
+static bool puppet_failed(const struct ktally_backend *registered);
 
 static __u64 puppet_bits(const __u32 *ids, __u32 count)
 {
@@ -113,7 +113,7 @@ static struct ktally_backend *puppet_register(struct puppet *puppet, bool badly)
 	const struct ktally_backend_info info = {
 		.name = "puppet", .counters = counters, .nr_counters = 5 + badly,
 		.groups = groups, .nr_groups = 2, .max_period_ns = puppet->max_period_ns,
-		.ops = &ops, .data = puppet,
+		.min_period_ns = puppet->min_period_ns, .ops = &ops, .data = puppet,
 	};
 
 	return ktally_backend_register(&info);

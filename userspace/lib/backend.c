@@ -2,7 +2,9 @@
 /* This process as a backend. */
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/queue.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <ktally/backend.h>
@@ -18,6 +20,7 @@ struct inline_row {
 struct ktally_backend {
 	LIST_ENTRY(ktally_backend) node;
 	int fd;
+	dev_t filesystem;
 	struct ktally_backend_ops ops;
 	void *data;
 	struct inline_row *inline_rows;		/* in order of id */
@@ -27,15 +30,27 @@ struct ktally_backend {
 
 static LIST_HEAD(, ktally_backend) backends;	/* under the provider's lock */
 
+/* A daemon closes every descriptor, and the number may be some other file's by now. */
+static void close_if_ours(struct ktally_backend *backend)
+{
+	struct ktally_active probe = { .req.size = sizeof(probe) };
+	int saved_errno = errno;
+	struct stat st;
+
+	if (!fstat(backend->fd, &st) && st.st_dev == backend->filesystem &&
+	    !ioctl(backend->fd, KTALLY_IOC_ACTIVE, &probe))
+		close(backend->fd);
+	backend->fd = -1;
+	errno = saved_errno;
+}
+
 /* A child that kept the descriptor would keep the backend alive, and mute, after its parent. */
 static void close_all_in_child(void)
 {
 	struct ktally_backend *backend;
 
-	LIST_FOREACH(backend, &backends, node) {
-		close(backend->fd);
-		backend->fd = -1;
-	}
+	LIST_FOREACH(backend, &backends, node)
+		close_if_ours(backend);
 }
 
 __attribute__((constructor(102))) static void prepare_for_fork(void)
@@ -82,12 +97,16 @@ static int open_backend(struct ktally_backend *backend, const struct ktally_back
 {
 	struct ktally_backend_entry *entries = calloc(info->nr_counters + 1, sizeof(*entries));
 	struct ktally_define_group *groups = calloc(info->nr_groups + 1, sizeof(*groups));
+	struct stat st = { 0 };
 
 	ktally_provider_lock();
 	backend->fd = entries && groups ? create(info, entries, groups) :
 					  ktally_fail_errno("copy the table");
-	if (backend->fd >= 0)
+	if (backend->fd >= 0) {
+		fstat(backend->fd, &st);
+		backend->filesystem = st.st_dev;
 		LIST_INSERT_HEAD(&backends, backend, node);
+	}
 	ktally_provider_unlock();
 	free(entries);
 	free(groups);
@@ -100,7 +119,7 @@ static void destroy(struct ktally_backend *backend)
 
 	ktally_provider_lock();
 	LIST_REMOVE(backend, node);
-	close(backend->fd);
+	close_if_ours(backend);
 	ktally_provider_unlock();
 	free(backend->inline_rows);
 	free(backend);

@@ -21,11 +21,13 @@ struct ktally_span {
 	bool cycles;
 
 	bool disabled;
-	bool exited;
+	uint8_t exit_rounds;	/* of its key's destructor */
 	bool busy;		/* in the slow path, which a signal or malloc() may enter again */
 	uint32_t rang_at;	/* where the head was when it last rang the doorbell */
 	uint32_t dropped_at;	/* 1 + the depth of the innermost open span that was lost, or 0 */
 	uint32_t generation;	/* of the connection that it last tried to get a ring from */
+	uint32_t lost_ringless;	/* spans to report once it has a ring */
+	uint64_t retry_at;	/* after a failure to get one */
 	uint64_t tag, written_tag;
 	struct ktally_instruments *instruments;
 	struct ktally_event sink;

@@ -65,6 +65,8 @@ static struct ktally_span *enter(uint32_t count, bool counts_as_lost)
 		if (!room && counts_as_lost)
 			__atomic_store_n(&thread->shared->lost, thread->shared->lost + 1,
 					 __ATOMIC_RELAXED);
+	} else if (counts_as_lost && ktally_is_listening()) {
+		thread->lost_ringless++;
 	}
 	errno = saved_errno;
 	if (!room) {
@@ -85,6 +87,15 @@ struct ktally_span *ktally_enter(uint32_t count)
 void ktally_leave(struct ktally_span *thread)
 {
 	thread->busy = false;
+}
+
+/* Declaring a name can find the descriptor closed, and only the new connection has the name. */
+static uint32_t name_for(struct ktally_span *thread, const char *first, const char *second)
+{
+	uint32_t name = ktally_name(first, second);
+
+	ktally_tracer_attach(thread);
+	return name;
 }
 
 /* For what attaches to the innermost open span: that may be one that was lost. */
@@ -123,7 +134,7 @@ static __attribute__((noinline)) struct ktally_span *begin_slowly(uint32_t *site
 	if (!thread)
 		return drop_span(&ktally_this_thread);
 	if (!name)
-		name = ktally_name(backend, text);
+		name = name_for(thread, backend, text);
 	/* The module has the name before any other thread can use it. */
 	if (site)
 		__atomic_store_n(site, name, __ATOMIC_RELEASE);
@@ -187,7 +198,7 @@ void ktally_instant(const char *backend, const char *name)
 
 	if (!thread)
 		return;
-	id = ktally_name(backend, name);
+	id = name_for(thread, backend, name);
 	ktally_put(thread, KTALLY_EVENT_INSTANT, id, ktally_stamp(thread));
 	ktally_leave(thread);
 }
@@ -198,7 +209,7 @@ void ktally_measure(const char *name, double value, const char *units)
 
 	if (!thread)
 		return;
-	ktally_put_measurement(thread, ktally_name(units, name), value);
+	ktally_put_measurement(thread, name_for(thread, units, name), value);
 	ktally_leave(thread);
 }
 

@@ -8,6 +8,9 @@
 #include "recorder.h"
 #include "request.h"
 
+#define EXIT_ROUNDS	2
+#define RETRY_NS	100000000
+
 static const uint32_t no = false, unknown = true;
 
 /* Until the first span has connected, it has to be let through. */
@@ -59,12 +62,15 @@ static void detach(struct ktally_span *thread)
 	munmap(ring, tracer.layout.ring_map_size);
 }
 
+/* The ring stays for one more round, for the spans in the program's own destructors. */
 static void on_thread_exit(void *context)
 {
 	struct ktally_span *thread = context;
 
+	if (++thread->exit_rounds < EXIT_ROUNDS && !pthread_setspecific(tracer.exit_key, thread))
+		return;
 	ktally_provider_lock();
-	thread->exited = true;
+	thread->exit_rounds = EXIT_ROUNDS;
 	detach(thread);
 	ktally_provider_unlock();
 	ktally_instruments_free(thread);
@@ -127,6 +133,7 @@ static void connect_tracer(void)
 {
 	int fd = ktally_provider_connect();
 	uint64_t cookie = ktally_provider_cookie();
+	struct ktally_span *thread;
 
 	if (tracer.generation && tracer.cookie == cookie)
 		return;
@@ -138,6 +145,9 @@ static void connect_tracer(void)
 	__atomic_store_n(&tracer.id_prefix, (cookie % INT32_MAX + 1) << 32, __ATOMIC_RELAXED);
 	__atomic_store_n(&tracer.generation, ++tracer.last_generation, __ATOMIC_RELAXED);
 	__atomic_store_n(&ktally_listening, tracer.page ? tracer.page : &no, __ATOMIC_RELEASE);
+	/* Their rings will not hear of new names. At worst this misses, and they move later. */
+	LIST_FOREACH(thread, &tracer.threads, node)
+		ktally_slow_down(thread);
 }
 
 static void attach(struct ktally_span *thread)
@@ -159,16 +169,21 @@ static void attach(struct ktally_span *thread)
 	thread->head = 0;
 	thread->rang_at = 0;
 	thread->written_tag = 0;
+	thread->shared->lost = thread->lost_ringless;
+	thread->lost_ringless = 0;
 	ktally_slow_down(thread);
 	LIST_INSERT_HEAD(&tracer.threads, thread, node);
 }
 
-/* Return whether the thread has a ring. It gets one try a connection, once someone listens. */
+/* Return whether the thread has a ring. It gets one once someone listens. */
 bool ktally_tracer_attach(struct ktally_span *thread)
 {
 	uint32_t generation = __atomic_load_n(&tracer.generation, __ATOMIC_RELAXED);
 
-	if (thread->exited || (generation && thread->generation == generation))
+	if (thread->exit_rounds == EXIT_ROUNDS)
+		return false;
+	if (generation && thread->generation == generation &&
+	    (thread->mask || ktally_clock_ns(CLOCK_MONOTONIC) < thread->retry_at))
 		return thread->mask;
 	ktally_provider_lock();
 	connect_tracer();
@@ -176,6 +191,7 @@ bool ktally_tracer_attach(struct ktally_span *thread)
 	if (ktally_is_listening()) {
 		attach(thread);
 		thread->generation = tracer.generation;
+		thread->retry_at = ktally_clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
 	}
 	ktally_provider_unlock();
 	return thread->mask;
