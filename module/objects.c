@@ -101,7 +101,9 @@ static bool send_within(struct ktally_tracer *tracer, struct ktally_stream *stre
 	unsigned long index;
 
 	xa_for_each(&tracer->objects, index, object) {
-		if ((object->record.type == KTALLY_OBJECT_NAME) != names)
+		bool is_name = object->record.type == KTALLY_OBJECT_NAME;
+
+		if (is_name != names)
 			continue;
 		if (object->record.head.size > room)
 			return false;

@@ -30,6 +30,8 @@ TEST(starts_with_the_five_builtins)
 		EXPECT_STREQ(expected[id][0], entry->info.key);
 		EXPECT_STREQ(expected[id][1], entry->info.name);
 		EXPECT_STREQ(expected[id][2], entry->info.units);
+		EXPECT_EQ(entry->info.description,
+			  strstr(entry->info.description, "The number of "));
 		EXPECT_STREQ("ArmNN_Runtime", entry->info.category);
 		EXPECT_EQ(KTALLY_COUNTER, entry->info.kind);
 		EXPECT_EQ(0, entry->value);

@@ -14,10 +14,9 @@ metadata=until=0 directory=until=20000 echo=until=40000 sample=until=c000000
 timeline_directory=until=4000000
 
 # Usage: start STEP...
-# Returns when the server has taken those steps. It takes $step1 and $step2 in finish().
+# Returns when the server has taken those steps.
 start() {
-	background armnn_server accept $metadata "$@" touch=ready await=go "${step1:-touch=ready}" \
-		"${step2:-touch=ready}" touch=through end >log
+	background armnn_server accept $metadata "$@" touch=ready end >log
 	server=$!
 	background ktally streamline 2>said
 	client=$!
@@ -25,8 +24,6 @@ start() {
 }
 
 finish() {
-	: >go
-	eventually [ -e through ]
 	kill "$client"
 	reap 0 "$client"
 	reap 0 "$server"
@@ -75,7 +72,6 @@ test_last_sample_loses_nothing_in_32_bits() {
 	ktally define test Level --gauge
 	ktally add test.big 1000
 	hourly='hex=00000400 08000000 00a493d6 0500 0600'
-	step1=$hourly step2=$echo
 	start "$ack" "$hourly" $sample
 	ktally add test.big 9000000000000
 	ktally add test.big -5
@@ -84,6 +80,17 @@ test_last_sample_loses_nothing_in_32_bits() {
 	has log '^uid 5 sum 8999999999995 '
 	has log '^uid 6 sum [0-9]+ last 4294967295$'
 	has said 'test.level is 5000000000'
+}
+
+test_sampling_goes_on_after_a_reset() {
+	ktally add armnn_runtime.inferences_run 1000
+	start "$ack" 'hex=00000400 06000000 00a493d6 0400' $sample
+	ktally add armnn_runtime.inferences_run 20
+	ktally reset
+	eventually grep -q 'state: running' /sys/kernel/debug/ktally/captures
+	ktally add armnn_runtime.inferences_run 3
+	finish
+	has log '^uid 4 sum 23 '
 }
 
 test_spans_and_jobs() {

@@ -39,13 +39,13 @@ static const struct ktally_text_field {
 #define KTALLY_BUILTIN(label, unit, text) \
 	{ .category = "ArmNN_Runtime", .name = (label), .units = (unit), .description = (text) }
 
-/* In the order of enum ktally_builtin_id. */
+/* By id, and in Arm NN's words, since gatord drops a counter that has two descriptions. */
 static const struct ktally_counter_info ktally_builtins[KTALLY_NR_BUILTINS] = {
-	KTALLY_BUILTIN("Network loads", "networks", "Networks that a runtime has loaded"),
-	KTALLY_BUILTIN("Network unloads", "networks", "Networks that a runtime has unloaded"),
-	KTALLY_BUILTIN("Backends registered", "backends", "Backends that have registered"),
-	KTALLY_BUILTIN("Backends unregistered", "backends", "Backends that have left"),
-	KTALLY_BUILTIN("Inferences run", "inferences", "Inferences that a runtime has run"),
+	KTALLY_BUILTIN("Network loads", "networks", "The number of networks loaded at runtime"),
+	KTALLY_BUILTIN("Network unloads", "networks", "The number of networks unloaded at runtime"),
+	KTALLY_BUILTIN("Backends registered", "backends", "The number of registered backends"),
+	KTALLY_BUILTIN("Backends unregistered", "backends", "The number of unregistered backends"),
+	KTALLY_BUILTIN("Inferences run", "inferences", "The number of inferences run"),
 };
 
 static inline const struct ktally_counter_info *ktally_builtin(enum ktally_builtin_id id)

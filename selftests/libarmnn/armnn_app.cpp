@@ -53,6 +53,11 @@ bool run(long inferences, const armnn::IRuntime::CreationOptions &options, const
 	const auto runtime = armnn::IRuntime::Create(options);
 	float in[4] = { 1, 2, 3, 4 }, out[4];
 	armnn::NetworkId id = 0;
+
+	// Nothing else puts a server's "timeline on" before the first inference.
+	if (!options.m_ProfilingOptions.m_TimelineEnabled)
+		sleep(1);
+
 	auto status = runtime->LoadNetwork(id, armnn::Optimize(*build_network(info),
 							       { armnn::Compute::CpuRef },
 							       runtime->GetDeviceSpec()));

@@ -13,12 +13,17 @@
 #include "armnn/client.h"
 #include "armnn/keeper.h"
 #include "armnn/socket.h"
+#include "clock.h"
 #include "message.h"
 #include "record/program.h"
 #include "signals.h"
 
 /* Each takes three descriptors, of the usual 1024. */
 #define MAX_CLIENTS 256
+
+/* On the way out, it reads until its clients have gone or are quiet, but no longer than this. */
+#define LAST_READ_NS	(3ULL * NS_PER_SECOND)
+#define QUIET_MS	200
 
 enum watch {
 	WATCH_LISTENER,
@@ -122,15 +127,35 @@ static void take_signal(struct bridge *bridge)
 		bridge->stopping = true;
 }
 
+static void read_ready_clients(struct bridge *bridge)
+{
+	for (size_t i = bridge->nr_clients; i--;)
+		if (bridge->watched[WATCH_CLIENTS + i].revents && !client_read(bridge->clients[i]))
+			drop_client(bridge, i);
+}
+
+/* What the clients sent before the signal may still be queued in the keeper. */
+static void read_backlogs(struct bridge *bridge)
+{
+	uint64_t deadline = now_ns() + LAST_READ_NS;
+
+	while (bridge->nr_clients &&
+	       poll(bridge->watched + WATCH_CLIENTS, bridge->nr_clients, QUIET_MS) > 0) {
+		read_ready_clients(bridge);
+		if (now_ns() > deadline) {
+			complain("clients are still sending; what they send from now on is lost");
+			break;
+		}
+	}
+}
+
 static void serve_once(struct bridge *bridge)
 {
 	struct pollfd *watched = bridge->watched;
 
 	if (poll(watched, WATCH_CLIENTS + bridge->nr_clients, -1) < 0)
 		return;
-	for (size_t i = bridge->nr_clients; i--;)
-		if (watched[WATCH_CLIENTS + i].revents && !client_read(bridge->clients[i]))
-			drop_client(bridge, i);
+	read_ready_clients(bridge);
 	if (watched[WATCH_LISTENER].revents)
 		accept_client(bridge);
 	if (watched[WATCH_SIGNALS].revents)
@@ -159,6 +184,7 @@ static void serve(struct bridge *bridge)
 	while (accept_client(bridge))
 		;
 	close(bridge->listener);
+	read_backlogs(bridge);
 	while (bridge->nr_clients)
 		drop_client(bridge, 0);
 }

@@ -52,6 +52,13 @@ bool feed_select(struct feed *feed, int device, uint32_t flags, struct ktally_se
 	return false;
 }
 
+bool feed_may_start(int device)
+{
+	struct ktally_info info;
+
+	return !ktally_get_info(device, &info) && (info.state & KTALLY_INFO_ENABLED);
+}
+
 bool feed_drain(struct feed *feed)
 {
 	for (int taken = 0; feed->reader && taken < MAX_BATCH; taken++) {

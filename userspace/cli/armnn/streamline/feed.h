@@ -18,6 +18,9 @@ struct feed {
  */
 bool feed_select(struct feed *feed, int device, uint32_t flags, struct ktally_selection *selection);
 
+/* False while the service is disabled. */
+bool feed_may_start(int device);
+
 /* These do nothing unless it runs. Draining returns whether records are left. */
 bool feed_drain(struct feed *feed);
 void feed_stop(struct feed *feed);

@@ -339,6 +339,11 @@ bool narrator_drain(struct narrator *narrator)
 	return more;
 }
 
+bool narrator_runs(const struct narrator *narrator)
+{
+	return narrator->feed.reader;
+}
+
 void narrator_stop(struct narrator *narrator)
 {
 	if (!narrator)

@@ -12,6 +12,7 @@ struct narrator *narrator_start(struct uplink *uplink, int device);
 
 /* Returns whether more is waiting. */
 bool narrator_drain(struct narrator *narrator);
+bool narrator_runs(const struct narrator *narrator);
 
 /* Sends what is left, ends what is open, and frees @narrator, which may be NULL. */
 void narrator_stop(struct narrator *narrator);

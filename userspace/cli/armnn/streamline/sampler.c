@@ -25,6 +25,9 @@ struct sampler {
 	struct catalog *catalog;
 	bool per_job;
 	struct sample last;
+	uint64_t period_ns;	/* that gatord has selected, or 0; it outlasts a reset */
+	uint16_t uids[NR_UIDS];
+	size_t nr_uids;
 	struct account accounts[NR_UIDS];
 	struct reading readings[NR_UIDS];
 };
@@ -152,7 +155,8 @@ struct sampler *sampler_new(struct uplink *uplink, struct catalog *catalog, bool
 	return sampler;
 }
 
-static void stop(struct sampler *sampler)
+/* End the capture, and pay all that its last sample leaves owing. */
+static void settle(struct sampler *sampler)
 {
 	size_t count = 0;
 
@@ -164,6 +168,11 @@ static void stop(struct sampler *sampler)
 			sampler->readings[count++] = (struct reading){ uid, part };
 	}
 	send_in_parts(sampler, count, MAX_LAST_PARTS);
+}
+
+static void stop(struct sampler *sampler)
+{
+	settle(sampler);
 	memset(sampler->accounts, 0, sampler->catalog->count * sizeof(*sampler->accounts));
 }
 
@@ -182,6 +191,17 @@ static size_t sort_known(const struct catalog *catalog, struct cursor asked, uin
 	return count;
 }
 
+static bool drops_a_counter(const struct sampler *sampler, const uint16_t *uids, size_t count)
+{
+	for (size_t uid = 0, next = 0; uid < sampler->catalog->count; uid++) {
+		if (next < count && uids[next] == uid)
+			next++;
+		else if (sampler->accounts[uid].selected)
+			return true;
+	}
+	return false;
+}
+
 /* Returns the period in force, or 0 after a failure. */
 static uint64_t capture(struct sampler *sampler, int device, uint64_t period_ns,
 			const uint16_t *uids, size_t count)
@@ -195,7 +215,9 @@ static uint64_t capture(struct sampler *sampler, int device, uint64_t period_ns,
 	};
 	bool runs;
 
-	feed_drain(&sampler->feed);
+	/* Totals are absolute, so the counters that stay lose nothing between two captures. */
+	if (drops_a_counter(sampler, uids, count))
+		settle(sampler);
 	for (size_t uid = 0, next = 0; uid < sampler->catalog->count; uid++) {
 		struct account *account = &sampler->accounts[uid];
 
@@ -213,7 +235,7 @@ static uint64_t capture(struct sampler *sampler, int device, uint64_t period_ns,
 
 void sampler_select(struct sampler *sampler, int device, struct selection selection)
 {
-	uint16_t *uids = allocated(calloc(NR_UIDS, sizeof(*uids)));
+	uint16_t *uids = sampler->uids;
 	size_t count = sort_known(sampler->catalog, selection.uids, uids);
 	/* A capture of jobs has to have a period too, though its ticks go unused. */
 	uint64_t period_ns = sampler->per_job ? NS_PER_SECOND :
@@ -225,17 +247,24 @@ void sampler_select(struct sampler *sampler, int device, struct selection select
 	if (!sampler->per_job)
 		put_selection(&sampler->uplink->out, period_ns / NS_PER_US, uids,
 			      period_ns ? count : 0);
-	free(uids);
+	sampler->period_ns = period_ns;
+	sampler->nr_uids = count;
 }
 
-bool sampler_drain(struct sampler *sampler)
+bool sampler_drain(struct sampler *sampler, int device)
 {
+	/* Root has ended the capture. After a reset, the totals start again from zero. */
+	if (sampler->period_ns && !sampler->feed.reader && feed_may_start(device)) {
+		stop(sampler);
+		sampler->period_ns = capture(sampler, device, sampler->period_ns, sampler->uids,
+					     sampler->nr_uids);
+	}
 	return feed_drain(&sampler->feed);
 }
 
 bool sampler_runs(const struct sampler *sampler)
 {
-	return sampler->feed.reader;
+	return sampler->period_ns;
 }
 
 void sampler_free(struct sampler *sampler)

@@ -14,7 +14,7 @@ struct sampler *sampler_new(struct uplink *uplink, struct catalog *catalog, bool
 void sampler_select(struct sampler *sampler, int device, struct selection selection);
 
 /* Returns whether more is waiting. */
-bool sampler_drain(struct sampler *sampler);
+bool sampler_drain(struct sampler *sampler, int device);
 bool sampler_runs(const struct sampler *sampler);
 
 /* Sends the last sample. */

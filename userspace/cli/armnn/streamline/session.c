@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "armnn/declaration.h"
+#include "armnn/streamline/feed.h"
 #include "armnn/streamline/narrator.h"
 #include "armnn/streamline/sampler.h"
 #include "armnn/streamline/session.h"
@@ -118,9 +119,15 @@ static void read_commands(struct session *session)
 /* Returns how long the next poll may wait, in ms. */
 static int drain(struct session *session, bool may_announce)
 {
-	bool more = sampler_drain(session->periodic);
+	bool more = sampler_drain(session->periodic, session->device);
 
-	more |= sampler_drain(session->per_job);
+	more |= sampler_drain(session->per_job, session->device);
+	/* Root has ended its capture, but gatord still wants the timeline. */
+	if (session->narrator && !narrator_runs(session->narrator) &&
+	    feed_may_start(session->device)) {
+		narrator_stop(session->narrator);
+		session->narrator = narrator_start(&session->uplink, session->device);
+	}
 	more |= session->narrator && narrator_drain(session->narrator);
 	if (more)
 		return 0;
