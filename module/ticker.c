@@ -7,7 +7,7 @@
 #define BURST_NS	(BUDGET_DIVISOR * NSEC_PER_MSEC)
 /* A tick's lateness stands in for the cost of its interrupt, within these bounds. */
 #define MIN_INTERRUPT_NS	NSEC_PER_USEC
-#define MAX_INTERRUPT_NS	(30 * NSEC_PER_USEC)
+#define MAX_INTERRUPT_NS	(10 * NSEC_PER_USEC)
 
 static atomic64_t spent_until;	/* when the budget will have paid for the work so far */
 static unsigned int nr_running;	/* written under ktally_lock */
@@ -56,7 +56,7 @@ static void drop_due(struct ktally_ticker *ticker)
 /* Many captures can fall due in one interrupt. Once the burst is spent, only small ones stay. */
 static u32 lines_allowed(u64 now)
 {
-	return atomic64_read(&spent_until) > now + BURST_NS ? 128 : KTALLY_TIMER_LINES;
+	return atomic64_read(&spent_until) > now + BURST_NS ? 512 : KTALLY_TIMER_LINES;
 }
 
 static enum hrtimer_restart tick(struct hrtimer *timer)
