@@ -34,6 +34,9 @@ include scripts/make/modules.mk
 include scripts/make/selftests.mk
 include scripts/make/guide.mk
 include scripts/make/lint.mk
+-include scripts/make/install.mk
+-include scripts/make/fuzz.mk
+-include scripts/make/stress.mk
 
 .PHONY: test test-arm64 demo clean help FORCE
 test:
