@@ -34,7 +34,11 @@ $(OUT)/obj/cli-needs: $(COMPILE_STAMP) $(LINK_STAMP)
 		rm -f $@; exit 1; } >&2
 
 .PHONY: generated-sources
-generated-sources: $(TRACE_CODE).h
+generated-sources: $(TRACE_CODE).h $(GENERATED)/version.h
+
+$(GENERATED)/version.h: export STAMP := \#define KTALLY_VERSION "$(KTALLY_VERSION)"
+$(GENERATED)/version.h: FORCE
+	$(stamp)
 
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: $(dir $(TRACE_PROTO))%.proto | $(OUT)/obj/cli-needs
 	$(call step,PROTOC) $(PROTOC_C) --proto_path=$(<D) --c_out=$(@D) $<
@@ -48,6 +52,7 @@ $(CLI_OBJECTS): | $(OUT)/obj/cli-needs
 # The compiler's own list of dependencies has neither system headers nor embedded files.
 $(filter $(OUT)/obj/$(dir $(TRACE_PROTO))%,$(CLI_OBJECTS)): $(TRACE_CODE).h
 $(OUT)/obj/userspace/cli/formats/html/page.o: $(wildcard userspace/cli/formats/html/page/*)
+$(OUT)/obj/userspace/cli/main.o: $(GENERATED)/version.h
 
 $(OUT)/bin/ktally: $(CLI_OBJECTS) $(TRACE_CODE).o $(STATIC_LIB)
 	$(call step,LD) $(LINK) $(CLI_LIBS)

@@ -2,13 +2,22 @@
 # The kernel modules. Kbuild writes beside the sources, so it runs in a tree of
 # links to them.
 
+# Yocto's name for it.
+ifdef KERNEL_SRC
+KDIR ?= $(KERNEL_SRC)
+endif
+
 ifeq ($(origin KDIR),undefined)
 KDIR := /lib/modules/$(shell uname -r)/build
 # The running kernel's headers are of no use to a cross build.
-HAVE_KERNEL := $(if $(CROSS_COMPILE),,$(wildcard $(KDIR)/Makefile))
+HAVE_KERNEL := $(if $(CROSS_COMPILE)$(filter --sysroot%,$(CC)),,$(wildcard $(KDIR)/Makefile))
 else
 HAVE_KERNEL := yes
 endif
+
+KERNEL_OBJECTS := $(or $(O),$(KBUILD_OUTPUT),$(KDIR))
+KERNEL_RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
+			 $(KERNEL_OBJECTS)/include/generated/utsrelease.h 2>/dev/null)
 
 MODULE_SOURCES := $(sort $(wildcard module/*.c))
 BACKEND_SOURCES := $(sort $(wildcard module/backends/*.c))
@@ -16,8 +25,9 @@ TEST_MODULE_SOURCES := $(sort $(wildcard selftests/module/*.c))
 
 KBUILD_TREE := $(MODULE_OUT)/kbuild
 KBUILD_INPUTS := Kbuild include $(wildcard module/*.h module/backends/*.h selftests/module/*.h) \
-		 $(MODULE_SOURCES) $(BACKEND_SOURCES) $(TEST_MODULE_SOURCES)
-KBUILD_ARGUMENTS = -C $(KDIR) M=$(abspath $(KBUILD_TREE)) $(KBUILD_TOOLS)
+		 $(wildcard module/probe-kernel) $(MODULE_SOURCES) $(BACKEND_SOURCES) \
+		 $(TEST_MODULE_SOURCES)
+KBUILD_ARGUMENTS = -C $(KDIR) M=$(abspath $(KBUILD_TREE))
 
 MODULES := $(addprefix $(KBUILD_TREE)/,ktally.ko $(BACKEND_SOURCES:.c=.ko))
 TEST_MODULES := $(addprefix $(KBUILD_TREE)/,$(TEST_MODULE_SOURCES:.c=.ko))
@@ -31,10 +41,22 @@ kbuild-tree:
 		test -L $(KBUILD_TREE)/$$input || ln -sr $$input $(KBUILD_TREE)/$$input || exit; \
 	done
 
-ifneq ($(HAVE_KERNEL),)
-modules: kbuild-tree
+KERNEL_STAMP := $(MODULE_OUT)/kernel.stamp
+$(KERNEL_STAMP): export STAMP = $(realpath $(KDIR)) $(KERNEL_RELEASE)
+$(KERNEL_STAMP): FORCE
+	$(stamp)
+
+# This list lets kbuild install the modules from MODULE_OUT, without those of the tests.
+MODULE_LIST := $(MODULE_OUT)/modules.order
+$(MODULE_LIST): $(KBUILD_INPUTS) $(shell find include -name '*.h') $(KERNEL_STAMP) \
+		$(wildcard $(KERNEL_OBJECTS)/Module.symvers) $(UNLESS_INSTALLING) | kbuild-tree
 	$(Q)$(MAKE) $(KBUILD_ARGUMENTS) modules
-	$(Q)install -C -m 644 $(MODULES) $(TEST_MODULES) $(MODULE_OUT)
+	$(Q)install -C -m 644 $(MODULES) $(TEST_MODULES) $(KBUILD_TREE)/Module.symvers $(@D)
+	$(Q)sed -E '\,selftests/module/[^/]*$$,d; s,(kbuild/)?(module/backends/)?([^/]*)$$,\3,' \
+		$(KBUILD_TREE)/modules.order >$@
+
+ifneq ($(HAVE_KERNEL),)
+modules: $(MODULE_LIST)
 else
 modules:
 	@echo "No headers for the target's kernel, so only userspace is built."

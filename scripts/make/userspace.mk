@@ -41,9 +41,8 @@ COMPILE_STAMP := $(OUT)/obj/compile.stamp
 LINK_STAMP := $(OUT)/obj/link.stamp
 $(COMPILE_STAMP): export STAMP := $(CC) $(USER_CPPFLAGS) $(WARNINGS) $(CFLAGS) $(CXXFLAGS)
 $(LINK_STAMP): export STAMP = $(LDFLAGS) $(CLI_LIBS) $(LIB_SOURCES) $(CLI_SOURCES)
-$(COMPILE_STAMP) $(LINK_STAMP): FORCE
-	@mkdir -p $(@D)
-	@printf '%s\n' "$$STAMP" | cmp -s - $@ || printf '%s\n' "$$STAMP" >$@
+$(COMPILE_STAMP) $(LINK_STAMP): $(UNLESS_INSTALLING)
+	$(stamp)
 
 $(OUT)/obj/%.o: %.c $(COMPILE_STAMP)
 	$(call step,CC) $(CC) $(USER_CPPFLAGS) $(USER_CFLAGS) $(OBJECT_FLAGS) $(CFLAGS) \
