@@ -11,6 +11,7 @@
 
 #include "allocate.h"
 #include "command.h"
+#include "commands/metrics.h"
 #include "message.h"
 #include "suggest.h"
 
@@ -22,7 +23,7 @@ static const struct command *const commands[] = {
 	&list_command, &get_command, &set_command, &add_command, &define_command,
 	&top_command, &record_command, &report_command, &export_command,
 	&prune_command, &enable_command, &disable_command, &reset_command,
-	&board_command,
+	&board_command, &metrics_command,
 	&armnn_command, &streamline_command, &import_command,
 	&doctor_command,
 	&help_command,

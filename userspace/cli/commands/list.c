@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +7,7 @@
 #include "command.h"
 #include "definition.h"
 #include "figure.h"
+#include "fresh.h"
 #include "json.h"
 #include "message.h"
 #include "patterns.h"
@@ -35,65 +35,7 @@ struct listing {
 	struct patterns patterns;
 	struct table table;
 	size_t count;
-	struct ktally_value *polled;	/* in order of id */
-	size_t nr_polled;
 };
-
-static bool is_wanted(struct listing *listing, const struct ktally_entry *entry)
-{
-	return !listing->patterns.count || patterns_match(&listing->patterns, entry);
-}
-
-static int note_polled(const struct ktally_entry *entry, void *context)
-{
-	struct listing *listing = context;
-
-	if (!(entry->flags & KTALLY_COUNTER_POLLED) || !is_wanted(listing, entry))
-		return 0;
-	listing->polled = grow_array(listing->polled, listing->nr_polled, sizeof(*listing->polled));
-	listing->polled[listing->nr_polled++] = (struct ktally_value){ .id = entry->id };
-	return 0;
-}
-
-/* One request for all, so that each backend is asked once. It fails if a counter has just gone. */
-static void poll_backends(struct listing *listing, int device)
-{
-	int result;
-
-	do {
-		free(listing->polled);
-		listing->polled = NULL;
-		listing->nr_polled = 0;
-		must(ktally_list(device, note_polled, listing));
-		result = ktally_read_totals(device, listing->polled, listing->nr_polled);
-	} while (result && errno == ENOENT);
-	must(result);
-	if (*ktally_error())
-		complain("%s", ktally_error());
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-	const struct ktally_value *first = a, *second = b;
-
-	return (first->id > second->id) - (first->id < second->id);
-}
-
-static struct ktally_value freshest_value(const struct listing *listing,
-					  const struct ktally_entry *entry)
-{
-	struct ktally_value listed = {
-		.id = entry->id,
-		.flags = entry->flags & KTALLY_COUNTER_STALE ? KTALLY_VALUE_STALE : 0,
-		.value = entry->value,
-	};
-	const struct ktally_value *polled = NULL;
-
-	if (listing->nr_polled)
-		polled = bsearch(&listed, listing->polled, listing->nr_polled, sizeof(listed),
-				 compare_ids);
-	return polled ? *polled : listed;
-}
 
 static const char *source_name(const struct ktally_entry *entry)
 {
@@ -102,28 +44,25 @@ static const char *source_name(const struct ktally_entry *entry)
 	return entry->flags & KTALLY_COUNTER_PUSHED ? "pushed" : "inline";
 }
 
-static int list_counter(const struct ktally_entry *entry, void *context)
+static void list_counter(const struct ktally_entry *entry, void *context)
 {
 	const struct ktally_counter_info *info = &entry->info;
 	struct listing *listing = context;
-	struct ktally_value total = freshest_value(listing, entry);
-	bool stale = total.flags & KTALLY_VALUE_STALE;
+	bool stale = entry->flags & KTALLY_COUNTER_STALE;
 	char *value;
 
-	if (!is_wanted(listing, entry))
-		return 0;
 	if (listing->json) {
 		json_t *object = definition_to_json(entry);
 
 		set_integer(object, "id", entry->id);
-		set_integer(object, "value", total.value);
-		set_real(object, "scaled_value", scaled(total.value, info->multiplier));
+		set_integer(object, "value", entry->value);
+		set_real(object, "scaled_value", scaled(entry->value, info->multiplier));
 		set_text(object, "source", source_name(entry));
 		set_member(object, "stale", json_boolean(stale));
 		print_json_item(object, 0, listing->count++);
-		return 0;
+		return;
 	}
-	value = format_text("%s%s", figure_scaled(total.value, info->multiplier).text,
+	value = format_text("%s%s", figure_scaled(entry->value, info->multiplier).text,
 			    stale ? " (stale)" : "");
 	table_add(&listing->table, info->key);
 	table_add(&listing->table, value);
@@ -131,7 +70,6 @@ static int list_counter(const struct ktally_entry *entry, void *context)
 	table_add(&listing->table, info->units);
 	table_add(&listing->table, kind_names[info->kind]);
 	table_add(&listing->table, definition_about(info));
-	return 0;
 }
 
 static int list_group(const struct ktally_record_group *group, void *context)
@@ -166,9 +104,7 @@ static void list_counters(struct listing *listing, int device)
 		{ "KEY", false }, { "VALUE", true }, { "UNITS", false }, { "KIND", false },
 		{ "DESCRIPTION", false },
 	} };
-	poll_backends(listing, device);
-	must(ktally_list(device, list_counter, listing));
-	free(listing->polled);
+	must(list_fresh(device, &listing->patterns, complain, list_counter, listing));
 }
 
 static void list_groups(struct listing *listing, int device)

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <regex.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <common/key.h>
+
+#include "allocate.h"
+#include "definition.h"
+#include "message.h"
+#include "metrics/name.h"
+
+#define PREFIXES \
+	"pico|nano|micro|milli|centi|deci|deca|hecto|kilo|kibi|mega|mibi|giga|gibi|tera|tebi|peta|pebi"
+#define BASE_UNITS "amperes|bytes|celsius|grams|joules|kelvin|meters|metres|seconds|volts"
+#define OTHER_UNITS \
+	"minutes|hours|days|weeks|kelvins|fahrenheit|rankine|inches|yards|miles|bits|calories|" \
+	"pounds|ounces"
+
+/* The words that promtool refuses in a name: types, and units that are short or not base ones. */
+#define RESERVED_WORDS								\
+	"^(counter|gauge|histogram|summary|untyped|[mun]?s|sec|[kmgtp]?b|m|h|d|"	\
+	"(" PREFIXES ")(" BASE_UNITS ")|(" PREFIXES ")?(" OTHER_UNITS "))$"
+
+static bool is_reserved(const char *word)
+{
+	static regex_t reserved;
+	static bool compiled;
+
+	if (!compiled && regcomp(&reserved, RESERVED_WORDS, REG_EXTENDED | REG_NOSUB))
+		die("out of memory");
+	compiled = true;
+	return !regexec(&reserved, word, 0, NULL, 0);
+}
+
+/* At the end of a name, these say that it is a counter or part of a histogram. */
+static bool is_type_suffix(const char *word)
+{
+	return !strcmp(word, "total") || !strcmp(word, "count") || !strcmp(word, "sum") ||
+	       !strcmp(word, "bucket");
+}
+
+/* Returns the last word of @name, which starts with "ktally_". */
+static char *last_word(char *name)
+{
+	return strrchr(name, '_') + 1;
+}
+
+/* Joins the last word to the one before it, as in "framecount". The first word gets an 'x'. */
+static void disguise_last_word(char *name)
+{
+	char *word = last_word(name);
+
+	if (word - 1 == strchr(name, '_'))
+		strcpy(strchr(word, '\0'), "x");
+	else
+		memmove(word - 1, word, strlen(word) + 1);
+}
+
+static void add_word(char *name, const char *word)
+{
+	stpcpy(stpcpy(strchr(name, '\0'), "_"), word);
+}
+
+/* The device is a label, so that one family covers all devices of a kind. */
+static void drop_device(char *key, const char *device)
+{
+	char part[KTALLY_NAME_SIZE] = "", why[KTALLY_WHY_SIZE];
+	char *second = strchr(key, '.');
+	size_t length;
+
+	if (!second++ || !*device || ktally_key_append(part, "device", device, why))
+		return;
+	length = strlen(part);
+	if (!strncmp(second, part, length) && second[length] == '.')
+		memmove(second, second + length + 1, strlen(second + length));
+}
+
+/* The "ms" of "latency_ms" would be untrue of a value in seconds. */
+static bool repeats_unit(const char *word, const char *units, const struct base_unit *unit)
+{
+	const char *named;
+
+	if (!unit->name)
+		return false;
+	named = base_unit_of(word).name;
+	return !strcasecmp(word, units) || (named && !strcmp(named, unit->name));
+}
+
+char *metric_name(const struct ktally_entry *entry, const struct base_unit *unit)
+{
+	char name[KTALLY_KEY_SIZE + sizeof("ktally_x_amperes_per_second_total")] = "ktally";
+	char *key = definition_key(entry), *rest = key, *word;
+
+	drop_device(key, entry->info.device);
+	while ((word = strsep(&rest, "._"))) {
+		if (word != key && repeats_unit(word, entry->info.units, unit))
+			continue;
+		add_word(name, word);
+		while (is_reserved(last_word(name)))
+			disguise_last_word(name);
+	}
+	free(key);
+
+	if (unit->name)
+		add_word(name, unit->name);
+	if (unit->per_second)
+		add_word(name, "per_second");
+	if (entry->info.kind == KTALLY_GAUGE && is_type_suffix(last_word(name)))
+		disguise_last_word(name);
+	if (entry->info.kind == KTALLY_COUNTER && strcmp(last_word(name), "total"))
+		add_word(name, "total");
+	return allocated(strdup(name));
+}

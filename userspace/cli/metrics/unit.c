@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "allocate.h"
+#include "metrics/unit.h"
+
+/* Which prefixes a symbol takes. So "Ms" and "mB", which are slips, are never converted. */
+#define SMALL	1
+#define LARGE	2
+
+#define MAX_SYMBOLS 3
+
+static const struct prefix {
+	const char *symbols[MAX_SYMBOLS];
+	const char *word;
+	uint64_t factor, divisor;
+} prefixes[] = {
+	{ { "" }, "", 1, 1 },
+	{ { "p" }, "pico", 1, 1000000000000 },
+	{ { "n" }, "nano", 1, 1000000000 },
+	{ { "u", "\u00b5", "\u03bc" }, "micro", 1, 1000000 },
+	{ { "m" }, "milli", 1, 1000 },
+	{ { "k", "K" }, "kilo", 1000, 1 },
+	{ { "M" }, "mega", 1000000, 1 },
+	{ { "G" }, "giga", 1000000000, 1 },
+	{ { "T" }, "tera", 1000000000000, 1 },
+	{ { "Ki" }, "kibi", 1ULL << 10, 1 },
+	{ { "Mi" }, "mebi", 1ULL << 20, 1 },
+	{ { "Gi" }, "gibi", 1ULL << 30, 1 },
+	{ { "Ti" }, "tebi", 1ULL << 40, 1 },
+};
+
+static const struct unit {
+	const char *symbols[MAX_SYMBOLS];
+	unsigned int takes;
+	const char *word;
+	const char *base;
+	uint32_t factor, divisor;
+} known_units[] = {
+	{ { "s", "sec", "secs" }, SMALL, "second", "seconds", 1, 1 },
+	{ { "min" }, 0, "minute", "seconds", 60, 1 },
+	{ { "h" }, 0, "hour", "seconds", 3600, 1 },
+	{ {}, 0, "day", "seconds", 86400, 1 },
+	{ {}, 0, "week", "seconds", 604800, 1 },
+	{ { "B" }, LARGE, "byte", "bytes", 1, 1 },
+	{ { "bit", "bits" }, LARGE, "bit", "bytes", 1, 8 },
+	{ { "Hz", "hz" }, LARGE, "hertz", "hertz", 1, 1 },
+	{ { "°C", "℃", "degC" }, SMALL, "celsius", "celsius", 1, 1 },
+	{ { "%" }, 0, "percent", "ratio", 1, 100 },
+	{ {}, 0, "ratio", "ratio", 1, 1 },
+	{ { "V" }, SMALL | LARGE, "volt", "volts", 1, 1 },
+	{ { "A" }, SMALL, "ampere", "amperes", 1, 1 },
+	{ { "W" }, SMALL | LARGE, "watt", "watts", 1, 1 },
+	{ { "J" }, SMALL | LARGE, "joule", "joules", 1, 1 },
+	{ { "Wh" }, SMALL | LARGE, "watt-hour", "joules", 3600, 1 },
+	{ {}, 0, "rpm", "rpm", 1, 1 },
+};
+
+/* A word may be in any case, and in the plural. */
+static const struct unit *unit_by_word(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_units); i++) {
+		size_t length = strlen(known_units[i].word);
+
+		if (!strncasecmp(text, known_units[i].word, length) &&
+		    (!text[length] || !strcasecmp(text + length, "s")))
+			return &known_units[i];
+	}
+	return NULL;
+}
+
+static const struct unit *unit_by_symbol(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_units); i++)
+		for (size_t j = 0; j < MAX_SYMBOLS && known_units[i].symbols[j]; j++)
+			if (!strcmp(text, known_units[i].symbols[j]))
+				return &known_units[i];
+	return NULL;
+}
+
+static const struct unit *unit_after(const struct prefix *prefix, const char *text)
+{
+	unsigned int size = (prefix->divisor > 1 ? SMALL : 0) | (prefix->factor > 1 ? LARGE : 0);
+	const struct unit *unit = NULL;
+
+	if (!strncasecmp(text, prefix->word, strlen(prefix->word)))
+		unit = unit_by_word(text + strlen(prefix->word));
+	for (size_t i = 0; !unit && i < MAX_SYMBOLS && prefix->symbols[i]; i++)
+		if (!strncmp(text, prefix->symbols[i], strlen(prefix->symbols[i])))
+			unit = unit_by_symbol(text + strlen(prefix->symbols[i]));
+	return unit && !(size & ~unit->takes) ? unit : NULL;
+}
+
+static struct base_unit look_up(const char *text)
+{
+	for (size_t i = 0; *text && i < ARRAY_SIZE(prefixes); i++) {
+		const struct unit *unit = unit_after(&prefixes[i], text);
+
+		if (unit)
+			return (struct base_unit){
+				.name = unit->base,
+				.factor = prefixes[i].factor * unit->factor,
+				.divisor = prefixes[i].divisor * unit->divisor,
+			};
+	}
+	return (struct base_unit){ .factor = 1, .divisor = 1 };
+}
+
+struct base_unit base_unit_of(const char *units)
+{
+	const char *slash = strchrnul(units, '/');
+	bool per_second = !strcmp(slash, "/s") || !strcmp(slash, "/sec") ||
+			  !strcmp(slash, "/second");
+	char *amount = allocated(per_second ? strndup(units, slash - units) : strdup(units));
+	struct base_unit unit = look_up(amount);
+
+	free(amount);
+	unit.per_second = per_second && unit.name;
+	return unit;
+}
+
+/*
+ * A value times its multiplier and its unit takes up to 146 bits, and a 32-bit
+ * compiler has no integer past 64. So it is worked out digit by digit.
+ */
+#define WHOLE_DIGITS		45
+#define NR_DIGITS		(WHOLE_DIGITS + 42)
+#define SIGNIFICANT_DIGITS	20
+
+static void multiply(char *digits, uint64_t factor)
+{
+	uint64_t carry = 0;
+
+	for (int i = WHOLE_DIGITS - 1; factor != 1 && i >= 0; i--) {
+		carry += (digits[i] - '0') * factor;
+		digits[i] = (char)('0' + carry % 10);
+		carry /= 10;
+	}
+}
+
+static void divide(char *digits, uint64_t divisor)
+{
+	uint64_t rest = 0;
+
+	for (int i = 0; divisor > 1 && i < NR_DIGITS; i++) {
+		rest = 10 * rest + (digits[i] - '0');
+		digits[i] = (char)('0' + rest / divisor);
+		rest %= divisor;
+	}
+}
+
+char *base_unit_value(const struct base_unit *unit, int64_t raw, struct ktally_fraction multiplier)
+{
+	bool negative = raw && (raw < 0) != (multiplier.numerator < 0);
+	char digits[NR_DIGITS + 1];
+	int first, end;
+
+	snprintf(digits, sizeof(digits), "%0*llu%0*d", WHOLE_DIGITS,
+		 raw < 0 ? -(unsigned long long)raw : (unsigned long long)raw,
+		 NR_DIGITS - WHOLE_DIGITS, 0);
+	multiply(digits, llabs(multiplier.numerator));
+	multiply(digits, unit->factor);
+	divide(digits, multiplier.denominator);
+	divide(digits, unit->divisor);
+
+	first = (int)strspn(digits, "0");
+	end = MAX(WHOLE_DIGITS, MIN(first + SIGNIFICANT_DIGITS, NR_DIGITS));
+	while (end > WHOLE_DIGITS && digits[end - 1] == '0')
+		end--;
+	first = MIN(first, WHOLE_DIGITS - 1);
+	return format_text("%s%.*s%s%.*s", negative ? "-" : "",
+			   WHOLE_DIGITS - first, digits + first, end > WHOLE_DIGITS ? "." : "",
+			   end - WHOLE_DIGITS, digits + WHOLE_DIGITS);
+}

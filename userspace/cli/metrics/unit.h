@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Prometheus's base units, and values in them. */
+#ifndef CLI_METRICS_UNIT_H
+#define CLI_METRICS_UNIT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <ktally.h>
+
+/**
+ * struct base_unit - what a counter's units come to
+ * @name: such as "seconds"; NULL for other units, which are left as they are
+ * @per_second: the units are a rate of that
+ * @factor: with @divisor, how many of the base unit make one of the counter's
+ * @divisor: see @factor
+ */
+struct base_unit {
+	const char *name;
+	bool per_second;
+	uint64_t factor;
+	uint64_t divisor;
+};
+
+struct base_unit base_unit_of(const char *units);
+
+/* For the caller to free. The whole part is exact, and a fraction ends at the 20th digit. */
+char *base_unit_value(const struct base_unit *unit, int64_t raw, struct ktally_fraction multiplier);
+
+#endif /* CLI_METRICS_UNIT_H */
