@@ -11,13 +11,19 @@ KSELFTEST := $(KERNEL_SOURCE)/tools/testing/selftests
 TEST_SOURCES := $(sort $(wildcard selftests/*_test.c))
 TEST_SCRIPTS := $(sort $(wildcard selftests/*_test.sh))
 HELPER_SOURCES := $(sort $(wildcard selftests/helpers/*.c))
-TEST_DATA := selftests/settings selftests/config $(TRACE_PROTO) \
+TEST_DATA := selftests/settings selftests/config selftests/python_cases.py $(TRACE_PROTO) \
 	     $(filter-out $(TEST_SCRIPTS),$(wildcard selftests/*.sh))
 
 # Tests of the real Arm NN are left out unless it is there to link with.
 ifdef WITH_ARMNN
 TEST_SCRIPTS += $(wildcard selftests/libarmnn/*_test.sh)
 ARMNN_HELPER := $(OUT)/selftests/libarmnn/armnn_app
+endif
+
+# Prometheus's programs are fetched for the host, so they too suit only such a guest.
+ifdef WITH_ARMNN
+TEST_SCRIPTS += $(wildcard selftests/prometheus/*_test.sh)
+selftests: link-prometheus
 endif
 
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(OUT)/%)
@@ -40,6 +46,16 @@ $(TEST_PROGRAMS) $(HELPERS): $(OUT)/%: $(OUT)/obj/%.o $(STATIC_LIB)
 $(OUT)/selftests/libarmnn/%: selftests/libarmnn/%.cpp $(COMPILE_STAMP)
 	$(call step,CXX) $(CXX) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
 		-pthread -o $@ $< -larmnn
+
+.PHONY: link-prometheus install-python-for-tests
+link-prometheus:
+	$(Q)install -d $(COLLECTION)
+	$(Q)programs=$$(scripts/fetch-prometheus) && ln -sfn "$$programs" $(COLLECTION)/prometheus
+
+selftests: install-python-for-tests
+install-python-for-tests: $(OUT)/lib/$(SONAME)
+	$(Q)install -C -D -m 644 -t $(COLLECTION)/python $<
+	$(Q)install -C -D -m 644 -t $(COLLECTION)/python/ktally userspace/python/ktally/*.py
 
 # install -C leaves unchanged files alone, since another guest may be running them.
 .PHONY: selftests

@@ -1,0 +1,58 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# The Python module. An interpreter is slow to start under emulation, so each runs many cases.
+
+# shellcheck source=lib.sh
+. ./lib.sh
+
+export PYTHONPATH="$suite/python" LD_LIBRARY_PATH="$suite/python" PYTHONDONTWRITEBYTECODE=1
+cases='counters bad_input threads forks functions generators coroutines suspended'
+
+test_counts_and_spans_are_exact() {
+	# shellcheck disable=SC2086 # a list
+	exits 0 ktally record -o run -- /usr/bin/python3 "$suite/python_cases.py" connected $cases
+	lacks err 'Traceback|Warning'
+	prints 9223370937343148032 ktally get py.big
+
+	ktally list --json py.heat.core2 >heat.json
+	holds heat.json '.[0] | [.name, .description, .units, .kind, .interpolation, .numerator,
+		.denominator, .device, .set, .cores] ==
+		["Wärme", "How hot", "°C", "gauge", "step", -1, 1000, "npu", "All", 3]'
+
+	ktally report --json --tree --inferences run >run.json
+	holds run.json '.lost_spans == 0 and
+		(.counters | [."py.threads", ."py.forks", ."py.kept", ."armnn_runtime.inferences_run"] |
+			map(.delta)) == [800, 12, 7, 5] and
+		(.inferences | map(.tag)) == [4294967297] and
+		([.spans[] | [.name] + (.measurements[] | [.name, .total])] | sort) ==
+			[["nul\\x00é\\udcff", "work", 2.5], ["second", "ended early", 1]]'
+	exits 0 ktally report --events run
+	has out marker
+	jq -r '.tree[] | "\(.name) \(.depth) \(.count) \(.cut)"' run.json | LC_ALL=C sort >tree
+	consists_of tree 'bystander 0 1 0
+child 0 2 0
+coroutine 0 4 0
+first 0 1 0
+forking 0 1 0
+generator 0 5 0
+inside 1 1 0
+moved 0 1 1
+nul\x00é\udcff 0 1 0
+parent 1 1 0
+recurse 0 2 0
+recurse 1 2 0
+second 1 1 0
+shared 0 800 0
+shared 1 800 0'
+}
+
+test_runs_silently_without_the_module() {
+	eventually rmmod ktally
+	finally "insmod '$suite/ktally.ko'"
+	# shellcheck disable=SC2086 # a list
+	exits 0 /usr/bin/python3 "$suite/python_cases.py" unconnected $cases
+	is_empty out
+	is_empty err
+}
+
+run_tests
