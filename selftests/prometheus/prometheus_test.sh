@@ -26,9 +26,9 @@ test_promtool_accepts_every_kind_of_name() {
 		b kb mb gb tb pb m h d milliseconds kilobytes minutes bits fahrenheit; do
 		ktally define "$word" "a $word z $word" --gauge
 	done
-	ktally metrics >metrics
-	has metrics '^ktally_system_cpu_busy_seconds_total'
-	exits 0 promtool check metrics <metrics
+	ktally metrics >text
+	has text '^ktally_system_cpu_busy_seconds_total'
+	exits 0 promtool check metrics <text
 	is_empty err
 }
 

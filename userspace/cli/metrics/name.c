@@ -52,7 +52,7 @@ static void disguise_last_word(char *name)
 	char *word = last_word(name);
 
 	if (word - 1 == strchr(name, '_'))
-		strcpy(strchr(word, '\0'), "x");
+		stpcpy(strchr(word, '\0'), "x");
 	else
 		memmove(word - 1, word, strlen(word) + 1);
 }
