@@ -7,7 +7,6 @@
 #include <common/definition.h>
 #include <ktally/directory.h>
 
-#include "listing.h"
 #include "request.h"
 
 int ktally_open(void)
@@ -63,9 +62,10 @@ int ktally_entry_decode(const struct ktally_record *record, struct ktally_entry 
 	for (size_t i = 0; i < KTALLY_NR_TEXT_FIELDS; i++) {
 		ktally_text_set(&entry->info, i, text);
 		text = memchr(text, '\0', MIN((size_t)(end - text), ktally_text_fields[i].size));
-		if (!text++)
+		if (!text)
 			return ktally_fail(EBADMSG, "a counter's record lacks its %s",
 					   ktally_text_fields[i].name);
+		text++;
 	}
 	return 0;
 }
@@ -100,48 +100,6 @@ struct ktally_entry *ktally_lookup(int fd, const char *key)
 struct ktally_entry *ktally_lookup_id(int fd, uint32_t id)
 {
 	return lookup(fd, &(struct ktally_lookup){ .id = id });
-}
-
-int ktally_list(int fd, int (*visit)(const struct ktally_entry *entry, void *context),
-		void *context)
-{
-	struct ktally_listing *listing = ktally_listing_new(fd, KTALLY_IOC_LIST);
-	const struct ktally_record *record;
-	struct ktally_entry entry;
-	int ret = listing ? 0 : -1;
-
-	while (!ret && (ret = ktally_listing_next(listing, &record)) > 0)
-		ret = ktally_entry_decode(record, &entry) ? -1 : visit(&entry, context);
-	free(listing);
-	return ret;
-}
-
-int ktally_list_groups(int fd,
-		       int (*visit)(const struct ktally_record_group *group, void *context),
-		       void *context)
-{
-	struct ktally_listing *listing = ktally_listing_new(fd, KTALLY_IOC_LIST_GROUPS);
-	const struct ktally_record *record;
-	int ret = listing ? 0 : -1;
-
-	while (!ret && (ret = ktally_listing_next(listing, &record)) > 0)
-		ret = visit((const void *)record, context);
-	free(listing);
-	return ret;
-}
-
-int ktally_list_providers(int fd,
-			  int (*visit)(const struct ktally_record_provider *record, void *context),
-			  void *context)
-{
-	struct ktally_listing *listing = ktally_listing_new(fd, KTALLY_IOC_LIST_PROVIDERS);
-	const struct ktally_record *record;
-	int ret = listing ? 0 : -1;
-
-	while (!ret && (ret = ktally_listing_next(listing, &record)) > 0)
-		ret = visit((const void *)record, context);
-	free(listing);
-	return ret;
 }
 
 struct ktally_define ktally_define_request(const struct ktally_counter_info *info)
@@ -206,9 +164,10 @@ int ktally_cursor_init(struct ktally_cursor *cursor, int fd, const char *key)
 
 	if (!entry)
 		return -1;
-	*cursor = (struct ktally_cursor){ fd, { .id = entry->id, .value = entry->value } };
+	*cursor = (struct ktally_cursor){ fd, { .id = entry->id } };
 	free(entry);
-	return 0;
+	/* A look-up polls no backend, so its value would put old counts into the first delta. */
+	return ktally_read_totals(fd, &cursor->last, 1);
 }
 
 int ktally_cursor_delta(struct ktally_cursor *cursor, int64_t *delta)
