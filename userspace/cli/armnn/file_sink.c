@@ -24,11 +24,11 @@ struct file_sink {
 	struct output *output;
 	struct extent extent;
 	bool begun;
-	struct ktally_record_events blank_run;	/* what all threads' records share */
 	void *definitions;
 	int64_t *totals;	/* by id */
 	uint32_t nr_ids;
 	uint64_t last_tick;
+	struct ktally_record_events blank_run;	/* what all threads' records share */
 };
 
 struct file_thread {

@@ -92,7 +92,7 @@ static int run_import(struct arguments *arguments)
 	struct output *output;
 	struct extent extent;
 	struct stat status;
-	int fd;
+	int fd, result;
 
 	while (next_option(arguments) != -1)
 		path = optarg;
@@ -113,7 +113,9 @@ static int run_import(struct arguments *arguments)
 	if (isatty(output->fd))
 		die("a capture is binary; send it to a file or a pipe, not to a terminal");
 	extent = survey(fd, &status.st_mtim);
-	return import(name, fd, &extent, output);
+	result = import(name, fd, &extent, output);
+	close(fd);
+	return result;
 }
 
 const struct command import_command = {

@@ -140,8 +140,8 @@ void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool q
 	slice.pid = job->pid;
 	if (job->id)
 		attach(&slice, (struct attachment){ .job = job->id });
-	for (const struct ktally_value *count = job->counts; count < job->counts + job->nr_counts;
-	     count++) {
+	for (size_t i = 0; i < job->nr_counts; i++) {
+		const struct ktally_value *count = &job->counts[i];
 		struct attachment counted = {
 			.series = series_of_id(series, count->id), .value = count->value,
 		};

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: GPL-2.0
+# The fuzzers, which are built by a second make with clang and an OUT of their own.
+
+include scripts/make/plugin.mk
+
+FUZZERS ?= capture armnn
+SECONDS ?= 900
+# 0 picks one.
+SEED ?= 0
+
+FUZZ_OUT := build/fuzz
+FUZZ_CFLAGS := -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined \
+	       -fno-sanitize-recover=all
+
+.PHONY: fuzz fuzzers
+fuzz:
+	@scripts/install-packages clang-14 libclang-rt-14-dev llvm-14 libjansson-dev \
+		libncurses-dev libprotobuf-c-dev protobuf-c-compiler
+	@$(MAKE) -s -j"$$(nproc)" OUT=$(FUZZ_OUT) CC=clang-14 CFLAGS='$(FUZZ_CFLAGS)' fuzzers
+	@selftests/fuzz/run $(FUZZ_OUT) $(SECONDS) $(SEED) $(FUZZERS)
+
+FUZZ_OBJECTS := $(call objects,$(wildcard selftests/fuzz/*.c))
+$(FUZZ_OBJECTS): OBJECT_FLAGS = $(CLI_CPPFLAGS)
+$(FUZZ_OBJECTS): $(TRACE_CODE).h
+
+# An archive, so that each fuzzer takes only what it calls. What needs a module is not built.
+FUZZED_COMMANDS := $(addprefix userspace/cli/commands/,report.c export.c import.c)
+UNFUZZED := $(addprefix userspace/cli/,board/% commands/% doctor/% record/% top/% main.c)
+$(OUT)/obj/fuzzed.a: $(call objects,$(filter-out $(UNFUZZED),$(CLI_SOURCES)) $(FUZZED_COMMANDS)) \
+		$(TRACE_CODE).o
+	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
+
+fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/helpers/cli_forge selftests/helpers/armnn_client)
+
+$(addprefix $(OUT)/,$(FUZZERS)): $(OUT)/%: $(OUT)/obj/selftests/fuzz/%.o \
+		$(call objects,selftests/fuzz/harness.c selftests/fuzz/mutate.c) \
+		$(OUT)/obj/fuzzed.a $(STATIC_LIB)
+	$(call step,LD) $(LINK) -fsanitize=fuzzer $(CLI_LIBS) \
+		-Wl,--defsym=counters=__start___sancov_cntrs,--defsym=counters_end=__stop___sancov_cntrs

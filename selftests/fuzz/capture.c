@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Gives a capture file to every report and export, and to the narrator that tells
+ * gatord of spans. What comes out must be well formed, whatever went in.
+ *
+ * Reports and exports leave their memory to exit(), so each input has a process.
+ */
+#include <errno.h>
+#include <jansson.h>
+#include <signal.h>
+#include <stdnoreturn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <trace.pb-c.h>
+
+#include "armnn/declaration.h"
+#include "armnn/streamline/feed.h"
+#include "armnn/streamline/narrator.h"
+#include "fuzz.h"
+
+#define CPU_SECONDS 5
+
+const struct framing_rules framing_rules = {
+	.start = sizeof(struct ktally_file_header),
+	.least = sizeof(struct ktally_record),
+	.align = KTALLY_RECORD_ALIGN,
+};
+
+/* The coverage counters, as fuzz.mk names them. A child's must get back to libFuzzer. */
+extern uint8_t counters[], counters_end[];
+
+static void check_json(const char *text, size_t size)
+{
+	json_t *value = json_loadb(text, size, JSON_DECODE_INT_AS_REAL, NULL);
+
+	REQUIRE(value);
+	json_decref(value);
+}
+
+static void check_json_lines(const char *text, size_t size)
+{
+	for (const char *line = text, *end; line < text + size; line = end + 1) {
+		end = strchr(line, '\n');
+		REQUIRE(end);
+		check_json(line, end - line);
+	}
+}
+
+/* A '<' in the data could end its script. */
+static void check_page(const char *text, size_t size __attribute__((unused)))
+{
+	for (int i = 0; i < 2; i++) {
+		text = strstr(text, "application/json");
+		REQUIRE(text);
+		text = strchr(text, '>') + 1;
+		check_json(text, strcspn(text, "<"));
+	}
+}
+
+static void check_trace(const char *bytes, size_t size)
+{
+	Perfetto__Trace *trace = perfetto__trace__unpack(NULL, size, (const uint8_t *)bytes);
+
+	REQUIRE(trace);
+	perfetto__trace__free_unpacked(trace, NULL);
+}
+
+/* With no @check, the result is text for a terminal. */
+static const struct pass {
+	const struct command *command;
+	const char *options[3];
+	void (*check)(const char *result, size_t size);
+} passes[] = {
+	{ &report_command, { "--tree", "--events" }, NULL },
+	{ &report_command, { "--inferences" }, NULL },
+	{ &report_command, { "--json", "--tree", "--inferences" }, check_json },
+	{ &report_command, { "--json", "--events" }, check_json },
+	{ &report_command, { "--html" }, check_page },
+	{ &export_command, { "--format=csv" }, NULL },
+	{ &export_command, { "--format=jsonl" }, check_json_lines },
+	{ &export_command, { "--format=armnn-json" }, check_json },
+	{ &export_command, { "--format=perfetto" }, check_trace },
+};
+
+static void run_pass(const struct pass *pass)
+{
+	const char *const *options = pass->options;
+	struct buffer printed;
+
+	dup2(result.fd, STDOUT_FILENO);
+	run(pass->command,
+	    (const char *[]){ "", input.path, options[0], options[1], options[2], NULL });
+	require_plain_text(&messages);
+	if (!pass->check) {
+		require_plain_text(&result);
+		return;
+	}
+	printed = scratch_take(&result);
+	pass->check((char *)printed.data, printed.size);
+	free(printed.data);
+}
+
+/* These four stand in for feed.c and uplink.c: the file is the ring, and nothing is sent. */
+bool feed_select(struct feed *feed, int device, uint32_t flags __attribute__((unused)),
+		 struct ktally_selection *selection __attribute__((unused)))
+{
+	feed->reader = ktally_reader_from_file(device);
+	return feed->reader;
+}
+
+bool feed_drain(struct feed *feed)
+{
+	const struct ktally_record *record;
+
+	while (ktally_reader_next(feed->reader, &record) > 0)
+		feed->take(feed, record);
+	return false;
+}
+
+void feed_stop(struct feed *feed)
+{
+	ktally_reader_free(feed->reader);
+}
+
+void uplink_flush_if_full(struct uplink *uplink __attribute__((unused)))
+{
+}
+
+static void narrate(void)
+{
+	struct declaration declaration;
+	struct uplink uplink = {};
+	struct narrator *narrator;
+	struct framer framer = {};
+	struct packet packet;
+
+	lseek(input.fd, 0, SEEK_SET);
+	narrator = narrator_start(&uplink, input.fd);
+	narrator_drain(narrator);
+	narrator_stop(narrator);
+
+	framer.pending = uplink.out;
+	while (framer_next(&framer, &packet) == FRAMING_WHOLE) {
+		REQUIRE(packet.size <= 4096);
+		while (packet.header == PACKET_TIMELINE && packet.body.left)
+			REQUIRE(!decode_declaration(&packet.body, &declaration));
+	}
+	REQUIRE(!framer_left_over(&framer));
+}
+
+static noreturn void run_child(uint8_t *shared_counters)
+{
+	setrlimit(RLIMIT_CPU, &(struct rlimit){ CPU_SECONDS, CPU_SECONDS + 1 });
+	for (size_t i = 0; i < sizeof(passes) / sizeof(*passes); i++)
+		run_pass(&passes[i]);
+	narrate();
+	memcpy(shared_counters, counters, counters_end - counters);
+	_exit(EXIT_SUCCESS);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static uint8_t *shared_counters;
+	struct ktally_reader *reader;
+	int status;
+	pid_t child;
+
+	if (!shared_counters)
+		shared_counters = mmap(NULL, counters_end - counters, PROT_READ | PROT_WRITE,
+				       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	scratch_fill(&input, data, size);
+	/* A bad header is all that may end a command early. */
+	reader = ktally_reader_from_file(input.fd);
+	if (!reader)
+		return 0;
+	ktally_reader_free(reader);
+
+	child = fork();
+	if (!child)
+		run_child(shared_counters);
+	REQUIRE(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child);
+	REQUIRE(!WIFSIGNALED(status) || WTERMSIG(status) != SIGXCPU);
+	REQUIRE(status == 0);
+	memcpy(counters, shared_counters, counters_end - counters);
+	return 0;
+}
