@@ -2,7 +2,8 @@
 /*
  * A program profiles itself: the spans of all its threads and child processes,
  * from a start to a stop. It needs the module, and starts no thread. One thread at
- * a time uses a profile. Calls fail as those in <ktally/directory.h> do.
+ * a time uses a profile, and a forked child can only free one that is running.
+ * Calls fail as those in <ktally/directory.h> do.
  */
 #ifndef KTALLY_PROFILE_H
 #define KTALLY_PROFILE_H

@@ -12,6 +12,7 @@
 #define PERIOD_NS 100000000
 
 struct ktally_profile {
+	pid_t owner;
 	int capture;
 	uint32_t ring_size;
 	struct ktally_reader *reader;	/* NULL once stopped */
@@ -52,6 +53,7 @@ static int start(struct ktally_profile *profile, uint32_t flags, uint32_t ring_s
 	struct ktally_selection nothing = { .period_ns = PERIOD_NS };
 	struct ktally_status status;
 
+	profile->owner = getpid();
 	profile->capture = open_capture(ring_size);
 	if (profile->capture < 0 || ktally_capture_select(profile->capture, &nothing) ||
 	    ktally_capture_status(profile->capture, &status))
@@ -117,7 +119,12 @@ static int drain(struct ktally_profile *profile, uint64_t limit)
 
 int ktally_profile_collect(struct ktally_profile *profile)
 {
-	return profile->reader ? drain(profile, profile->ring_size) : 0;
+	if (!profile->reader)
+		return 0;
+	/* A forked child shares the ring, and may well exit through its parent's code. */
+	if (profile->owner != getpid())
+		return ktally_fail(EPERM, "the profile belongs to the process that started it");
+	return drain(profile, profile->ring_size);
 }
 
 int ktally_profile_stop(struct ktally_profile *profile)

@@ -2,6 +2,7 @@
 /* This process as a provider: its connection to the module, its slabs, and fork(). */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -13,12 +14,14 @@
 #include "provider.h"
 #include "request.h"
 #include "thread.h"
+#include "unload.h"
 
 #define MAX_SLOTS (KTALLY_MAX_SLABS * KTALLY_SLAB_SLOTS)
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int cancel_state;
+static int cancel_state;		/* these two are what the lock's holder had before */
+static sigset_t signal_mask;
 static void (*fork_hook)(void);
 
 static struct {
@@ -134,20 +137,30 @@ static void reconnect_child(void)
 
 static void take_lock(void)
 {
+	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
+	sigset_t deferred, mask;
 	int state;
 
+	/* A handler that forks or exits would wait for its own thread. A fault cannot wait. */
+	sigfillset(&deferred);
+	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
+		sigdelset(&deferred, faults[i]);
+	pthread_sigmask(SIG_BLOCK, &deferred, &mask);
 	/* Being cancelled in open() or close() would leave the lock taken. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
 	pthread_mutex_lock(&lock);
 	cancel_state = state;
+	signal_mask = mask;
 }
 
 void ktally_provider_unlock(void)
 {
+	sigset_t mask = signal_mask;
 	int state = cancel_state;
 
 	pthread_mutex_unlock(&lock);
 	pthread_setcancelstate(state, NULL);
+	pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 /* The child starts from zero as a provider of its own, at the addresses that it knows. */
@@ -192,6 +205,22 @@ void ktally_provider_lock(void)
 {
 	prepare_for_fork();
 	take_lock();
+	ktally_unload_watch();
+}
+
+/* Or each reload of a plug-in would leave a descriptor, a provider and its levels behind. */
+__attribute__((destructor(KTALLY_UNLOAD_PROVIDER))) static void leave_on_unload(void)
+{
+	if (!ktally_is_unloading())
+		return;
+	take_lock();
+	for (uint32_t index = 0; index < KTALLY_MAX_SLABS; index++)
+		if (slabs.addr[index])
+			map_slab(index, -1);
+	if (descriptor_is_ours())
+		close(connection.fd);
+	connection.fd = -1;
+	ktally_provider_unlock();
 }
 
 uint64_t ktally_provider_cookie(void)

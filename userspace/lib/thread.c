@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Each thread's rseq area: libc's, or our own where libc knows nothing of rseq. */
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,11 +10,9 @@
 #include <ktally/rseq.h>
 
 #include "thread.h"
+#include "unload.h"
 
 #ifdef KTALLY_RSEQ_SIGNATURE
-
-/* A static program lacks it. */
-#pragma weak _DYNAMIC
 
 /*
  * An older glibc gets the area in static TLS, which the inline add can reach.
@@ -67,18 +64,6 @@ static void register_own_area(void)
 	errno = saved_errno;
 }
 
-/* If we are linked into a plug-in, dlclose() would free the area under the kernel. */
-static bool stays_loaded(void)
-{
-	const __typeof__(_DYNAMIC[0]) *entry;
-
-	for (entry = _DYNAMIC; entry && entry->d_tag != DT_NULL; entry++)
-		if (entry->d_tag == DT_DEBUG ||
-		    (entry->d_tag == DT_FLAGS_1 && (entry->d_un.d_val & DF_1_NODELETE)))
-			return true;
-	return !_DYNAMIC;
-}
-
 bool ktally_rseq_init(ptrdiff_t *offset)
 {
 	/* A libc that has rseq switched off is leaving it to some other library. */
@@ -87,7 +72,8 @@ bool ktally_rseq_init(ptrdiff_t *offset)
 		*offset = __rseq_offset;
 		return source == LIBC_AREA;
 	}
-	if (!stays_loaded() || pthread_key_create(&own_area_key, unregister_own_area))
+	/* In a plug-in, dlclose() would free the area under the kernel. */
+	if (!ktally_stays_loaded() || pthread_key_create(&own_area_key, unregister_own_area))
 		return false;
 	source = OWN_AREA;
 	*offset = (char *)&own_area - thread_pointer();

@@ -7,6 +7,7 @@
 #include "provider.h"
 #include "recorder.h"
 #include "request.h"
+#include "unload.h"
 
 #define EXIT_ROUNDS	2
 #define RETRY_NS	100000000
@@ -90,11 +91,30 @@ static void forget_parent(void)
 	tracer.id_prefix = 0;
 }
 
-/* If we are linked into a plug-in, its threads outlive our code. */
-__attribute__((destructor)) static void stop_watching_exits(void)
+/* Lets go of the module's memory, and leaves zeros for any thread that still looks. */
+static void blank(void *address, size_t size)
 {
+	(void)mmap(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+		   -1, 0);
+}
+
+/* A plug-in's threads outlive our code, so nothing would free their rings. */
+__attribute__((destructor(KTALLY_UNLOAD_TRACER))) static void stop_on_unload(void)
+{
+	struct ktally_span *thread;
+
+	if (!ktally_is_unloading())
+		return;
+	ktally_provider_lock();
 	if (tracer.has_exit_key)
 		pthread_key_delete(tracer.exit_key);
+	tracer.has_exit_key = false;
+	if (tracer.page)
+		blank(tracer.page, tracer.layout.page_size);
+	detach(&ktally_this_thread);
+	LIST_FOREACH(thread, &tracer.threads, node)
+		blank(thread->shared, tracer.layout.ring_map_size);
+	ktally_provider_unlock();
 }
 
 static bool watch_exit(struct ktally_span *thread)
