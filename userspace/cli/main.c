@@ -14,8 +14,7 @@
 #include "commands/metrics.h"
 #include "message.h"
 #include "suggest.h"
-
-#define VERSION "0.1.0"
+#include "version.h"
 
 static const struct command help_command;
 
@@ -109,8 +108,8 @@ int main(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")) {
-		printf("ktally %s (ABI %d, capture format %d)\n", VERSION, KTALLY_ABI_VERSION,
-		       KTALLY_FILE_VERSION);
+		printf("ktally %s (ABI %d, capture format %d)\n", KTALLY_VERSION,
+		       KTALLY_ABI_VERSION, KTALLY_FILE_VERSION);
 		return EXIT_SUCCESS;
 	}
 	return run_command(find_command(argv[1]), argc - 1, argv + 1);
