@@ -1,0 +1,23 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2154 # run sets the variables
+# On the host: what "make deb" made.
+
+. ./steps.sh
+
+test_lintian_finds_nothing() {
+	exits 0 lintian --fail-on error,warning "$kit"/debs/*.changes
+	is_empty out
+}
+
+test_dkms_gets_every_module_but_no_test() {
+	dpkg-deb -x "$kit"/debs/ktally-dkms_*.deb .
+	diff -r "$checkout/module" usr/src/ktally-*/module
+	find usr >files
+	lacks files selftests
+	# shellcheck disable=SC2016 # bash expands this
+	prints "$(cd "$checkout/module/backends" && basename -s .c ktally ./*.c | xargs)" \
+		bash -c '. usr/src/ktally-*/dkms.conf; echo "${BUILT_MODULE_NAME[*]}"'
+}
+
+run_tests
