@@ -40,7 +40,7 @@ int ioctl(int fd, unsigned long request, ...)
 	va_list arguments;
 	int ret;
 
-	va_start(arguments, number);
+	va_start(arguments, request);
 	req = va_arg(arguments, struct ktally_request *);
 	va_end(arguments);
 	size = version == OLDER ? older_size(request, req) : req->size + NEW_FIELDS_SIZE;
