@@ -37,7 +37,7 @@ _ktally() {
 	_init_completion -s || return
 	__expand_tilde_by_ref ktally
 	if ((cword == 1)) || [[ $cword == 2 && $prev == help ]]; then
-		_ktally_offer "$("$ktally" help | sed -En '/^  ktally /d; s/^  //p')"
+		_ktally_offer "$("$ktally" help | sed -En '/^ +ktally /d; s/^  //p')"
 		((cword > 1)) || _ktally_offer --version
 		return
 	fi

@@ -12,13 +12,20 @@ SYSUSERSDIR ?= $(PREFIX)/lib/sysusers.d
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 PYTHON ?= python3
 PYTHONDIR ?= $(shell $(PYTHON) packaging/site_folder.py '$(PREFIX)' 2>/dev/null)
-DKMSDIR ?= /usr/src/ktally-$(KTALLY_VERSION)
+DKMSDIR ?= /usr/src
 
 # Kbuild's own variables.
 INSTALL_MOD_PATH ?= $(DESTDIR)
 INSTALL_MOD_DIR ?= updates
 MODLIB ?= $(INSTALL_MOD_PATH)/lib/modules/$(KERNEL_RELEASE)
 DEPMOD ?= depmod
+
+# Some shells leave the ~ in PREFIX=~/x as it is, and it would become a folder's name.
+ifneq ($(filter install% uninstall% modules_install,$(MAKECMDGOALS)),)
+$(foreach name,PREFIX BINDIR LIBDIR INCLUDEDIR DATADIR MANDIR UDEVDIR SYSUSERSDIR UNITDIR DKMSDIR,\
+	$(if $(filter-out /%,$(firstword $($(name)))),$(error $(name)=$($(name)) is not an absolute path)))
+$(if $(filter ~%,$(DESTDIR)),$(error DESTDIR=$(DESTDIR) starts with ~; write $$HOME))
+endif
 
 PARTS := lib cli udev python modules
 both = install-$(1) uninstall-$(1)
@@ -42,7 +49,7 @@ SUBSTITUTIONS = -e 's|@VERSION@|$(KTALLY_VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)|'
 
 # Usage: $(call own_folder,FOLDER)
-own_folder = $(call either,:,rm -rf '$(DESTDIR)$(1)')
+own_folder = $(call either,:,rm -rf '$(DESTDIR)$(1)/__pycache__'; rmdir '$(DESTDIR)$(1)' 2>/dev/null || :)
 
 # Usage: $(call live,COMMAND)
 # Only root, installing for this very system, changes more than files.
@@ -78,7 +85,7 @@ $(call both,cli):
 	$(Q)$(call either,$(write_manual),rm -f $(MANUAL)/ktally.1 $(MANUAL)/ktally-*.1)
 	$(Q)$(call edited,$(DATADIR)/bash-completion/completions/ktally,packaging/completion.sh)
 	$(Q)$(call edited,$(UNITDIR)/$(notdir $(UNIT)),$(UNIT),s|/usr/bin/ktally|$(BINDIR)/ktally|)
-	$(Q)$(call files,$(DATADIR)/doc/ktally,$(wildcard docs/*))
+	$(Q)$(call files,$(DATADIR)/doc/ktally,$(wildcard docs/*.*))
 	$(Q)$(call own_folder,$(DATADIR)/doc/ktally)
 
 $(call both,udev):
@@ -106,6 +113,7 @@ modules_install: modules
 install-modules: modules_install
 ifneq ($(HAVE_KERNEL),)
 modules_install:
+	$(if $(word 2,$(MODLIB)),$(error kbuild cannot install to '$(MODLIB)', which has a blank))
 	$(Q)umask 022 && $(MAKE) $(MODINST_ARGUMENTS) modules_install
 	$(Q)$(call depmod,$(KERNEL_RELEASE))
 
@@ -126,12 +134,12 @@ uninstall-modules:
 		$(call depmod,"$${kernel##*/}"); \
 	done
 
+DKMS_TREE = $(DKMSDIR)/ktally-$(KTALLY_VERSION)
 $(call both,dkms):
 	$(announce)
-	$(Q)$(call edited,$(DKMSDIR)/dkms.conf,packaging/dkms/dkms.conf.in)
-	$(Q)$(call files,$(DKMSDIR),packaging/dkms/keep-symbols,755)
-	$(Q)$(call either,cp -R Kbuild include module '$(DESTDIR)$(DKMSDIR)',:)
-	$(Q)$(call own_folder,$(DKMSDIR))
+	$(Q)$(call edited,$(DKMS_TREE)/dkms.conf,packaging/dkms/dkms.conf.in)
+	$(Q)$(call files,$(DKMS_TREE),packaging/dkms/keep-symbols,755)
+	$(Q)$(call either,cp -R Kbuild include module,rm -rf) '$(DESTDIR)$(DKMS_TREE)'
 
 .PHONY: deb test-packaging test-install
 deb:

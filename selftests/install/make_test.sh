@@ -69,6 +69,7 @@ test_each_page_has_all_of_its_help() {
 test_completion_follows_the_help() {
 	completes 'record report reset' re
 	completes doctor help doc
+	completes '' kt
 	completes '--period --per-job' record --per
 	completes 'csv jsonl perfetto armnn-json' export -f ''
 	completes 'device process' top --by ''
@@ -84,9 +85,19 @@ test_userspace_flags_stay_out_of_the_modules() {
 	exits 1 grep -rl --include='*.cmd' -e -DLEAK -e --LEAK "$commands"
 }
 
+test_folders_that_would_mislead_are_refused() {
+	for setting in PREFIX=local LIBDIR=lib64 'DESTDIR=~/image'; do
+		exits 2 make -n -C "$checkout" install-lib "$setting"
+		has err "$setting (is not an absolute path|starts with ~)"
+	done
+}
+
 test_uninstall_leaves_nothing() {
 	build install-dkms
+	touch "$prefix/include/ktally/mine.h"
 	build uninstall uninstall-dkms
+	rm "$prefix/include/ktally/mine.h"
+	build uninstall
 	find "$stage" -mindepth 1 \( ! -type d -o -name '*ktally*' \) >left
 	is_empty left
 }
