@@ -4,7 +4,12 @@
 
 #include "definition.h"
 
+#ifdef CONFIG_PERF_EVENTS
 void ktally_aliases_add(struct ktally_definition *definition);
 void ktally_aliases_remove(struct ktally_definition *definition);
+#else
+static inline void ktally_aliases_add(struct ktally_definition *definition) {}
+static inline void ktally_aliases_remove(struct ktally_definition *definition) {}
+#endif
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between supported kernels. Kbuild includes this in each file. */
+/* Every difference between supported kernels. Kbuild probes for them, and includes this. */
 #ifndef KTALLY_COMPAT_H
 #define KTALLY_COMPAT_H
 
@@ -7,12 +7,10 @@
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
-#include <linux/version.h>
+#include <linux/sched/mm.h>
 
-#define KTALLY_KERNEL_BEFORE(major, minor) (KERNEL_VERSION(major, minor, 0) > LINUX_VERSION_CODE)
-
-#if KTALLY_KERNEL_BEFORE(6, 13)
-#define hrtimer_setup ktally_hrtimer_setup
+/* Linux 6.13 */
+#ifndef KTALLY_HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
 				 enum hrtimer_restart (*function)(struct hrtimer *timer),
 				 clockid_t clock, enum hrtimer_mode mode)
@@ -22,11 +20,21 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
-#if KTALLY_KERNEL_BEFORE(6, 3)
-#define vm_flags_mod ktally_vm_flags_mod
+/* Linux 6.3 */
+#ifndef KTALLY_HAVE_VM_FLAGS_MOD
 static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
 {
 	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+#endif
+
+/* In 5.10 it uses a variable that modules cannot reach, though only for interrupts. */
+#if defined(CONFIG_MEMCG) && !defined(KTALLY_HAVE_SET_ACTIVE_MEMCG)
+#define set_active_memcg ktally_set_active_memcg
+static inline struct mem_cgroup *set_active_memcg(struct mem_cgroup *memcg)
+{
+	swap(current->active_memcg, memcg);
+	return memcg;
 }
 #endif
 

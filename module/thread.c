@@ -295,7 +295,7 @@ static int stand_for_other(struct thread *thread, const struct ktally_scope *ope
 	task = pid_task(find_vpid(wanted->tid), PIDTYPE_PID);
 	if (!leader) {
 		err = ktally_refuse(why, ESRCH, "there is no process %d", wanted->pid);
-	} else if (!opener->privileged && !uid_eq(task_euid(leader), opener->uid)) {
+	} else if (!opener->privileged && !uid_eq(__task_cred(leader)->euid, opener->uid)) {
 		err = ktally_refuse(why, EPERM, "process %d is another user's", wanted->pid);
 	} else {
 		thread->process = get_task_pid(leader, PIDTYPE_TGID);

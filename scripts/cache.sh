@@ -5,8 +5,6 @@
 # without root and without touching the system's packages.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/ktally
-staging=$cache/staging
-downloads=$cache/downloads
 
 # Usage: cached NAME FILL [ARGUMENT...]
 # Prints the folder of a cache entry. A missing one is made by calling FILL,
@@ -21,19 +19,22 @@ cached() {
 	entry=$cache/$name-${recipe:0:8}
 	if [[ ! -d $entry ]]; then
 		mkdir -p "$cache"
-		(flock 9; [[ -d $entry ]] || fill_entry "$@" >&2) 9>"$cache/lock"
+		(flock 9; [[ -d $entry ]] || fill_entry "$@" >&2) 9>"$cache/$name.lock"
 	fi
 	echo "$entry"
 }
 
 fill_entry() {
-	note "downloading ${entry##*/} into $cache"
+	local workshop=$entry.new
+	local staging=$workshop/staging downloads=$workshop/downloads
+
+	note "preparing $entry"
 	umask 022
-	rm -rf "$staging" "$downloads"
+	rm -rf "$workshop"
 	mkdir -p "$staging" "$downloads/partial"
 	"$@"
-	rm -rf "$downloads"
 	mv "$staging" "$entry"
+	rm -rf "$workshop"
 }
 
 # Prints the system's mirror of the archive with this label, if it has one.
@@ -44,7 +45,7 @@ system_mirror() {
 }
 
 write_apt_sources() {
-	local suite=$1 archive security
+	local suite=${1%-backports} archive security
 	local deb='deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 
 	[[ $(system_mirror Debian) ]] || quietly as_root apt-get update || true
@@ -53,6 +54,7 @@ write_apt_sources() {
 	[[ $archive ]] || die "apt's sources name no Debian mirror that answers"
 
 	echo "$deb $archive $suite main"
+	[[ $1 == "$suite" ]] || echo "$deb $archive $1 main"
 	[[ -z $security ]] || echo "$deb $security $suite-security main"
 }
 
@@ -60,8 +62,9 @@ write_apt_sources() {
 # Points the functions below at fresh package lists.
 select_archive() {
 	local suite=$1 architecture=$2
-	local state=$cache/apt/$suite-$architecture
+	local state=$workshop/apt/$suite-$architecture preferred=
 
+	[[ $suite != *-backports ]] || preferred=$suite
 	mkdir -p "$state/lists/partial"
 	: >"$state/status"
 	write_apt_sources "$suite" >"$state/sources.list"
@@ -73,7 +76,7 @@ select_archive() {
 		#clear APT::Architectures;
 		APT::Architecture "$architecture";
 		APT::Architectures { "$architecture"; };
-		APT::Default-Release "";
+		APT::Default-Release "$preferred";
 		APT::Sandbox::User "$(id -un)";
 		Acquire::Languages "none";
 		Acquire::Retries "3";
@@ -104,6 +107,20 @@ download() {
 
 download_with_dependencies() {
 	quietly apt-get -c "$apt_config" install -y --download-only --no-install-recommends "$@"
+}
+
+# Usage: unpack_linux_source FOLDER [PATH...]
+unpack_linux_source() {
+	local folder=$1 package=linux-source-6.12
+	shift
+
+	install_packages xz-utils
+	select_archive bookworm "$(dpkg --print-architecture)"
+	download "$package"
+	mkdir -p "$folder"
+	dpkg-deb --fsys-tarfile "$downloads/$package"*.deb |
+		tar -xO "./usr/src/$package.tar.xz" | xz -d -T0 |
+		tar -x -C "$folder" --no-same-owner --strip-components=1 "${@/#/$package/}"
 }
 
 # Unpacks every download into a folder, with /usr merged as on Debian itself.

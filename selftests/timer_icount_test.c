@@ -27,7 +27,7 @@ TEST(ticks_stay_on_their_deadlines)
 	finish(&capture);
 	EXPECT_GE(capture.samples, 202);
 	EXPECT_EQ(0, capture.loss.missed);
-	EXPECT_LE(labs(ticks_unaccounted(&capture)), 1);
+	EXPECT_LE(llabs(ticks_unaccounted(&capture)), 1);
 }
 
 TEST(the_shortest_period_is_within_the_budget)
@@ -44,7 +44,7 @@ TEST(the_shortest_period_is_within_the_budget)
 	EXPECT_EQ(0, capture.loss.throttled);
 	EXPECT_EQ(0, capture.loss.lost);
 	EXPECT_GE(capture.samples, 9900);
-	EXPECT_LE(labs(ticks_unaccounted(&capture)), 5);
+	EXPECT_LE(llabs(ticks_unaccounted(&capture)), 5);
 }
 
 static uint64_t spins_in_100ms(void)
@@ -94,7 +94,7 @@ TEST(greedy_captures_share_a_quarter_of_a_cpu_and_spare_a_modest_one)
 		finish(&greedy[i]);
 		EXPECT_GT(greedy[i].loss.throttled, 0);
 		/* Less than the whole of one throttled pause may be counted early. */
-		EXPECT_LE(labs(ticks_unaccounted(&greedy[i])), 50);
+		EXPECT_LE(llabs(ticks_unaccounted(&greedy[i])), 50);
 		busy_ns += status_of(&greedy[i]).busy_ns;
 	}
 	EXPECT_LE(busy_ns, (modest.last_sample_time - modest.start_time) / 4 + 2 * MS);

@@ -34,26 +34,25 @@ static enum cpuhp_state hotplug_state;
 static struct ktally_backend *system_backend;
 static struct ktally_value *readings;
 
-static u64 sampled_time(unsigned int cpu, enum cpu_usage_stat kind)
-{
-	return kcpustat_field(&kcpustat_cpu(cpu), kind, cpu);
-}
-
 static u64 sampled_busy_time(unsigned int cpu)
 {
-	return sampled_time(cpu, CPUTIME_USER) + sampled_time(cpu, CPUTIME_NICE) +
-	       sampled_time(cpu, CPUTIME_SYSTEM) + sampled_time(cpu, CPUTIME_IRQ) +
-	       sampled_time(cpu, CPUTIME_SOFTIRQ) + sampled_time(cpu, CPUTIME_STEAL);
+	struct kernel_cpustat times;
+	const u64 *in = times.cpustat;
+
+	kcpustat_cpu_fetch(&times, cpu);
+	return in[CPUTIME_USER] + in[CPUTIME_NICE] + in[CPUTIME_SYSTEM] + in[CPUTIME_IRQ] +
+	       in[CPUTIME_SOFTIRQ] + in[CPUTIME_STEAL];
 }
 
 /* The idle and iowait columns of /proc/stat. */
 static u64 idle_time(unsigned int cpu)
 {
 	u64 idle_us = get_cpu_idle_time_us(cpu, NULL);
+	const u64 *sampled = kcpustat_cpu(cpu).cpustat;
 
 	/* Without NO_HZ the tick goes on while idle, and samples that too. */
 	if (idle_us == U64_MAX)
-		return sampled_time(cpu, CPUTIME_IDLE) + sampled_time(cpu, CPUTIME_IOWAIT);
+		return sampled[CPUTIME_IDLE] + sampled[CPUTIME_IOWAIT];
 	return (idle_us + get_cpu_iowait_time_us(cpu, NULL)) * NSEC_PER_USEC;
 }
 

@@ -173,7 +173,8 @@ static long read_packet(void)
 	if (recv(client, head, sizeof(head), MSG_WAITALL) <= 0)
 		return -1;
 	size = head[1];
-	REQUIRE(size <= sizeof(body) && (!size || recv(client, body, size, MSG_WAITALL) == size));
+	REQUIRE(size <= sizeof(body) &&
+		(!size || recv(client, body, size, MSG_WAITALL) == (ssize_t)size));
 	fwrite(head, sizeof(head), 1, stream);
 	fwrite(body, size, 1, stream);
 	check_packet(head[0]);

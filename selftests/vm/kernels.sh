@@ -3,12 +3,20 @@
 # The kernels that a guest can run, and the machines that run them.
 
 # Name, suite, architecture, and the FLAVOUR of Debian's meta-packages
-# linux-image-FLAVOUR and linux-headers-FLAVOUR.
+# linux-image-FLAVOUR and linux-headers-FLAVOUR. A kernel whose suite is
+# "source" is built here, with configs/NAME.config.
 kernel_table() {
 	cat <<-END
-		amd64-6.12  bookworm  amd64  6.12-amd64
-		amd64-6.1   bookworm  amd64  amd64
-		arm64       bookworm  arm64  6.12-arm64
+		amd64-6.12    bookworm          amd64  6.12-amd64
+		amd64-5.10    bullseye          amd64  amd64
+		amd64-6.1     bookworm          amd64  amd64
+		amd64-rt      bookworm          amd64  6.12-rt-amd64
+		amd64-newest  trixie-backports  amd64  amd64
+		arm64         bookworm          arm64  6.12-arm64
+		arm64-16k     bookworm          arm64  6.12-arm64-16k
+		arm64-64k     source            arm64
+		armhf         bookworm          armhf  6.12-armmp
+		debug         source            amd64
 	END
 }
 
@@ -17,19 +25,32 @@ describe_architecture() {
 	amd64)
 		triplet=x86_64-linux-gnu
 		kbuild_arch=x86
+		kbuild_image=bzImage
 		qemu_package="qemu-system-x86"
 		qemu=(qemu-system-x86_64 -machine q35 -cpu max)
 		# With a host thread per CPU, patching a static key can oops in int3.
 		tcg_threads=single
 		console=ttyS0
+		virtio=pci
 		;;
 	arm64)
 		triplet=aarch64-linux-gnu
 		kbuild_arch=arm64
+		kbuild_image=Image
 		qemu_package="qemu-system-arm"
 		qemu=(qemu-system-aarch64 -machine "virt,gic-version=3" -cpu cortex-a76)
 		tcg_threads=multi
 		console=ttyAMA0
+		virtio=pci
+		;;
+	armhf)
+		triplet=arm-linux-gnueabihf
+		kbuild_arch=arm
+		qemu_package="qemu-system-arm"
+		qemu=(qemu-system-arm -machine "virt,highmem=off" -cpu cortex-a15)
+		tcg_threads=multi
+		console=ttyAMA0
+		virtio=device
 		;;
 	esac
 }
@@ -41,18 +62,21 @@ default_kernel() {
 }
 
 # Describes the named kernel in variables. A guest of the host's architecture
-# is "native", and shares the userspace that a plain make builds.
+# is "native", and shares the userspace that a plain make builds, unless
+# KTALLY_VARIANT names a build of its own.
 select_kernel() {
+	local out=build${KTALLY_VARIANT:+/variant/$KTALLY_VARIANT}
+
 	read -r kernel suite architecture flavour < <(kernel_table | awk -v name="$1" '$1 == name') ||
 		die "no kernel is named '$1'; there are: $(kernel_table | cut -d' ' -f1 | xargs)"
 	describe_architecture "$architecture"
 
-	module_out=build/kernel/$kernel
+	module_out=$out/kernel/$kernel
 	if [[ $architecture == "$host_architecture" ]]; then
 		native=true
-		userspace_out=build
+		userspace_out=$out
 	else
 		native=false
-		userspace_out=build/$architecture
+		userspace_out=$out/$architecture
 	fi
 }
