@@ -11,9 +11,17 @@ Building:
   selftests         a folder of tests for a board, in INSTALL_PATH
   clean             remove build/
 
+Installing (see docs/install.md):
+  install           everything that was built, under PREFIX; install-PART for one part
+  uninstall         remove it again
+  deb               Debian packages, in build/deb/
+
 Checking (installs the Debian packages that are missing):
   test              run the selftests in a guest; TESTS='a b' picks some
   test-arm64        the same on arm64, and then the race tests under --icount
+  test-all          the same on every supported kernel and ABI; ROWS='a b' picks some
+  test-debug        the same on a kernel with KASAN, lockdep and kmemleak
+  build-all         only build the modules for every packaged kernel
   demo              record Arm NN inferences in a guest and check the report
   lint              every linter; FILES='a.c b.h' narrows them
   lint-NAME         one of: $(LINTERS)
@@ -38,12 +46,21 @@ include scripts/make/lint.mk
 -include scripts/make/fuzz.mk
 -include scripts/make/stress.mk
 
-.PHONY: test test-arm64 demo clean help FORCE
+.PHONY: test test-arm64 test-all test-debug build-all demo clean help FORCE
 test:
 	@selftests/vm/test $(TESTS)
 
 test-arm64:
 	@selftests/vm/test --kernel arm64 $(TESTS)
+
+test-all:
+	@selftests/vm/test-all $(ROWS)
+
+test-debug:
+	@selftests/vm/test --kernel debug $(TESTS)
+
+build-all:
+	@selftests/vm/build-all
 
 demo:
 	@userspace/examples/demo

@@ -14,15 +14,10 @@ HELPER_SOURCES := $(sort $(wildcard selftests/helpers/*.c))
 TEST_DATA := selftests/settings selftests/config selftests/python_cases.py $(TRACE_PROTO) \
 	     $(filter-out $(TEST_SCRIPTS),$(wildcard selftests/*.sh))
 
-# Tests of the real Arm NN are left out unless it is there to link with.
-ifdef WITH_ARMNN
-TEST_SCRIPTS += $(wildcard selftests/libarmnn/*_test.sh)
+# The real Arm NN and Prometheus are the host's, so only a guest of its architecture has them.
+ifdef NATIVE_GUEST
+TEST_SCRIPTS += $(wildcard selftests/libarmnn/*_test.sh selftests/prometheus/*_test.sh)
 ARMNN_HELPER := $(OUT)/selftests/libarmnn/armnn_app
-endif
-
-# Prometheus's programs are fetched for the host, so they too suit only such a guest.
-ifdef WITH_ARMNN
-TEST_SCRIPTS += $(wildcard selftests/prometheus/*_test.sh)
 selftests: link-prometheus
 endif
 
@@ -47,7 +42,9 @@ $(OUT)/selftests/libarmnn/%: selftests/libarmnn/%.cpp $(COMPILE_STAMP)
 	$(call step,CXX) $(CXX) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
 		-pthread -o $@ $< -larmnn
 
-.PHONY: link-prometheus install-python-for-tests
+.PHONY: test-programs link-prometheus install-python-for-tests
+test-programs: $(TEST_PROGRAMS)
+
 link-prometheus:
 	$(Q)install -d $(COLLECTION)
 	$(Q)programs=$$(scripts/fetch-prometheus) && ln -sfn "$$programs" $(COLLECTION)/prometheus

@@ -2,7 +2,7 @@
 # The library, the benchmarks and the examples, and what cli.mk shares with them.
 
 # include/uapi comes first, so that <linux/ktally.h> is the ABI.
-USER_CPPFLAGS = -Iinclude/uapi -Iinclude -D_GNU_SOURCE $(CPPFLAGS)
+USER_CPPFLAGS = -Iinclude/uapi -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wundef -Wformat=2 $(if $(WERROR),-Werror)
 USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wmissing-prototypes -Wstrict-prototypes
 

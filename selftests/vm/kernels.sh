@@ -24,6 +24,8 @@ describe_architecture() {
 	case $1 in
 	amd64)
 		triplet=x86_64-linux-gnu
+		architecture_32bit=i386
+		triplet_32bit=i686-linux-gnu
 		kbuild_arch=x86
 		kbuild_image=bzImage
 		qemu_package="qemu-system-x86"
@@ -35,6 +37,8 @@ describe_architecture() {
 		;;
 	arm64)
 		triplet=aarch64-linux-gnu
+		architecture_32bit=armhf
+		triplet_32bit=arm-linux-gnueabihf
 		kbuild_arch=arm64
 		kbuild_image=Image
 		qemu_package="qemu-system-arm"

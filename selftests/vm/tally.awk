@@ -7,6 +7,10 @@ function fail(what) {
 	failures[++failed] = what
 }
 
+function skip(what) {
+	skips[++skipped] = what
+}
+
 function start_program(name) {
 	program = name
 	planned = -1
@@ -17,15 +21,18 @@ function start_program(name) {
 
 /^# 1\.\.[0-9]+/ {
 	planned = substr($2, 4) + 0
-	skipped_whole = planned == 0 && /# SKIP/
+	if (planned == 0 && /# SKIP/)
+		skipped_whole = substr($0, 8)
 }
 
 /^# ok [0-9]+/ {
 	cases++
-	if (toupper($0) ~ / # SKIP/)
-		skipped++
-	else
+	if (toupper($0) ~ / # SKIP/) {
+		sub(/^# ok [0-9]+ */, "")
+		skip(program ": " $0)
+	} else {
 		passed++
+	}
 }
 
 /^# not ok [0-9]+/ {
@@ -41,7 +48,7 @@ function start_program(name) {
 	if (/not ok [0-9]+ selftests: / && !(failed_cases && /# exit=1$/))
 		fail(program ": " (/# TIMEOUT/ ? "timed out" : $NF))
 	else if (skipped_whole)
-		skipped++
+		skip(program ": " skipped_whole)
 	else if (!cases)
 		fail(program ": no results")
 	else if (cases != planned)
@@ -57,6 +64,8 @@ function start_program(name) {
 END {
 	if (program)
 		fail(program ": did not finish")
+	for (i = 1; i <= skipped; i++)
+		print "SKIPPED " skips[i]
 	for (i = 1; i <= failed; i++)
 		print "FAILED " failures[i]
 	if (!passed && !failed)

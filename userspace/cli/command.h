@@ -58,7 +58,6 @@ extern const struct command add_command, define_command, disable_command, enable
 	export_command, get_command, list_command, prune_command, record_command, report_command,
 	reset_command, set_command, top_command;
 extern const struct command armnn_command, import_command, streamline_command;
-extern const struct command board_command;
-extern const struct command doctor_command;
+extern const struct command board_command, doctor_command, metrics_command;
 
 #endif /* CLI_COMMAND_H */

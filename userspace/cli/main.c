@@ -11,7 +11,6 @@
 
 #include "allocate.h"
 #include "command.h"
-#include "commands/metrics.h"
 #include "message.h"
 #include "suggest.h"
 #include "version.h"

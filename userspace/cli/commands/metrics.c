@@ -9,7 +9,7 @@
 
 #include "allocate.h"
 #include "clock.h"
-#include "commands/metrics.h"
+#include "command.h"
 #include "message.h"
 #include "metrics/exposition.h"
 #include "metrics/textfile.h"
