@@ -26,14 +26,18 @@ lists() {
 	consists_of columns "$table"
 }
 
+is_fresh() {
+	ktally get "$1" 2>get.err && [ ! -s get.err ]
+}
+
 # Usage: serve KEY OPTION...
-# Sets $board once it provides KEY.
+# Sets $board once it answers for KEY.
 serve() {
 	key=$1
 	shift
 	background ktally board "$@" 2>board.err
 	board=$!
-	eventually ktally get "$key"
+	eventually is_fresh "$key"
 }
 
 test_finds_thermal_zones_and_clocks() {

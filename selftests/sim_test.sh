@@ -31,14 +31,16 @@ test_a_job_is_linked_to_the_span_that_submitted_it() {
 	' --slurp
 }
 
+# The first job outlasts the capture, so the owner cannot be too slow to die within it.
 test_an_owner_killed_in_mid_job_is_named() {
-	load ktally_sim cores=1
-	record_and_report -p 5ms -- sim_jobs as=victim job=running,500000 job=queued,1000 \
-		job=queued,1000 die -- as=heir at=250000 job=next,1000 wait
+	load ktally_sim cores=2
+	record_and_report -p 5ms -- sh -ec '
+		sim_jobs as=victim core=0 job=running,60000000 job=queued,1000 job=queued,1000 die
+		sim_jobs as=heir core=1 job=next,1000 wait'
 	reports '(owner("victim") | .pid > 0 and .count == 3 and .cancelled == 2)
-		and (job("running") | .cut == 0 and .run.total_ns >= 5e8)
-		and job("next").count == 1 and counter("jobs_done").delta == 2
-		and counter("queue_depth").last == 0 and (counter("busy") | possible_load)'
+		and job("running").cut == 1 and job("next").count == 1
+		and counter("jobs_done").delta == 1 and counter("queue_depth").last == 0
+		and (counter("busy.core0") | possible_load)'
 }
 
 test_every_core_is_found() {
