@@ -29,7 +29,8 @@ describe_architecture() {
 		kbuild_arch=x86
 		kbuild_image=bzImage
 		qemu_package="qemu-system-x86"
-		qemu=(qemu-system-x86_64 -machine q35 -cpu max)
+		# With ERMS the kernel copies by "rep movsb", which QEMU does a byte at a time.
+		qemu=(qemu-system-x86_64 -machine q35 -cpu "max,-erms,-la57")
 		# With a host thread per CPU, patching a static key can oops in int3.
 		tcg_threads=single
 		console=ttyS0
