@@ -11,7 +11,7 @@ test_help_and_version() {
 	exits 0 ktally help
 	commands=$(sed -n 's/^  \([a-z]*\)  *[A-Z].*/\1/p' out | xargs)
 	same "list get set add define top record report export prune enable disable reset board \
-armnn streamline import doctor help" "$commands"
+metrics armnn streamline import doctor help" "$commands"
 	for command in $commands; do
 		exits 0 ktally "$command" --help
 		read -r _ _ named _ <out
