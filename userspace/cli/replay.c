@@ -87,16 +87,15 @@ static void take_tick(struct replay *replay, const struct ktally_record *record)
 /* It may come between the parts of a tick, which then goes on. */
 static void take_reported(struct replay *replay, const struct ktally_record *record)
 {
-	struct paused_sample *tick = series_pause_sample(&replay->series);
 	uint64_t tick_time = replay->time;
 
+	series_pause_sample(&replay->series);
 	replay->time = record->time;
 	replay->reported = true;
 	take_values(replay, record);
 	end_sample(replay);
 	replay->reported = false;
 	replay->time = tick_time;
-	series_resume_sample(&replay->series, tick);
 }
 
 /* Definitions and objects are given ahead of their places, and reports have their own times. */

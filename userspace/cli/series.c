@@ -24,15 +24,6 @@ struct source {
 	struct source *successor;
 };
 
-struct paused_sample {
-	size_t count;
-	struct {
-		struct series *series;
-		int64_t delta;
-		bool stale;
-	} values[];
-};
-
 static int compare_ids(const void *a, const void *b)
 {
 	uint32_t left = ((const struct source *)a)->id, right = ((const struct source *)b)->id;
@@ -74,6 +65,7 @@ static struct series *find_or_add_series(struct series_set *set, const char *key
 	}
 	set->all = grow_array(set->all, set->count, sizeof(struct series *));
 	set->sampled = grow_array(set->sampled, set->count, sizeof(struct series *));
+	set->paused = grow_array(set->paused, set->count, sizeof(struct series *));
 	set->all[set->count++] = series;
 	return series;
 }
@@ -181,12 +173,14 @@ struct series *series_define(struct series_set *set, const struct ktally_entry *
 
 static void add_to_sample(struct series_set *set, struct series *series, uint64_t delta, bool stale)
 {
-	if (series->in_sample) {
+	if (series->in_sample[set->is_paused]) {
 		series->delta += delta;
 		series->stale |= stale;
 		return;
 	}
-	series->in_sample = true;
+	series->in_sample[set->is_paused] = true;
+	series->paused_delta = series->delta;
+	series->paused_stale = series->stale;
 	series->delta = delta;
 	series->stale = stale;
 	set->sampled[set->nr_sampled++] = series;
@@ -232,34 +226,37 @@ void series_take_values(struct series_set *set, const struct ktally_value *value
 	}
 }
 
+static void swap_samples(struct series_set *set)
+{
+	struct series **sampled = set->sampled;
+
+	set->sampled = set->paused;
+	set->paused = sampled;
+}
+
+void series_pause_sample(struct series_set *set)
+{
+	swap_samples(set);
+	set->nr_paused = set->nr_sampled;
+	set->nr_sampled = 0;
+	set->is_paused = true;
+}
+
 void series_end_sample(struct series_set *set)
 {
-	for (size_t i = 0; i < set->nr_sampled; i++)
-		set->sampled[i]->in_sample = false;
-	set->nr_sampled = 0;
-}
+	for (size_t i = 0; i < set->nr_sampled; i++) {
+		struct series *series = set->sampled[i];
 
-struct paused_sample *series_pause_sample(struct series_set *set)
-{
-	struct paused_sample *paused;
-
-	if (!set->nr_sampled)
-		return NULL;
-	paused = allocated(malloc(sizeof(*paused) + set->nr_sampled * sizeof(*paused->values)));
-	paused->count = set->nr_sampled;
-	for (size_t i = 0; i < paused->count; i++) {
-		paused->values[i].series = set->sampled[i];
-		paused->values[i].delta = set->sampled[i]->delta;
-		paused->values[i].stale = set->sampled[i]->stale;
+		series->in_sample[set->is_paused] = false;
+		if (series->in_sample[false]) {
+			series->delta = series->paused_delta;
+			series->stale = series->paused_stale;
+		}
 	}
-	series_end_sample(set);
-	return paused;
-}
-
-void series_resume_sample(struct series_set *set, struct paused_sample *paused)
-{
-	for (size_t i = 0; paused && i < paused->count; i++)
-		add_to_sample(set, paused->values[i].series, paused->values[i].delta,
-			      paused->values[i].stale);
-	free(paused);
+	set->nr_sampled = 0;
+	if (!set->is_paused)
+		return;
+	swap_samples(set);
+	set->nr_sampled = set->nr_paused;
+	set->is_paused = false;
 }

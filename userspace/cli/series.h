@@ -13,7 +13,9 @@
  * @entry: its newest definition, in valid UTF-8, and its newest value
  * @delta: the change that the current sample brings
  * @stale: that value, or the one in its first definition, is only the last that was known
- * @in_sample: the current sample has a value for it
+ * @in_sample: the sample has a value for it; the second is for one that has paused another
+ * @paused_delta: what the paused sample brings, if both have a value for it
+ * @paused_stale: likewise
  * @sum: for one core of a counter, the series of all the cores, if sums are kept
  * @displaced: for a driver's, the processes' series that had its key first, or NULL
  * @nr_parts: for a sum, how many series feed it
@@ -24,7 +26,9 @@ struct series {
 	struct ktally_entry entry;
 	int64_t delta;
 	bool stale;
-	bool in_sample;
+	bool in_sample[2];
+	int64_t paused_delta;
+	bool paused_stale;
 	struct series *sum;
 	struct series *displaced;
 	uint32_t nr_parts;
@@ -39,6 +43,9 @@ struct series {
  * @count: how many
  * @sampled: those in the current sample, each once
  * @nr_sampled: how many
+ * @is_paused: a sample has been put aside
+ * @paused: its series
+ * @nr_paused: how many
  * @undefined: values whose id had no definition
  * @by_key: a tree of series
  * @by_id: a tree of sources
@@ -50,6 +57,9 @@ struct series_set {
 	size_t count;
 	struct series **sampled;
 	size_t nr_sampled;
+	bool is_paused;
+	struct series **paused;
+	size_t nr_paused;
 	uint64_t undefined;
 	void *by_key;
 	void *by_id;
@@ -63,9 +73,8 @@ struct series *series_define(struct series_set *set, const struct ktally_entry *
 void series_take_values(struct series_set *set, const struct ktally_value *values, size_t count);
 void series_end_sample(struct series_set *set);
 
-/* Put the current sample aside, so that another can be taken, and bring it back. */
-struct paused_sample *series_pause_sample(struct series_set *set);
-void series_resume_sample(struct series_set *set, struct paused_sample *paused);
+/* Put the current sample aside, however large, until the next one has ended. */
+void series_pause_sample(struct series_set *set);
 
 /* After the last record: give a driver's series the plain key, even if it came second. */
 void series_favour_drivers(struct series_set *set);

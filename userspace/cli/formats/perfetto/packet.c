@@ -120,15 +120,6 @@ void pack_event(struct packets *packets, uint64_t time, Perfetto__Event *event)
 	pack(packets, &packet);
 }
 
-void append_packets(struct packets *to, struct packets *from)
-{
-	if (!from->size)
-		return;
-	memcpy(reserve(to, from->size), from->bytes, from->size);
-	to->size += from->size;
-	from->size = 0;
-}
-
 void write_packets(struct output *output, struct packets *packets)
 {
 	for (size_t done = 0; done < packets->size; done += OUTPUT_BUFFER_SIZE)

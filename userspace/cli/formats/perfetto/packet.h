@@ -42,8 +42,7 @@ void annotate_text(Perfetto__Event *event, const char *name, char *value);
 
 void pack_event(struct packets *packets, uint64_t time, Perfetto__Event *event);
 
-/* These two empty the packets that they take. */
-void append_packets(struct packets *to, struct packets *from);
+/* Empties @packets. */
 void write_packets(struct output *output, struct packets *packets);
 
 void write_event(struct output *output, uint64_t time, Perfetto__Event *event);

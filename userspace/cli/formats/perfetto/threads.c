@@ -6,6 +6,7 @@
  * time of its begin waits in that span's state, to be written after the begin.
  */
 #include <stdlib.h>
+#include <sys/queue.h>
 
 #include "allocate.h"
 #include "formats/perfetto/names.h"
@@ -62,26 +63,69 @@ void perfetto_end_thread(void *replay, struct ktally_thread_info *thread)
 	free(thread->state);
 }
 
-/* Sends on events of @span's that happen at @time. */
-static void pass_on(struct output *output, struct ktally_span_info *span, uint64_t time,
-		    struct packets *packets)
+/* A list and not a buffer, or each level of a deep nest would copy all that is in it. */
+struct waiting_event {
+	STAILQ_ENTRY(waiting_event) link;
+	size_t size;
+	uint8_t bytes[];
+};
+
+STAILQ_HEAD(waiting_list, waiting_event);
+
+/* Where @span's events at @time wait, or NULL if they need not. */
+static struct waiting_list *list_for(struct ktally_span_info *span, uint64_t time)
 {
 	struct ktally_span_info *parent = span->parent;
 
-	if (!parent || parent->begin != time) {
-		write_packets(output, packets);
+	if (!parent || parent->begin != time)
+		return NULL;
+	if (!parent->state) {
+		struct waiting_list *list = allocated(malloc(sizeof(*list)));
+
+		STAILQ_INIT(list);
+		parent->state = list;
+	}
+	return parent->state;
+}
+
+static void pass_on(struct output *output, struct ktally_span_info *span, uint64_t time,
+		    Perfetto__Event *event)
+{
+	struct waiting_list *list = list_for(span, time);
+	struct waiting_event *waiting;
+	static struct packets packet;
+
+	if (!list) {
+		write_event(output, time, event);
 		return;
 	}
-	parent->state = parent->state ?: allocated(calloc(1, sizeof(*packets)));
-	append_packets(parent->state, packets);
+	pack_event(&packet, time, event);
+	waiting = allocated(malloc(sizeof(*waiting) + packet.size));
+	waiting->size = packet.size;
+	memcpy(waiting->bytes, packet.bytes, packet.size);
+	packet.size = 0;
+	STAILQ_INSERT_TAIL(list, waiting, link);
+}
+
+static void pass_on_waiting(struct output *output, struct ktally_span_info *span)
+{
+	struct waiting_list *own = span->state, *outer = list_for(span, span->begin);
+	struct waiting_event *waiting, *next;
+
+	if (outer)
+		STAILQ_CONCAT(outer, own);
+	for (waiting = STAILQ_FIRST(own); waiting; waiting = next) {
+		next = STAILQ_NEXT(waiting, link);
+		write_packets(output, &(struct packets){ waiting->bytes, waiting->size, 0 });
+		free(waiting);
+	}
+	free(own);
 }
 
 static void write_first_event(struct output *output, struct ktally_span_info *span,
 			      Perfetto__Event__Type type)
 {
 	Perfetto__Event event = make_named_event(type, track_of(span->thread), span->name);
-	struct packets *waiting = span->state;
-	static struct packets packets;
 
 	event.flow_ids = span->jobs;
 	event.n_flow_ids = span->nr_jobs;
@@ -90,23 +134,17 @@ static void write_first_event(struct output *output, struct ktally_span_info *sp
 	if (span->cut)
 		annotate_flag(&event, "cut_short", true);
 	annotate_measurements(&event, span);
-	pack_event(&packets, span->begin, &event);
-	if (waiting) {
-		append_packets(&packets, waiting);
-		free(waiting->bytes);
-		free(waiting);
-	}
-	pass_on(output, span, span->begin, &packets);
+	pass_on(output, span, span->begin, &event);
+	if (span->state)
+		pass_on_waiting(output, span);
 }
 
 void perfetto_span(void *replay, struct ktally_span_info *span)
 {
 	Perfetto__Event end = make_event(PERFETTO__EVENT__TYPE__END, track_of(span->thread));
-	static struct packets packets;
 
 	write_first_event(output_of(replay), span, PERFETTO__EVENT__TYPE__BEGIN);
-	pack_event(&packets, span->end, &end);
-	pass_on(output_of(replay), span, span->end, &packets);
+	pass_on(output_of(replay), span, span->end, &end);
 }
 
 void perfetto_instant(void *replay, struct ktally_span_info *instant)
