@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A whole session of a library that is newer than the module, and of one that is older. */
 #include <stdarg.h>
-#include <sys/ioctl.h>
 
 #include <ktally/backend.h>
 
@@ -13,7 +12,7 @@ static enum { NEWER, OLDER } version;
 static unsigned int resized;
 
 /* Every field that is still zero at the end of a request might be one that it never had. */
-static uint32_t older_size(unsigned long number, const struct ktally_request *req)
+static uint32_t older_size(unsigned int number, const struct ktally_request *req)
 {
 	const char *bytes = (const char *)req;
 	uint32_t size = req->size;
@@ -29,7 +28,7 @@ static uint32_t older_size(unsigned long number, const struct ktally_request *re
 }
 
 /* Takes the place of libc's for the library. What lies past a request's size is not zero. */
-int ioctl(int fd, unsigned long request, ...)
+int ioctl(int fd, unsigned int request, ...)
 {
 	union {
 		struct ktally_request req;

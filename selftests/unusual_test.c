@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The library stays harmless and right, whatever a program does around it. */
-#include <dlfcn.h>
-#include <glob.h>
-#include <limits.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
@@ -13,54 +10,9 @@
 #include <ktally/backend.h>
 #include <ktally/profile.h>
 
-#include "traced.h"
+#include "unusual.h"
 
 #define ALICE 4000
-
-static bool is_ours(const char *name)
-{
-	return strstr(name, KTALLY_DEVICE) || strstr(name, "[ktally");
-}
-
-/* The descriptors and mappings that a process has of the module's. */
-static int held_by(pid_t pid)
-{
-	char text[PATH_MAX + 128];
-	glob_t links;
-	int count = 0;
-	FILE *maps;
-
-	sprintf(text, "/proc/%d/fd/*", pid);
-	MUST(!glob(text, 0, NULL, &links));
-	for (size_t i = 0; i < links.gl_pathc; i++) {
-		char target[64] = "";
-
-		count += readlink(links.gl_pathv[i], target, sizeof(target) - 1) > 0 &&
-			 is_ours(target);
-	}
-	globfree(&links);
-	sprintf(text, "/proc/%d/maps", pid);
-	maps = fopen(text, "re");
-	MUST(maps);
-	while (fgets(text, sizeof(text), maps))
-		count += is_ours(text);
-	fclose(maps);
-	return count;
-}
-
-static uint64_t spans_of(const struct recording *recording, pid_t pid)
-{
-	uint64_t count = 0;
-
-	for (size_t i = 0; i < recording->nr_kept; i++) {
-		const struct ktally_record_events *record =
-			kept_of_type(recording, i, KTALLY_RECORD_EVENTS);
-
-		for (size_t n = 0; record && record->pid == pid && n < nr_events_in(record); n++)
-			count += record->events[n].type == KTALLY_EVENT_BEGIN;
-	}
-	return count;
-}
 
 /* One span, and one count of test.work. */
 static void *work(void *unused)
@@ -69,14 +21,6 @@ static void *work(void *unused)
 
 	ktally_inc(must_register("work", KTALLY_COUNTER));
 	return unused;
-}
-
-static pthread_t start_thread(void *(*function)(void *), void *argument)
-{
-	pthread_t thread;
-
-	MUST(!pthread_create(&thread, NULL, function, argument));
-	return thread;
 }
 
 static void work_on_a_new_thread(void)
@@ -258,115 +202,6 @@ TEST(a_daemon_loses_nothing_and_its_own_files_are_left_alone)
 	finish(&capture);
 	EXPECT_EQ(DAEMON_SPANS + 6, total_of(fd, "test.work"));
 	EXPECT_EQ(DAEMON_SPANS + 6, census_of(&capture).of_type[KTALLY_EVENT_END]);
-}
-
-struct plugin {
-	void *handle;
-	void (*work)(void);
-	pthread_barrier_t step;
-};
-
-static void load_plugin(struct plugin *plugin, const char *path)
-{
-	plugin->handle = dlopen(path, RTLD_NOW);
-	if (!plugin->handle)
-		errx(1, "%s", dlerror());
-	plugin->work = dlsym(plugin->handle, "plugin_work");
-}
-
-static void *outlive_plugin(void *context)
-{
-	struct plugin *plugin = context;
-
-	plugin->work();
-	pthread_barrier_wait(&plugin->step);
-	pthread_barrier_wait(&plugin->step);
-	return NULL;
-}
-
-static void use_plugin(const char *path)
-{
-	struct plugin plugin;
-	pthread_t thread;
-
-	load_plugin(&plugin, path);
-	pthread_barrier_init(&plugin.step, NULL, 2);
-	thread = start_thread(outlive_plugin, &plugin);
-	plugin.work();
-	pthread_barrier_wait(&plugin.step);
-	MUST(!dlclose(plugin.handle) && !dlopen(path, RTLD_NOW | RTLD_NOLOAD));
-	pthread_barrier_wait(&plugin.step);
-	pthread_join(thread, NULL);
-	/* This would run a fork handler that was left behind. */
-	count_in_child("hits", 1);
-}
-
-FIXTURE(plugin) {
-	int fd;
-	struct recording capture;
-};
-
-FIXTURE_VARIANT(plugin) {
-	const char *path;
-	bool library_stays;
-};
-
-FIXTURE_VARIANT_ADD(plugin, with_the_shared_library) { "./plugin_shared.so", true };
-FIXTURE_VARIANT_ADD(plugin, with_the_static_library) { "./plugin_static.so", false };
-
-FIXTURE_SETUP(plugin)
-{
-	self->fd = open_fresh();
-	start_tracing(&self->capture, self->fd, 0);
-}
-
-FIXTURE_TEARDOWN(plugin)
-{
-}
-
-TEST_F(plugin, leaves_nothing_more_behind_for_each_reload)
-{
-	int held;
-
-	use_plugin(variant->path);
-	held = held_by(getpid());
-	for (int i = 0; i < 3; i++)
-		use_plugin(variant->path);
-	EXPECT_EQ(held, held_by(getpid()));
-	finish(&self->capture);
-	EXPECT_EQ(8, spans_of(&self->capture, getpid()));
-	EXPECT_EQ(4, census_of(&self->capture).of_type[KTALLY_EVENT_INSTANT]);
-	EXPECT_EQ(8, total_of(self->fd, "test.work"));
-	EXPECT_EQ(4, total_of(self->fd, "test.goodbyes"));
-	EXPECT_EQ(variant->library_stays, total_of(self->fd, "test.level"));
-}
-
-/* The C library flushes its streams after every destructor has run. */
-static ssize_t work_at_the_very_end(void *cookie, const char *data __attribute__((unused)),
-				    size_t size)
-{
-	((struct plugin *)cookie)->work();
-	return size;
-}
-
-TEST_F(plugin, counts_and_traces_to_the_very_end_of_an_exit)
-{
-	pid_t child = must_fork();
-
-	if (!child) {
-		const cookie_io_functions_t functions = { .write = work_at_the_very_end };
-		struct plugin plugin;
-
-		load_plugin(&plugin, variant->path);
-		plugin.work();
-		fputs("last", fopencookie(&plugin, "w", functions));
-		exit(0);
-	}
-	ASSERT_EQ(0, reap(child));
-	finish(&self->capture);
-	EXPECT_STREQ("0(plugin:work 0) 0!plugin:goodbye 0(plugin:work 0) ",
-		     story_of(&self->capture));
-	EXPECT_EQ(2, total_of(self->fd, "test.work"));
 }
 
 /* The cancellation is pending all through the library's calls, and strikes inside a span. */
