@@ -64,8 +64,8 @@ test_spans_and_jobs_are_recorded_by_default() {
 }
 
 test_per_job() {
-	exits 0 ktally record -o run -e test.level --per-job test.work --per-job test.wrok -- \
-		cli_backend work
+	exits 0 ktally record -o run -p 1h -e test.level --per-job test.work --per-job test.wrok \
+		-- cli_backend work
 	consists_of err "ktally: no counter matches 'test.wrok'; did you mean 'test.work'?"
 	refuses 1 'no counter matches' ktally record -o other --per-job test.wrok
 	ktally report --json run >run.json

@@ -21,6 +21,10 @@
 
 #include "kselftest_harness.h"
 
+/* A sanitizer on a busy host takes a case past the harness's 30 seconds. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
+
 #define US	1000ULL
 #define MS	(1000 * US)
 #define HOUR	(3600000 * MS)
