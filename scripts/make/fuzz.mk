@@ -1,7 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-# The fuzzers, which are built by a second make with clang and an OUT of their own.
+# Userspace under the sanitizers: the selftests, and the fuzzers.
 
 include scripts/make/plugin.mk
+
+.PHONY: test-sanitize coverage
+test-sanitize:
+	@selftests/sanitize $(TESTS)
+
+coverage:
+	@selftests/sanitize --coverage $(TESTS)
 
 FUZZERS ?= capture armnn
 SECONDS ?= 900
@@ -12,6 +19,7 @@ FUZZ_OUT := build/fuzz
 FUZZ_CFLAGS := -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined \
 	       -fno-sanitize-recover=all
 
+# A second make builds them, with clang and an OUT of their own.
 .PHONY: fuzz fuzzers
 fuzz:
 	@scripts/install-packages clang-14 libclang-rt-14-dev llvm-14 libjansson-dev \
@@ -35,5 +43,7 @@ fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/helpers/cli_forge selftests/he
 $(addprefix $(OUT)/,$(FUZZERS)): $(OUT)/%: $(OUT)/obj/selftests/fuzz/%.o \
 		$(call objects,selftests/fuzz/harness.c selftests/fuzz/mutate.c) \
 		$(OUT)/obj/fuzzed.a $(STATIC_LIB)
-	$(call step,LD) $(LINK) -fsanitize=fuzzer $(CLI_LIBS) \
-		-Wl,--defsym=counters=__start___sancov_cntrs,--defsym=counters_end=__stop___sancov_cntrs
+	$(call step,LD) $(LINK) -fsanitize=fuzzer $(CLI_LIBS) $(FUZZER_LDFLAGS)
+
+$(OUT)/capture: FUZZER_LDFLAGS = -Wl,--wrap=ktally_reader_next \
+	-Wl,--defsym=counters=__start___sancov_cntrs,--defsym=counters_end=__stop___sancov_cntrs

@@ -15,6 +15,7 @@
 
 #include <trace.pb-c.h>
 
+#include "allocate.h"
 #include "armnn/declaration.h"
 #include "armnn/streamline/feed.h"
 #include "armnn/streamline/narrator.h"
@@ -30,6 +31,22 @@ const struct framing_rules framing_rules = {
 
 /* The coverage counters, as fuzz.mk names them. A child's must get back to libFuzzer. */
 extern uint8_t counters[], counters_end[];
+
+/* The linker puts this around the reader, in whose buffer a read past a record would go unseen. */
+int __real_ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record);
+int __wrap_ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record);
+
+int __wrap_ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record)
+{
+	int more = __real_ktally_reader_next(reader, record);
+	static void *copy;
+
+	free(copy);
+	copy = more > 0 ? allocated(malloc((*record)->size)) : NULL;
+	if (copy)
+		*record = memcpy(copy, *record, (*record)->size);
+	return more;
+}
 
 static void check_json(const char *text, size_t size)
 {
