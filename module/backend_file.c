@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A process as a backend: its file descriptor. */
 #include <linux/anon_inodes.h>
+#include <linux/file.h>
 #include <linux/module.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
@@ -40,7 +41,7 @@ static int do_push(struct file *file, union ktally_argument *arg, char *why)
 	if (push->count > KTALLY_MAX_BACKEND_COUNTERS)
 		return ktally_refuse(why, E2BIG, "one push holds at most %u values",
 				     KTALLY_MAX_BACKEND_COUNTERS);
-	values = vmemdup_user(u64_to_user_ptr(push->values), push->count * sizeof(*values));
+	values = ktally_request_array(push->values, push->count * sizeof(*values));
 	if (IS_ERR(values))
 		return PTR_ERR(values);
 	err = ktally_backend_push(backend, push->time ? push->time - backend->time_offset : 0,
@@ -69,7 +70,7 @@ static int do_active(struct file *file, union ktally_argument *arg, char *why)
 	struct ktally_backend *backend = file->private_data;
 	struct ktally_active *active = &arg->active;
 	u32 room = min(active->count, backend->nr_bindings);
-	u32 *ids = kvmalloc_array(room, sizeof(*ids), GFP_KERNEL);
+	u32 *ids = kvmalloc_array(room, sizeof(*ids), GFP_KERNEL_ACCOUNT);
 	int err = 0;
 
 	if (!ids)
@@ -137,15 +138,14 @@ static __poll_t backend_poll(struct file *file, poll_table *wait)
 	return ktally_backend_has_call(backend) ? EPOLLIN | EPOLLRDNORM : 0;
 }
 
-static void leave(struct ktally_backend *backend)
-{
-	ktally_backend_wind_down(backend);
-	ktally_backend_destroy(backend);
-}
-
 static int backend_release(struct inode *inode, struct file *file)
 {
-	leave(file->private_data);
+	struct ktally_backend *backend = file->private_data;
+
+	if (backend) {
+		ktally_backend_wind_down(backend);
+		ktally_backend_destroy(backend);
+	}
 	return 0;
 }
 
@@ -157,8 +157,8 @@ static const struct file_operations backend_fops = {
 	.release	= backend_release,
 };
 
-int ktally_backend_file_create(const struct ktally_scope *opener,
-			       const struct ktally_backend_create *create, char *why)
+static int register_table(struct file *file, const struct ktally_scope *opener,
+			  const struct ktally_backend_create *create, char *why)
 {
 	kuid_t uid = create->req.flags & KTALLY_BACKEND_SYSTEM ? KTALLY_DRIVER_UID : opener->uid;
 	struct ktally_backend_info info;
@@ -170,8 +170,27 @@ int ktally_backend_file_create(const struct ktally_scope *opener,
 	if (IS_ERR(backend))
 		return PTR_ERR(backend);
 	backend->time_offset = opener->time_offset;
-	ret = anon_inode_getfd("[ktally-backend]", &backend_fops, backend, O_RDWR | O_CLOEXEC);
-	if (ret < 0)
-		leave(backend);
-	return ret;
+	file->private_data = backend;
+	return 0;
+}
+
+/* The descriptor comes first, because a table that has been registered stays in the directory. */
+int ktally_backend_file_create(const struct ktally_scope *opener,
+			       const struct ktally_backend_create *create, char *why)
+{
+	int fd = get_unused_fd_flags(O_CLOEXEC), err;
+	struct file *file;
+
+	if (fd < 0)
+		return fd;
+	file = anon_inode_getfile("[ktally-backend]", &backend_fops, NULL, O_RDWR);
+	err = PTR_ERR_OR_ZERO(file) ?: register_table(file, opener, create, why);
+	if (!err) {
+		fd_install(fd, file);
+		return fd;
+	}
+	if (!IS_ERR(file))
+		fput(file);
+	put_unused_fd(fd);
+	return err;
 }

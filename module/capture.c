@@ -203,10 +203,13 @@ void ktally_capture_end(struct ktally_capture *capture, enum ktally_stop_reason 
 	wake_up_interruptible_poll(&stream->ring.wait, EPOLLIN | EPOLLRDNORM | EPOLLHUP);
 }
 
+/* Lets go of ktally_lock at times, while it collects the spans. */
 int ktally_capture_stop(struct ktally_capture *capture, char *why)
 {
 	int err = check_move(capture, STOP, why);
 
+	if (capture->state == KTALLY_STATE_RUNNING)
+		ktally_tracers_flush(capture);
 	if (!err && capture->state == KTALLY_STATE_RUNNING)
 		ktally_capture_end(capture, KTALLY_STOP_REQUESTED);
 	return err;

@@ -8,18 +8,15 @@
 #include "backend.h"
 #include "capture.h"
 #include "capture_file.h"
+#include "directory.h"
 #include "request.h"
 
-/* The ids in force, at most *@count of them, in memory to kvfree(). */
-static u32 *copy_ids(const struct ktally_selection *selection, u32 *count)
+/* Room for the ids comes first, so that a request that fails for want of it changes nothing. */
+static u32 *alloc_ids(const struct ktally_selection *selection, u32 room)
 {
-	u32 *ids;
+	u32 most = selection->nr_columns + ktally_directory_count(&selection->scope);
 
-	*count = min(*count, selection->nr_active);
-	ids = kvmalloc_array(*count, sizeof(*ids), GFP_KERNEL);
-	for (u32 i = 0; ids && i < *count; i++)
-		ids[i] = selection->active[i]->id;
-	return ids;
+	return kvmalloc_array(min(room, most), sizeof(u32), GFP_KERNEL_ACCOUNT);
 }
 
 static int do_select(struct file *file, union ktally_argument *arg, char *why)
@@ -29,7 +26,7 @@ static int do_select(struct file *file, union ktally_argument *arg, char *why)
 	bool per_job = select->req.flags & KTALLY_SELECT_PER_JOB;
 	u32 count = select->ids ? select->count : 0;
 	struct ktally_patterns *patterns;
-	u32 *ids = NULL;
+	u32 *ids;
 	int err;
 
 	patterns = ktally_patterns_from_user(u64_to_user_ptr(select->patterns),
@@ -38,19 +35,21 @@ static int do_select(struct file *file, union ktally_argument *arg, char *why)
 		return PTR_ERR(patterns);
 
 	mutex_lock(&ktally_lock);
-	err = ktally_capture_select(capture, per_job ? KTALLY_PER_JOB : KTALLY_PERIODIC, patterns,
+	ids = alloc_ids(&capture->selection, count);
+	err = !ids ? -ENOMEM :
+	      ktally_capture_select(capture, per_job ? KTALLY_PER_JOB : KTALLY_PERIODIC, patterns,
 				    select->period_ns, why);
 	if (!err) {
 		select->period_ns = capture->selection.period_ns;
 		select->count = capture->selection.nr_active;
-		ids = copy_ids(&capture->selection, &count);
+		count = min(count, select->count);
+		for (u32 i = 0; i < count; i++)
+			ids[i] = capture->selection.active[i]->id;
 	}
 	mutex_unlock(&ktally_lock);
 
 	if (err)
 		ktally_patterns_free(patterns);
-	else if (!ids)
-		err = -ENOMEM;
 	else if (copy_to_user(u64_to_user_ptr(select->ids), ids, count * sizeof(*ids)))
 		err = -EFAULT;
 	else

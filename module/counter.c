@@ -11,12 +11,13 @@
 
 /*
  * What one user's departed providers left, and what the user set by hand. It is
- * opened with the user's first share, because leaving cannot fail, and lasts as
- * long as the definition.
+ * opened with the user's first share, because leaving cannot fail, and lasts until
+ * it has neither a share nor a value.
  */
 struct ktally_account {
 	struct list_head node;
 	kuid_t uid;
+	u32 nr_shares;
 	s64 value;
 };
 
@@ -43,14 +44,33 @@ static struct ktally_account *open_account(struct ktally_instance *instance, kui
 	return account;
 }
 
+static void close_account(struct ktally_account *account)
+{
+	ktally_quota_uncharge(account->uid, KTALLY_QUOTA_SHARES, 1);
+	list_del(&account->node);
+	kfree(account);
+}
+
+static void close_if_empty(struct ktally_account *account)
+{
+	if (!account->nr_shares && !account->value)
+		close_account(account);
+}
+
 void ktally_counter_close_accounts(struct ktally_instance *instance)
 {
 	struct ktally_account *account, *next;
 
-	list_for_each_entry_safe(account, next, &instance->accounts, node) {
-		ktally_quota_uncharge(account->uid, KTALLY_QUOTA_SHARES, 1);
-		kfree(account);
-	}
+	list_for_each_entry_safe(account, next, &instance->accounts, node)
+		close_account(account);
+}
+
+/* The share no longer counts against its user. */
+static void disown(struct ktally_share *share)
+{
+	ktally_quota_uncharge(share->provider->uid, KTALLY_QUOTA_SHARES, 1);
+	share->account->nr_shares--;
+	close_if_empty(share->account);
 }
 
 static struct ktally_share *alloc_share(bool one_cell, const struct ktally_slot *slot)
@@ -89,17 +109,22 @@ struct ktally_share *ktally_share_create(struct ktally_provider *provider,
 		return ERR_CAST(account);
 	err = ktally_quota_charge(provider->uid, KTALLY_QUOTA_SHARES, 1, why);
 	if (err)
-		return ERR_PTR(err);
+		goto fail;
 	share = alloc_share(ktally_instance_is_gauge(instance) ||
 			    ktally_instance_is_reported(instance), slot);
 	if (!share) {
 		ktally_quota_uncharge(provider->uid, KTALLY_QUOTA_SHARES, 1);
-		return ERR_PTR(-ENOMEM);
+		err = -ENOMEM;
+		goto fail;
 	}
 	share->provider = provider;
 	share->instance = instance;
 	share->account = account;
+	account->nr_shares++;
 	return share;
+fail:
+	close_if_empty(account);
+	return ERR_PTR(err);
 }
 
 void ktally_share_free(struct ktally_share *share)
@@ -111,7 +136,7 @@ void ktally_share_free(struct ktally_share *share)
 /* Undo ktally_share_create() for a share that was never published. */
 void ktally_share_discard(struct ktally_share *share)
 {
-	ktally_quota_uncharge(share->provider->uid, KTALLY_QUOTA_SHARES, 1);
+	disown(share);
 	ktally_share_free(share);
 }
 
@@ -147,7 +172,7 @@ void ktally_share_retire(struct ktally_share *share)
 	list_del_rcu(&share->node);
 	WRITE_ONCE(instance->nr_shares, instance->nr_shares - 1);
 	WRITE_ONCE(instance->lines, instance->lines - lines_of(share));
-	ktally_quota_uncharge(share->provider->uid, KTALLY_QUOTA_SHARES, 1);
+	disown(share);
 	ktally_definition_put(instance->definition);
 }
 
@@ -210,6 +235,7 @@ int ktally_counter_update_standing(struct ktally_instance *instance,
 		amount -= ktally_counter_total(instance, scope);
 	account->value += amount;
 	ktally_views_move_account(instance, scope->uid, amount, account->value);
+	close_if_empty(account);
 	*value = ktally_counter_total(instance, scope);
 	return 0;
 }
@@ -217,15 +243,16 @@ int ktally_counter_update_standing(struct ktally_instance *instance,
 /* Bring each user's total to zero. Live gauges keep their level. No capture may be live. */
 void ktally_counter_reset(struct ktally_instance *instance)
 {
-	struct ktally_account *account;
+	struct ktally_account *account, *next;
 	struct ktally_share *share;
 
 	lockdep_assert_held(&ktally_lock);
-	list_for_each_entry(account, &instance->accounts, node) {
+	list_for_each_entry_safe(account, next, &instance->accounts, node) {
 		/* A level falls for perf too, but a count that it is taking goes on. */
 		if (ktally_instance_is_gauge(instance))
 			ktally_views_move_account(instance, account->uid, -account->value, 0);
 		account->value = 0;
+		close_if_empty(account);
 	}
 	list_for_each_entry(share, &instance->shares, node)
 		share->account->value -= legacy(share);

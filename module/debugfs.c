@@ -264,6 +264,15 @@ static int captures_show(struct seq_file *file, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(captures);
 
+static int quotas_show(struct seq_file *file, void *unused)
+{
+	mutex_lock(&ktally_lock);
+	ktally_quotas_show(file);
+	mutex_unlock(&ktally_lock);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(quotas);
+
 void ktally_debugfs_add(struct ktally_definition *definition)
 {
 	for (u32 core = 0; core < definition->info.cores; core++) {
@@ -272,13 +281,16 @@ void ktally_debugfs_add(struct ktally_definition *definition)
 		instance->debugfs = debugfs_create_file_unsafe(instance->key, 0400, counters,
 							       (void *)(uintptr_t)instance->id,
 							       &counter_fops);
+		cond_resched();
 	}
 }
 
 void ktally_debugfs_remove(struct ktally_definition *definition)
 {
-	for (u32 core = 0; core < definition->info.cores; core++)
+	for (u32 core = 0; core < definition->info.cores; core++) {
 		debugfs_remove(definition->instances[core].debugfs);
+		cond_resched();
+	}
 }
 
 void __init ktally_debugfs_init(void)
@@ -289,6 +301,7 @@ void __init ktally_debugfs_init(void)
 	debugfs_create_file("providers", 0400, root, NULL, &providers_fops);
 	debugfs_create_file("backends", 0400, root, NULL, &backends_fops);
 	debugfs_create_file("captures", 0400, root, NULL, &captures_fops);
+	debugfs_create_file("quotas", 0400, root, NULL, &quotas_fops);
 }
 
 void ktally_debugfs_exit(void)

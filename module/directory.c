@@ -18,7 +18,7 @@
 
 DECLARE_WAIT_QUEUE_HEAD(ktally_directory_wait);
 
-static DEFINE_XARRAY(instances_by_id);
+static DEFINE_XARRAY_FLAGS(instances_by_id, XA_FLAGS_ACCOUNT);
 static DEFINE_HASHTABLE(instances_by_key, 12);
 static LIST_HEAD(staged_definitions);
 static hsiphash_key_t hash_secret;
@@ -398,4 +398,5 @@ void ktally_directory_exit(void)
 	mutex_lock(&ktally_lock);
 	prune_from(0, NULL, &pruned, &in_use);
 	mutex_unlock(&ktally_lock);
+	xa_destroy(&instances_by_id);
 }

@@ -238,6 +238,11 @@ void ktally_groups_prune(void)
 	}
 }
 
+void ktally_groups_exit(void)
+{
+	xa_destroy(&groups_by_id);
+}
+
 u32 ktally_groups_count(enum ktally_group_type type, const struct ktally_scope *scope)
 {
 	lockdep_assert_held(&ktally_lock);

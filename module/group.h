@@ -17,6 +17,7 @@ void ktally_group_conclude(struct ktally_group *group, u32 size, kuid_t uid, boo
 int ktally_group_declare(const struct ktally_backend_group *declaration, kuid_t uid, char *why);
 
 void ktally_groups_prune(void);
+void ktally_groups_exit(void);
 u32 ktally_groups_count(enum ktally_group_type type, const struct ktally_scope *scope);
 size_t ktally_groups_encode(u64 *next, const struct ktally_scope *scope,
 			    struct ktally_record_group *record);

@@ -6,7 +6,9 @@
 #include "core.h"
 #include "debugfs.h"
 #include "directory.h"
+#include "group.h"
 #include "pmu.h"
+#include "tracer.h"
 
 DEFINE_MUTEX(ktally_lock);	/* core.h says what it guards */
 struct workqueue_struct *ktally_tick_wq;
@@ -20,6 +22,12 @@ static void tear_down(void)
 	ktally_directory_exit();
 	ktally_debugfs_exit();
 	ktally_pmu_exit();
+
+	/* An insertion that ran out of memory can leave nodes in an array that is empty. */
+	ktally_groups_exit();
+	ktally_tracers_exit();
+	ktally_quotas_exit();
+	xa_destroy(&ktally_providers);
 }
 
 static int __init ktally_init(void)

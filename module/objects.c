@@ -6,6 +6,11 @@
 #include "tracer.h"
 #include "watch.h"
 
+/* What one step sends to each capture. */
+#define BATCH 16
+/* In place of the first object that a flight recorder lacks: it has had its last. */
+#define ALL_SENT U32_MAX
+
 struct object {
 	u64 owner;
 	struct ktally_record_object record;
@@ -81,15 +86,15 @@ int ktally_objects_declare(struct ktally_tracer *tracer, const void __user *reco
 static bool send(struct ktally_stream *stream, const struct object *object)
 {
 	const struct ktally_record *head = &object->record.head;
-	void *room;
+	void *room = NULL;
 
 	raw_spin_lock_irq(&stream->lock);
-	room = ktally_stream_reserve(stream, head->size, ktime_get_ns());
+	if (!ktally_stream_is_crowded(stream))
+		room = ktally_stream_reserve(stream, head->size, ktime_get_ns());
 	if (room)
 		ktally_stream_commit(stream, memcpy(room, (const char *)object +
 						    offsetof(struct object, record), head->size));
 	raw_spin_unlock_irq(&stream->lock);
-	cond_resched();
 	return room;
 }
 
@@ -103,6 +108,7 @@ static bool send_within(struct ktally_tracer *tracer, struct ktally_stream *stre
 	xa_for_each(&tracer->objects, index, object) {
 		bool is_name = object->record.type == KTALLY_OBJECT_NAME;
 
+		cond_resched();
 		if (is_name != names)
 			continue;
 		if (object->record.head.size > room)
@@ -113,59 +119,95 @@ static bool send_within(struct ktally_tracer *tracer, struct ktally_stream *stre
 	return true;
 }
 
-/* Each byte overwrites one of what the recorder is there to keep. */
-static void send_to_flight_recorder(struct ktally_tracer *tracer, struct ktally_stream *stream)
+static bool is_flight_recorder(const struct ktally_capture *capture)
 {
-	bool whole = send_within(tracer, stream, true, stream->ring.size / 4);
-
-	if (!send_within(tracer, stream, false, stream->ring.size / 8) || !whole)
-		ktally_stream_lose(stream, &stream->loss.left_out, 1);
-	cond_resched();
+	return ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT);
 }
 
 /*
- * Return true if the capture has all that its events can name. A flight recorder
- * gets them @last, when it stops or the process goes: then they outlast those events.
+ * A flight recorder gets the objects when it stops or the process goes, so that they outlast
+ * the events that name them. Return false if @capture was not waiting for that.
  */
-bool ktally_objects_send(struct ktally_tracer *tracer, struct ktally_capture *capture, bool last)
+bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_capture *capture)
+{
+	u32 *unsent = &tracer->unsent[capture->selection.scope.watcher];
+	struct ktally_stream *stream = &capture->stream;
+	bool whole;
+
+	lockdep_assert_held(&ktally_lock);
+	if (!ktally_capture_traces(capture, tracer) || !is_flight_recorder(capture) ||
+	    *unsent == ALL_SENT)
+		return false;
+	*unsent = ALL_SENT;
+	/* Each byte overwrites one of what the recorder is there to keep. */
+	whole = send_within(tracer, stream, true, stream->ring.size / 4);
+	if (!send_within(tracer, stream, false, stream->ring.size / 8) || !whole)
+		ktally_stream_lose(stream, &stream->loss.left_out, 1);
+	return true;
+}
+
+/* Whether @capture can take events that name the objects before @until. */
+bool ktally_objects_are_known(const struct ktally_tracer *tracer,
+			      const struct ktally_capture *capture, u32 until)
+{
+	return is_flight_recorder(capture) ||
+	       tracer->unsent[capture->selection.scope.watcher] >= until;
+}
+
+static bool send_batch(struct ktally_tracer *tracer, struct ktally_capture *capture, u32 until)
 {
 	u32 *unsent = &tracer->unsent[capture->selection.scope.watcher];
 	struct object *object;
 	unsigned long index;
+	u32 left = BATCH;
 
-	lockdep_assert_held(&ktally_lock);
-	if (ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT)) {
-		if (last)
-			send_to_flight_recorder(tracer, &capture->stream);
-		return true;
-	}
-	xa_for_each_start(&tracer->objects, index, object, *unsent) {
+	xa_for_each_range(&tracer->objects, index, object, *unsent, until - 1) {
+		if (!left--)
+			return true;
 		if (!send(&capture->stream, object))
 			return false;
 		*unsent = index + 1;
 	}
-	return true;
+	*unsent = until;
+	return false;
+}
+
+/* One step in sending the objects before @until. Return true if a capture can take more. */
+bool ktally_objects_send_some(struct ktally_tracer *tracer, u32 until)
+{
+	struct ktally_capture *capture;
+	bool more = false;
+
+	lockdep_assert_held(&ktally_lock);
+	ktally_for_each_running(capture)
+		if (ktally_capture_traces(capture, tracer) &&
+		    !ktally_objects_are_known(tracer, capture, until))
+			more |= send_batch(tracer, capture, until);
+	return more;
 }
 
 void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner)
 {
-	size_t size = tracer->objects_size;
-	struct ktally_capture *capture;
+	u32 until = tracer->next_object, passed = 0;
+	struct ktally_pace pace;
 	struct object *object;
 	unsigned long index;
 
 	/* Those listening now get it first, except a flight recorder. */
-	ktally_for_each_running(capture)
-		if (ktally_capture_traces(capture, tracer))
-			ktally_objects_send(tracer, capture, false);
+	ktally_pace_begin(&pace, KTALLY_CALLER);
+	while (ktally_objects_send_some(tracer, until))
+		ktally_pace(&pace);
 	xa_for_each(&tracer->objects, index, object) {
-		cond_resched();
-		if (object->owner != owner)
-			continue;
-		size -= cost_of(object);
-		kfree(xa_erase(&tracer->objects, index));
+		if (index >= until)
+			break;
+		if (object->owner == owner) {
+			ktally_tracer_charge(tracer, tracer->objects_size - cost_of(object), NULL);
+			kfree(xa_erase(&tracer->objects, index));
+		}
+		/* Reading the clock costs more than passing an object by. */
+		if (!(++passed % 256))
+			ktally_pace(&pace);
 	}
-	ktally_tracer_charge(tracer, size, NULL);
 }
 
 void ktally_objects_free(struct ktally_tracer *tracer)

@@ -4,6 +4,7 @@
  * the rest, and root's lies outside the total, so that all of them cannot lock out root.
  */
 #include <linux/mm.h>
+#include <linux/seq_file.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/xarray.h>
@@ -28,7 +29,7 @@ static const struct limit limits[KTALLY_NR_RESOURCES] = {
 	[KTALLY_QUOTA_THREADS]		= { "tracing threads", 1024, 4096 },
 	[KTALLY_QUOTA_CAPTURES]		= { "captures", 64, KTALLY_MAX_CAPTURES - 64 },
 	[KTALLY_QUOTA_PROVIDER_KIB]	= { "KiB for providers", SZ_512K, SZ_2M, 6, 4 },
-	[KTALLY_QUOTA_OBJECT_KIB]	= { "KiB of names and timelines", SZ_32K, SZ_128K },
+	[KTALLY_QUOTA_OBJECT_KIB]	= { "KiB of names and timelines", SZ_32K, SZ_128K, 16, 8 },
 	[KTALLY_QUOTA_CAPTURE_KIB]	= { "KiB for captures", SZ_512K + SZ_64K, SZ_2M, 3, 2 },
 };
 
@@ -110,4 +111,26 @@ int ktally_quota_resize(kuid_t uid, enum ktally_resource resource, u32 *charged,
 	if (!err)
 		*charged = amount;
 	return err;
+}
+
+/* A line for each thing that a user has any of. */
+void ktally_quotas_show(struct seq_file *file)
+{
+	struct usage *user;
+	unsigned long uid;
+
+	lockdep_assert_held(&ktally_lock);
+	seq_printf(file, "%10s %8s %8s  %s\n", "UID", "USED", "LIMIT", "OF");
+	xa_for_each(&users, uid, user)
+		for (int resource = 0; resource < KTALLY_NR_RESOURCES; resource++)
+			if (user->used[resource])
+				seq_printf(file, "%10u %8u %8u  %s\n",
+					   from_kuid_munged(seq_user_ns(file), KUIDT_INIT(uid)),
+					   user->used[resource], limit_of(resource).per_user,
+					   limits[resource].name);
+}
+
+void ktally_quotas_exit(void)
+{
+	xa_destroy(&users);
 }

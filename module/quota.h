@@ -2,6 +2,8 @@
 #ifndef KTALLY_QUOTA_H
 #define KTALLY_QUOTA_H
 
+#include <linux/seq_file.h>
+
 #include "core.h"
 
 #define KTALLY_MAX_CAPTURES 256
@@ -26,5 +28,8 @@ void ktally_quota_uncharge(kuid_t uid, enum ktally_resource resource, u32 amount
 /* Move the charge for something that grows and shrinks from *@charged to @amount. */
 int ktally_quota_resize(kuid_t uid, enum ktally_resource resource, u32 *charged, u32 amount,
 			char *why);
+
+void ktally_quotas_show(struct seq_file *file);
+void ktally_quotas_exit(void);
 
 #endif

@@ -78,6 +78,7 @@ static void deliver(struct ktally_capture *capture, struct ktally_binding *const
 	struct ktally_stream *stream = &capture->stream;
 	struct ktally_record_sample *record = NULL;
 	u64 wanted = READ_ONCE(capture->selection.period_ns);
+	bool of_driver = ktally_is_driver(bindings[0]->backend->provider->uid);
 	u32 used = 0;
 
 	raw_spin_lock(&stream->lock);
@@ -86,8 +87,9 @@ static void deliver(struct ktally_capture *capture, struct ktally_binding *const
 
 		if (!column)
 			continue;
-		record = record ?: ktally_stream_reserve(stream, struct_size(record, values, count),
-							 time);
+		if (!record && (of_driver || !ktally_stream_is_crowded(stream)))
+			record = ktally_stream_reserve(stream, struct_size(record, values, count),
+						       time);
 		if (!record) {
 			stream->loss.lost_reports += stream->open;
 			break;

@@ -132,7 +132,7 @@ int ktally_request_list(struct file *file, struct ktally_list *list, ktally_enco
 	if (size < KTALLY_MAX_RECORD_SIZE)
 		return ktally_refuse(why, EINVAL, "the buffer is smaller than %u bytes",
 				     KTALLY_MAX_RECORD_SIZE);
-	batch = kvmalloc(size, GFP_KERNEL);
+	batch = kvmalloc(size, GFP_KERNEL_ACCOUNT);
 	if (!batch)
 		return -ENOMEM;
 
@@ -153,14 +153,37 @@ int ktally_request_list(struct file *file, struct ktally_list *list, ktally_enco
 	return err;
 }
 
-/* A copy to kfree(), NULL for the address 0, or an error. */
+/* A copy to kvfree(), or an error. vmemdup_user() would escape the caller's cgroup. */
+void *ktally_request_array(u64 address, size_t size)
+{
+	void *copy = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+
+	if (!copy)
+		return ERR_PTR(-ENOMEM);
+	if (!copy_from_user(copy, u64_to_user_ptr(address), size))
+		return copy;
+	kvfree(copy);
+	return ERR_PTR(-EFAULT);
+}
+
+/* A copy to kvfree(), NULL for the address 0, or an error. strndup_user() would escape too. */
 char *ktally_request_string(u64 address, char *why)
 {
-	char *text = address ? strndup_user(u64_to_user_ptr(address), MAX_STRING_SIZE) : NULL;
+	long size;
+	char *text;
 
-	if (text == ERR_PTR(-EINVAL))
+	if (!address)
+		return NULL;
+	size = strnlen_user(u64_to_user_ptr(address), MAX_STRING_SIZE);
+	if (!size)
+		return ERR_PTR(-EFAULT);
+	if (size > MAX_STRING_SIZE)
 		return ERR_PTR(ktally_refuse(why, ENAMETOOLONG, "a string is longer than %u bytes",
 					     MAX_STRING_SIZE - 1));
+	text = ktally_request_array(address, size);
+	/* It may have changed since it was measured. */
+	if (!IS_ERR(text))
+		text[size - 1] = '\0';
 	return text;
 }
 
@@ -192,5 +215,5 @@ int ktally_request_info(struct ktally_counter_info *info, const struct ktally_de
 void ktally_request_free_info(const struct ktally_counter_info *info)
 {
 	for (size_t i = 0; i < KTALLY_NR_TEXT_FIELDS; i++)
-		kfree(ktally_text_get(info, i));
+		kvfree(ktally_text_get(info, i));
 }

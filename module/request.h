@@ -55,6 +55,7 @@ long ktally_request_run(struct file *file, unsigned int number, unsigned long ad
 int ktally_request_list(struct file *file, struct ktally_list *list, ktally_encode_fn encode,
 			char *why);
 int ktally_request_check_admin(struct file *file, char *why);
+void *ktally_request_array(u64 address, size_t size);
 char *ktally_request_string(u64 address, char *why);
 int ktally_request_info(struct ktally_counter_info *info, const struct ktally_define *define,
 			char *why);

@@ -70,6 +70,7 @@ static int grow(struct ktally_selection *selection, char *why)
 		swap(selection->values, values);
 		selection->capacity = capacity;
 	} else {
+		charge(selection, selection->capacity, NULL, why);
 		err = -ENOMEM;
 	}
 	kvfree(active);

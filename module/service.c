@@ -4,6 +4,7 @@
 #include "counter.h"
 #include "directory.h"
 #include "service.h"
+#include "tracer.h"
 #include "watch.h"
 
 static bool enabled = true;
@@ -25,6 +26,8 @@ int ktally_service_check(char *why)
 void ktally_service_enable(bool enable)
 {
 	lockdep_assert_held(&ktally_lock);
+	if (!enable)
+		ktally_tracers_flush(NULL);
 	enabled = enable;
 	if (!enable)
 		ktally_watch_end_all(KTALLY_STOP_DISABLED);
@@ -38,6 +41,7 @@ void ktally_service_reset(void)
 	unsigned long id = 0;
 	u32 pruned, in_use;
 
+	ktally_tracers_flush(NULL);
 	/* Captures end first, so that none sees a total fall. */
 	ktally_watch_end_all(KTALLY_STOP_RESET);
 	ktally_directory_prune(NULL, &pruned, &in_use);

@@ -80,7 +80,7 @@ static int do_define_group(struct file *file, union ktally_argument *arg, char *
 	if (IS_ERR(declaration.name))
 		return PTR_ERR(declaration.name);
 	err = ktally_group_declare(&declaration, scope_of(file)->uid, why);
-	kfree(declaration.name);
+	kvfree(declaration.name);
 	return err;
 }
 
@@ -113,12 +113,12 @@ static int do_lookup(struct file *file, union ktally_argument *arg, char *why)
 
 	if (IS_ERR(key))
 		return PTR_ERR(key);
-	record = kmalloc(KTALLY_MAX_RECORD_SIZE, GFP_KERNEL);
+	record = kmalloc(KTALLY_MAX_RECORD_SIZE, GFP_KERNEL_ACCOUNT);
 	ret = record ? encode_found(file, key, arg->lookup.id, record, why) : -ENOMEM;
 	if (ret > 0)
 		ret = copy_to_user(u64_to_user_ptr(arg->lookup.record), record, ret) ? -EFAULT : 0;
 	kfree(record);
-	kfree(key);
+	kvfree(key);
 	return ret;
 }
 
@@ -165,7 +165,7 @@ static int do_read(struct file *file, union ktally_argument *arg, char *why)
 
 	if (arg->read.count > MAX_READ)
 		return ktally_refuse(why, E2BIG, "one request reads at most %u counters", MAX_READ);
-	values = vmemdup_user(user, size);
+	values = ktally_request_array(arg->read.values, size);
 	if (IS_ERR(values))
 		return PTR_ERR(values);
 	err = ktally_read_fresh(scope_of(file), values, arg->read.count, why);
@@ -364,7 +364,7 @@ static int do_doorbell(struct file *file, union ktally_argument *arg, char *why)
 	if (IS_ERR(tracer))
 		return PTR_ERR(tracer);
 	if (!(arg->req.flags & KTALLY_DOORBELL_URGENT) || !ktally_threads_try_drain_own(tracer))
-		ktally_tracer_drain_soon(tracer);
+		ktally_drainer_wake(tracer->drainer);
 	return 0;
 }
 

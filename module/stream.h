@@ -39,7 +39,7 @@ static inline bool ktally_stream_has(const struct ktally_stream *stream, u32 cap
 	return stream->start.head.flags & capture_flag;
 }
 
-/* Events and jobs leave the last eighth of the ring to the samples. */
+/* Events, objects, jobs and users' reports leave the last eighth of the ring to the ticks. */
 static inline bool ktally_stream_is_crowded(const struct ktally_stream *stream)
 {
 	return !stream->ring.overwriting &&

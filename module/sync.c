@@ -30,6 +30,7 @@ static struct ktally_binding *find_served(struct ktally_backend *backend,
 	lockdep_assert_held(&ktally_lock);
 	if (backend->leaving)
 		return NULL;
+	cond_resched();
 	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
 		if (!(inactive && binding->active) && serves(binding, scope))
 			return binding;

@@ -94,8 +94,8 @@ void ktally_table_free(struct ktally_backend_info *info)
 	for (u32 i = 0; i < info->nr_counters; i++)
 		ktally_request_free_info(&info->counters[i].info);
 	for (u32 i = 0; i < info->nr_groups; i++)
-		kfree(info->groups[i].name);
+		kvfree(info->groups[i].name);
 	kvfree(info->counters);
 	kvfree(info->groups);
-	kfree(info->name);
+	kvfree(info->name);
 }

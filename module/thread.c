@@ -26,16 +26,22 @@ struct thread {
 	u64 exec_id;
 
 	/* Under ktally_lock. */
-	struct list_head node;
 	u32 id;
 	u32 tail;
 	u32 lost;
 	u64 position;
 	u64 tag;
 	u64 last_time;
+	struct ktally_clock clock;	/* later than every event that is being drained */
+	u16 too_early[KTALLY_MAX_CAPTURES];	/* waiting events from before each start */
 	char process_comm[KTALLY_COMM_SIZE];
 	char thread_comm[KTALLY_COMM_SIZE];
 };
+
+static_assert(KTALLY_THREAD_EVENTS <= U16_MAX);
+
+static DEFINE_XARRAY_ALLOC1(threads);	/* by id, so oldest first */
+static u32 nr_threads;
 
 /* A run of events that has left the process's reach. */
 struct run {
@@ -50,9 +56,9 @@ static bool has_time(const struct ktally_event *event)
 	return event->type <= KTALLY_EVENT_TIMELINE;
 }
 
-static void take_run(struct thread *thread, struct run *run, u32 count,
-		     const struct ktally_clock *now)
+static void take_run(struct thread *thread, struct run *run, u32 count)
 {
+	const struct ktally_clock *now = &thread->clock;
 	const struct ktally_event *events = thread->ring->addr + PAGE_SIZE;
 	const struct ktally_tracer *tracer = thread->tracer;
 	u32 first = thread->tail % KTALLY_THREAD_EVENTS;
@@ -81,12 +87,12 @@ static void take_run(struct thread *thread, struct run *run, u32 count,
 }
 
 static void put_run(struct ktally_capture *capture, const struct thread *thread,
-		    const struct run *run, u16 flags, u64 now)
+		    const struct run *run, u16 flags, bool named)
 {
-	bool named = ktally_objects_send(thread->tracer, capture, false);
 	struct ktally_stream *stream = &capture->stream;
 	struct ktally_record_events *record = NULL;
 	u32 size = struct_size(record, events, run->count);
+	u64 now = thread->clock.ns;
 
 	raw_spin_lock_irq(&stream->lock);
 	if (named && !ktally_stream_is_crowded(stream))
@@ -140,14 +146,12 @@ static void pass_on_loss(struct thread *thread, u32 lost)
 	thread->lost = lost;
 }
 
-static void drain(struct thread *thread, bool last)
+/* Return how many events are waiting. */
+static u32 look(struct thread *thread)
 {
 	struct ktally_thread_head *shared = thread->ring->addr;
 	/* Pairs with the thread's release: the events below its head are whole. */
 	u32 head = smp_load_acquire(&shared->head), lost = READ_ONCE(shared->lost);
-	struct ktally_capture *capture;
-	struct ktally_clock now;
-	static struct run run;
 
 	lockdep_assert_held(&ktally_lock);
 	if (lost != thread->lost)
@@ -157,48 +161,111 @@ static void drain(struct thread *thread, bool last)
 		WRITE_ONCE(shared->tail, head);
 		thread->tail = head;
 		thread->position++;
+		memset(thread->too_early, 0, sizeof(thread->too_early));
 	}
-	if (head == thread->tail && !last)
-		return;
-	note_names(thread);
-	now = ktally_clock_now();
-	do {
-		take_run(thread, &run, head - thread->tail, &now);
-		thread->tail += run.count;
-		/* Pairs with the thread's acquire: we are done with the events below the tail. */
-		smp_store_release(&shared->tail, thread->tail);
-		ktally_for_each_running(capture)
-			if (ktally_capture_traces(capture, thread->tracer))
-				put_run(capture, thread, &run,
-					last && head == thread->tail ? KTALLY_EVENTS_LAST : 0,
-					now.ns);
-		thread->position += run.count;
-	} while (head != thread->tail);
+	return head - thread->tail;
 }
 
-/* The threads take turns, so a caller can drop the lock between two. */
-void ktally_threads_drain_next(struct ktally_tracer *tracer)
+static u16 *too_early_for(struct thread *thread, const struct ktally_capture *capture)
 {
-	struct thread *thread = list_first_entry(&tracer->threads, struct thread, node);
+	return &thread->too_early[capture->selection.scope.watcher];
+}
 
-	list_move_tail(&thread->node, &tracer->threads);
-	drain(thread, false);
+/* Pass on at most @count events, which name only the objects before @objects. */
+static void pass_on_run(struct thread *thread, u32 count, u32 objects, u16 flags)
+{
+	struct ktally_thread_head *shared = thread->ring->addr;
+	struct ktally_tracer *tracer = thread->tracer;
+	struct ktally_capture *capture;
+	static struct run run;
+
+	/* No run straddles a capture's start. */
+	ktally_for_each_running(capture)
+		if (*too_early_for(thread, capture))
+			count = min_t(u32, count, *too_early_for(thread, capture));
+	take_run(thread, &run, count);
+	thread->tail += run.count;
+	/* Pairs with the thread's acquire: we are done with the events below the tail. */
+	smp_store_release(&shared->tail, thread->tail);
+	ktally_for_each_running(capture) {
+		if (*too_early_for(thread, capture))
+			*too_early_for(thread, capture) -= run.count;
+		else if (ktally_capture_traces(capture, tracer))
+			put_run(capture, thread, &run, flags,
+				ktally_objects_are_known(tracer, capture, objects));
+	}
+	thread->position += run.count;
+}
+
+/* Drain what is there by now. Others may lend a hand meanwhile. Return as ktally_pace() does. */
+static bool drain(struct thread *thread, struct ktally_pace *pace)
+{
+	u32 id = thread->id, waiting = look(thread), objects = thread->tracer->next_object;
+	u64 goal = thread->position + waiting;
+
+	if (!waiting)
+		return ktally_pace(pace);
+	note_names(thread);
+	thread->clock = ktally_clock_now();
+	do {
+		if (!ktally_objects_send_some(thread->tracer, objects))
+			pass_on_run(thread, goal - thread->position, objects, 0);
+		if (!ktally_pace(pace))
+			return false;
+	} while (xa_load(&threads, id) && thread->position < goal);
+	return true;
+}
+
+void ktally_threads_drain(ktally_tracer_filter filter, const void *context,
+			  struct ktally_pace *pace)
+{
+	struct thread *thread;
+	u32 left = nr_threads;
+	unsigned long id;
+
+	xa_for_each(&threads, id, thread) {
+		if (!left--)
+			break;
+		if (filter(thread->tracer, context))
+			drain(thread, pace);
+	}
 }
 
 /* The worker is behind, so the calling thread does its own draining rather than lose spans. */
 bool ktally_threads_try_drain_own(struct ktally_tracer *tracer)
 {
+	struct ktally_pace pace;
 	struct thread *thread;
+	unsigned long id;
 
 	if (!mutex_trylock(&ktally_lock))
 		return false;
-	list_for_each_entry(thread, &tracer->threads, node) {
-		if (thread->pid == task_pid(current))
-			drain(thread, false);
-		cond_resched();
-	}
+	ktally_pace_begin(&pace, KTALLY_HURRIED_CALLER);
+	xa_for_each(&threads, id, thread)
+		if (thread->tracer == tracer && thread->pid == task_pid(current) &&
+		    !drain(thread, &pace))
+			return false;
 	mutex_unlock(&ktally_lock);
 	return true;
+}
+
+/* What is in the rings by now, and what they have lost, belongs to earlier captures. */
+void ktally_threads_before_start(const struct ktally_capture *capture)
+{
+	struct thread *thread;
+	unsigned long id;
+
+	xa_for_each(&threads, id, thread) {
+		u32 waiting = ktally_capture_traces(capture, thread->tracer) ? look(thread) : 0;
+
+		*too_early_for(thread, capture) = waiting;
+		cond_resched();
+	}
+}
+
+void ktally_threads_exit(void)
+{
+	xa_destroy(&threads);
 }
 
 static void uncharge(kuid_t uid)
@@ -230,10 +297,16 @@ static void free_thread(struct thread *thread)
 
 static void destroy(struct thread *thread)
 {
+	struct ktally_pace pace;
+
 	mutex_lock(&ktally_lock);
-	drain(thread, true);
-	list_del(&thread->node);
-	thread->tracer->nr_threads--;
+	ktally_pace_begin(&pace, KTALLY_CALLER);
+	drain(thread, &pace);
+	thread->clock = ktally_clock_now();
+	note_names(thread);
+	pass_on_run(thread, 0, 0, KTALLY_EVENTS_LAST);
+	xa_erase(&threads, thread->id);
+	nr_threads--;
 	uncharge(thread->tracer->provider->uid);
 	mutex_unlock(&ktally_lock);
 	free_thread(thread);
@@ -261,16 +334,17 @@ static const struct file_operations thread_fops = {
 static int enter(struct thread *thread, char *why)
 {
 	struct ktally_tracer *tracer = thread->tracer;
-	static u32 last_id;
+	static u32 next_id;
 	int err;
 
 	mutex_lock(&ktally_lock);
 	err = thread->ring ? charge(tracer->provider->uid, why) : -ENOMEM;
-	if (!err) {
-		thread->id = ++last_id;
-		list_add_tail(&thread->node, &tracer->threads);
-		tracer->nr_threads++;
+	if (!err && xa_alloc_cyclic(&threads, &thread->id, thread, xa_limit_32b, &next_id,
+				    GFP_KERNEL) < 0) {
+		uncharge(tracer->provider->uid);
+		err = -ENOMEM;
 	}
+	nr_threads += !err;
 	ktally_watch_refusal(tracer->provider->uid, err);
 	mutex_unlock(&ktally_lock);
 	return err;

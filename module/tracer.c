@@ -7,101 +7,102 @@
 #include "tracer.h"
 #include "watch.h"
 
-#define DRAIN_INTERVAL (HZ / 50)
+static DEFINE_XARRAY_ALLOC1(tracers);	/* oldest first */
+static u32 nr_tracers;
 
-static LIST_HEAD(tracers);
+static void set_listening(struct ktally_tracer *tracer, bool listening)
+{
+	struct ktally_trace_page *page = tracer->page->addr;
 
-static void send_objects(struct ktally_tracer *tracer, bool last)
+	if (tracer->listening == listening)
+		return;
+	tracer->listening = listening;
+	WRITE_ONCE(page->listening, listening);
+	ktally_drainer_listen(tracer->drainer, listening);
+}
+
+static bool has_listener(const struct ktally_tracer *tracer)
 {
 	struct ktally_capture *capture;
 
 	ktally_for_each_running(capture)
 		if (ktally_capture_traces(capture, tracer))
-			ktally_objects_send(tracer, capture, last);
-}
-
-/* A ring can take a while to drain, so others get the lock between any two. */
-static void drain_in_worker(struct work_struct *work)
-{
-	struct ktally_tracer *tracer =
-		container_of(to_delayed_work(work), struct ktally_tracer, drain_work);
-
-	mutex_lock(&ktally_lock);
-	/* This keeps the rate current while the threads are idle. */
-	ktally_clock_now();
-	send_objects(tracer, false);
-	for (u32 left = tracer->nr_threads; left && tracer->nr_threads; left--) {
-		ktally_threads_drain_next(tracer);
-		mutex_unlock(&ktally_lock);
-		cond_resched();
-		mutex_lock(&ktally_lock);
-	}
-	if (tracer->listening)
-		queue_delayed_work(ktally_wq, &tracer->drain_work, DRAIN_INTERVAL);
-	mutex_unlock(&ktally_lock);
-}
-
-/* The doorbell. The thread that rings it waits for nothing. */
-void ktally_tracer_drain_soon(struct ktally_tracer *tracer)
-{
-	mod_delayed_work(ktally_wq, &tracer->drain_work, 0);
-}
-
-static void drain_now(struct ktally_tracer *tracer)
-{
-	for (u32 left = tracer->nr_threads; left; left--) {
-		ktally_threads_drain_next(tracer);
-		cond_resched();
-	}
-}
-
-static void update(struct ktally_tracer *tracer)
-{
-	struct ktally_trace_page *page = tracer->page->addr;
-	struct ktally_capture *capture;
-
-	tracer->listening = false;
-	ktally_for_each_running(capture)
-		tracer->listening |= ktally_capture_traces(capture, tracer);
-	WRITE_ONCE(page->listening, tracer->listening);
-	if (tracer->listening)
-		queue_delayed_work(ktally_wq, &tracer->drain_work, DRAIN_INTERVAL);
+			return true;
+	return false;
 }
 
 /* A capture has started or stopped. */
 void ktally_tracers_update(void)
 {
 	struct ktally_tracer *tracer;
+	unsigned long id;
 
 	lockdep_assert_held(&ktally_lock);
-	list_for_each_entry(tracer, &tracers, node)
-		update(tracer);
+	xa_for_each(&tracers, id, tracer)
+		set_listening(tracer, has_listener(tracer));
 }
 
-/* What is in the rings by now belongs to earlier captures. Every object is new to this one. */
+static void send_objects(struct ktally_tracer *tracer, struct ktally_pace *pace)
+{
+	u32 id = tracer->id, until = tracer->next_object;
+	bool more;
+
+	do {
+		more = ktally_objects_send_some(tracer, until);
+		ktally_pace(pace);
+	} while (more && xa_load(&tracers, id));
+}
+
+/* Pass on what these tracers have by now. Newcomers cannot keep it going. */
+void ktally_tracers_drain(ktally_tracer_filter filter, const void *context,
+			  struct ktally_pace *pace)
+{
+	struct ktally_tracer *tracer;
+	u32 left = nr_tracers;
+	unsigned long id;
+
+	xa_for_each(&tracers, id, tracer) {
+		if (!left--)
+			break;
+		if (filter(tracer, context))
+			send_objects(tracer, pace);
+	}
+	ktally_threads_drain(filter, context, pace);
+}
+
+static bool is_heard_by(const struct ktally_tracer *tracer, const void *capture)
+{
+	return tracer->listening && (!capture || ktally_capture_traces(capture, tracer));
+}
+
+/* Before stopping @capture, or all of them if it is NULL. */
+void ktally_tracers_flush(const struct ktally_capture *capture)
+{
+	struct ktally_pace pace;
+
+	ktally_pace_begin(&pace, KTALLY_CALLER);
+	ktally_tracers_drain(is_heard_by, capture, &pace);
+}
+
+/* Every object is new to this capture, and no event so far is for it. */
 void ktally_tracers_before_start(struct ktally_capture *capture)
 {
 	struct ktally_tracer *tracer;
+	unsigned long id;
 
 	ktally_clock_now();
-	list_for_each_entry(tracer, &tracers, node) {
+	xa_for_each(&tracers, id, tracer)
 		tracer->unsent[capture->selection.scope.watcher] = 0;
-		if (ktally_capture_traces(capture, tracer))
-			drain_now(tracer);
-	}
+	ktally_threads_before_start(capture);
 }
 
 void ktally_tracers_before_stop(struct ktally_capture *capture)
 {
 	struct ktally_tracer *tracer;
+	unsigned long id;
 
-	list_for_each_entry(tracer, &tracers, node)
-		if (ktally_capture_traces(capture, tracer))
-			drain_now(tracer);
-	/* After all the events, which would otherwise overwrite a flight recorder's objects. */
-	list_for_each_entry(tracer, &tracers, node)
-		if (ktally_capture_traces(capture, tracer))
-			ktally_objects_send(tracer, capture, true);
+	xa_for_each(&tracers, id, tracer)
+		ktally_objects_send_last(tracer, capture);
 }
 
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why)
@@ -118,6 +119,7 @@ int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char
 static void free_tracer(struct ktally_tracer *tracer)
 {
 	ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_OBJECT_KIB, &tracer->kib, 0, NULL);
+	ktally_drainer_put(tracer->drainer);
 	ktally_pages_free(tracer->page);
 	kfree(tracer);
 }
@@ -127,38 +129,60 @@ struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
 {
 	struct ktally_tracer *tracer = kzalloc(sizeof(*tracer), GFP_KERNEL_ACCOUNT);
 	unsigned long after_slabs = KTALLY_MAX_SLABS * (ktally_provider_slab_size() >> PAGE_SHIFT);
+	static u32 next_id;
 
 	if (!tracer)
 		return ERR_PTR(-ENOMEM);
 	tracer->provider = provider;
 	tracer->page = ktally_pages_alloc(after_slabs, 1, 0);
-	if (!tracer->page) {
-		kfree(tracer);
+	tracer->drainer = ktally_drainer_get(provider->uid);
+	if (!tracer->page || !tracer->drainer ||
+	    xa_alloc_cyclic(&tracers, &tracer->id, tracer, xa_limit_32b, &next_id,
+			    GFP_KERNEL) < 0) {
+		free_tracer(tracer);
 		return ERR_PTR(-ENOMEM);
 	}
+	nr_tracers++;
 	tracer->cycles = cycles && ktally_clock_has_cycles();
 	tracer->time_offset = opener->time_offset;
 	tracer->created = ktime_get_ns();
-	INIT_DELAYED_WORK(&tracer->drain_work, drain_in_worker);
-	INIT_LIST_HEAD(&tracer->threads);
 	xa_init_flags(&tracer->objects, XA_FLAGS_ACCOUNT);
-	list_add_tail(&tracer->node, &tracers);
-	update(tracer);
+	set_listening(tracer, has_listener(tracer));
 	return tracer;
+}
+
+static bool serve_a_flight_recorder(struct ktally_tracer *tracer)
+{
+	struct ktally_capture *capture;
+
+	ktally_for_each_running(capture)
+		if (ktally_objects_send_last(tracer, capture))
+			return true;
+	return false;
 }
 
 void ktally_tracer_destroy(struct ktally_tracer *tracer)
 {
-	send_objects(tracer, true);
-	list_del(&tracer->node);
-	tracer->listening = false;
-	ktally_objects_free(tracer);
+	struct ktally_pace pace;
 
-	/* The worker may be waiting for the lock. */
+	ktally_pace_begin(&pace, KTALLY_CALLER);
+	while (ktally_objects_send_some(tracer, tracer->next_object) ||
+	       serve_a_flight_recorder(tracer))
+		ktally_pace(&pace);
+	xa_erase(&tracers, tracer->id);
+	nr_tracers--;
+	set_listening(tracer, false);
+
 	mutex_unlock(&ktally_lock);
-	cancel_delayed_work_sync(&tracer->drain_work);
+	ktally_objects_free(tracer);
 	mutex_lock(&ktally_lock);
 	free_tracer(tracer);
+}
+
+void ktally_tracers_exit(void)
+{
+	xa_destroy(&tracers);
+	ktally_threads_exit();
 }
 
 void ktally_tracer_describe(const struct ktally_tracer *tracer, struct ktally_trace *trace)

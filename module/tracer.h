@@ -5,6 +5,7 @@
 #include <linux/fs.h>
 
 #include "capture.h"
+#include "pace.h"
 
 #define KTALLY_THREAD_EVENTS	16384
 #define KTALLY_THREAD_RING_SIZE	(PAGE_SIZE + KTALLY_THREAD_EVENTS * sizeof(struct ktally_event))
@@ -16,13 +17,11 @@ struct ktally_tracer {
 	bool cycles;
 	s64 time_offset;
 	u64 created;
-	struct delayed_work drain_work;
+	struct ktally_drainer *drainer;
 
 	/* Under ktally_lock. */
-	struct list_head node;
+	u32 id;
 	bool listening;
-	struct list_head threads;
-	u32 nr_threads;
 	struct xarray objects;		/* in the order of their declaration */
 	u32 next_object;
 	size_t objects_size;
@@ -37,29 +36,48 @@ static inline bool ktally_capture_traces(const struct ktally_capture *capture,
 	       ktally_capture_watches(capture, tracer->provider);
 }
 
-/* tracer.c. All but the first need ktally_lock, and destroying drops it for a moment. */
-void ktally_tracer_drain_soon(struct ktally_tracer *tracer);
+typedef bool (*ktally_tracer_filter)(const struct ktally_tracer *tracer, const void *context);
+
+/* These need ktally_lock unless they say otherwise. Whatever has a pace lets go of it at times. */
+
+/* tracer.c. Destroying and flushing have a pace. */
 struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
 					   const struct ktally_scope *opener, bool cycles);
 void ktally_tracer_destroy(struct ktally_tracer *tracer);
 void ktally_tracer_describe(const struct ktally_tracer *tracer, struct ktally_trace *trace);
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why);
 void ktally_tracers_update(void);
+void ktally_tracers_drain(ktally_tracer_filter filter, const void *context,
+			  struct ktally_pace *pace);
+void ktally_tracers_flush(const struct ktally_capture *capture);
 void ktally_tracers_before_start(struct ktally_capture *capture);
 void ktally_tracers_before_stop(struct ktally_capture *capture);
+void ktally_tracers_exit(void);
 
-/* objects.c. The first takes ktally_lock. */
+/* drainer.c. Waking needs no lock. */
+struct ktally_drainer *ktally_drainer_get(kuid_t uid);
+void ktally_drainer_put(struct ktally_drainer *drainer);
+void ktally_drainer_listen(struct ktally_drainer *drainer, bool listening);
+void ktally_drainer_wake(struct ktally_drainer *drainer);
+
+/* objects.c. Declaring takes the lock, forgetting has a pace, and freeing needs no lock. */
 int ktally_objects_declare(struct ktally_tracer *tracer, const void __user *record, u64 owner,
 			   char *why);
 void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner);
-bool ktally_objects_send(struct ktally_tracer *tracer, struct ktally_capture *capture, bool last);
+bool ktally_objects_send_some(struct ktally_tracer *tracer, u32 until);
+bool ktally_objects_are_known(const struct ktally_tracer *tracer,
+			      const struct ktally_capture *capture, u32 until);
+bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_capture *capture);
 void ktally_objects_free(struct ktally_tracer *tracer);
 
-/* thread.c. The first two take ktally_lock. */
+/* thread.c. The first two take the lock. */
 bool ktally_threads_try_drain_own(struct ktally_tracer *tracer);
 int ktally_thread_create(struct ktally_tracer *tracer, struct file *session,
 			 const struct ktally_scope *opener, const struct ktally_new_thread *wanted,
 			 char *why);
-void ktally_threads_drain_next(struct ktally_tracer *tracer);
+void ktally_threads_drain(ktally_tracer_filter filter, const void *context,
+			  struct ktally_pace *pace);
+void ktally_threads_before_start(const struct ktally_capture *capture);
+void ktally_threads_exit(void);
 
 #endif

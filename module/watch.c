@@ -98,7 +98,8 @@ void ktally_watch_refusal(kuid_t uid, int err)
 	struct ktally_capture *capture;
 
 	lockdep_assert_held(&ktally_lock);
-	if (err != -EDQUOT && err != -ENOMEM)
+	/* Allocations give up on a process that is being killed, and it has nothing more to say. */
+	if ((err != -EDQUOT && err != -ENOMEM) || fatal_signal_pending(current))
 		return;
 	ktally_for_each_running(capture)
 		if (ktally_scope_has_process(&capture->selection.scope, uid, task_tgid(current)))
