@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a user who is not root can see, do and use up. */
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
+#include <ktally/backend.h>
 
-#include "recording.h"
-
-#define ALICE	4000
-#define BOB	4001
+#include "cgroup.h"
 
 TEST(the_device_is_closed_to_others)
 {
@@ -85,7 +80,7 @@ TEST(one_user_cannot_use_up_the_providers)
 {
 	int fd = open_fresh(), alice = open_as(fd, ALICE), last = -1;
 
-	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 2048, 2048 }));
+	allow_many_files();
 	for (int i = 0; i < 1024; i++) {
 		last = open_as(fd, ALICE);
 		must_update(last, KTALLY_ID_INFERENCES_RUN, 0, 1);
@@ -156,6 +151,193 @@ TEST(one_user_cannot_use_up_the_memory_for_rings)
 	EXPECT_TRUE(failed_with(EDQUOT, "KiB for captures for one user"));
 	EXPECT_LE(count, 9);
 	EXPECT_GE(ktally_capture_open(open_as(fd, BOB), NULL), 0);
+}
+
+TEST(one_user_cannot_use_up_the_backends)
+{
+	int fd = open_fresh(), alice = open_as(fd, ALICE);
+	char why[KTALLY_WHY_SIZE];
+	struct ktally_backend_create *create =
+		REQUEST(ktally_backend_create, .req.why = ADDRESS(why), .name = ADDRESS("unit"));
+
+	for (int i = 0; i < 64; i++)
+		ASSERT_GE(ioctl(alice, KTALLY_IOC_BACKEND, create), 0);
+	EXPECT_EQ(-1, ioctl(alice, KTALLY_IOC_BACKEND, create));
+	EXPECT_STREQ("the limit of 64 backends for one user is reached", why);
+	EXPECT_GE(ioctl(open_as(fd, BOB), KTALLY_IOC_BACKEND, create), 0);
+}
+
+TEST(a_request_that_is_too_large_names_its_limit)
+{
+	int fd = open_fresh(), capture = ktally_capture_open(fd, OPTIONS(.ring_size = 1));
+	static char patterns[KTALLY_PATTERNS_SIZE], why[KTALLY_WHY_SIZE];
+	int backend = ioctl(fd, KTALLY_IOC_BACKEND,
+			    REQUEST(ktally_backend_create, .name = ADDRESS("unit")));
+	const struct {
+		int fd;
+		unsigned int number;
+		void *request;
+		const char *words;
+	} cases[] = {
+		{ fd, KTALLY_IOC_READ, REQUEST(ktally_read, .count = 131073), "131072 counters" },
+		{ fd, KTALLY_IOC_BACKEND, REQUEST(ktally_backend_create, .nr_entries = 4097),
+		  "4096 counters" },
+		{ backend, KTALLY_IOC_PUSH, REQUEST(ktally_push, .count = 4097), "4096 values" },
+		{ capture, KTALLY_IOC_SELECT,
+		  REQUEST(ktally_select, .patterns_size = sizeof(patterns) + 1), "1048576 bytes" },
+		{ capture, KTALLY_IOC_SELECT,
+		  REQUEST(ktally_select, .patterns = ADDRESS(patterns), .patterns_size = 65537),
+		  "65536 patterns" },
+		{ capture, KTALLY_IOC_SELECT,
+		  REQUEST(ktally_select, .req.flags = KTALLY_SELECT_PER_JOB, .period_ns = HOUR,
+			  .patterns = ADDRESS("a.*"), .patterns_size = 4), "128 counters" },
+	};
+
+	ASSERT_EQ(0, ktally_define(fd, INFO("a", "wide", .cores = 129), NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		((struct ktally_request *)cases[i].request)->why = ADDRESS(why);
+		EXPECT_EQ(-1, ioctl(cases[i].fd, cases[i].number, cases[i].request));
+		EXPECT_EQ(E2BIG, errno);
+		EXPECT_NE(NULL, strstr(why, cases[i].words));
+	}
+}
+
+TEST(a_user_who_counted_nothing_holds_nothing)
+{
+	int fd = open_fresh(), alice = open_as(fd, ALICE);
+
+	ASSERT_EQ(0, join_at(alice, KTALLY_ID_INFERENCES_RUN, 0));
+	must_update(alice, KTALLY_ID_NETWORK_LOADS, KTALLY_UPDATE_STANDING | KTALLY_UPDATE_SET, 0);
+	close(alice);
+	EXPECT_TRUE(quotas_are_unused());
+}
+
+TEST(a_backend_that_gets_no_descriptor_is_not_registered)
+{
+	const struct ktally_backend_counter row = { 1, KTALLY_PUSHED, 0, { "test", "pushed" } };
+	int fd = open_fresh();
+
+	must_register("connected", KTALLY_COUNTER);
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, 3 }));
+	EXPECT_EQ(NULL, ktally_backend_register(&(struct ktally_backend_info){ "unit", &row, 1 }));
+	EXPECT_EQ(EMFILE, errno);
+	EXPECT_EQ(NULL, ktally_lookup(fd, "test.pushed"));
+	EXPECT_EQ(0, total_of(fd, "armnn_runtime.backends_registered"));
+}
+
+/* Each is more than fits in a ring of 64 KiB. */
+static void flood_with_objects(int fd)
+{
+	must_trace(fd);
+	for (int i = 0; i < 2000; i++)
+		MUST(!declare_label(fd, 64, 1, NULL));
+	MUST(!ioctl(fd, KTALLY_IOC_FORGET, REQUEST(ktally_declare, .owner = 1)));
+}
+
+static void flood_with_reports(int fd)
+{
+	struct ktally_backend_entry row = {
+		.define = { { sizeof(row.define), KTALLY_COUNTER_PUSHED }, 0, ADDRESS("test"),
+			    .name = ADDRESS("pushed") }
+	};
+	int backend = ioctl(fd, KTALLY_IOC_BACKEND,
+			    REQUEST(ktally_backend_create, .name = ADDRESS("unit"),
+				    .entries = ADDRESS(&row), .nr_entries = 1));
+	struct ktally_value value = { 0 };
+
+	for (int i = 0; i < 2500; i++)
+		MUST(!ioctl(backend, KTALLY_IOC_PUSH,
+			    REQUEST(ktally_push, .values = ADDRESS(&value), .count = 1)));
+	close(backend);
+}
+
+TEST(a_user_cannot_crowd_the_samples_out_of_roots_capture)
+{
+	void (*const floods[])(int fd) = { flood_with_objects, flood_with_reports };
+	int fd = open_fresh();
+
+	for (size_t i = 0; i < ARRAY_SIZE(floods); i++) {
+		struct recording roots;
+
+		start(&roots, fd, "*", HOUR,
+		      OPTIONS(.flags = KTALLY_CAPTURE_SPANS, .ring_size = 65536));
+		floods[i](open_as(fd, ALICE));
+		/* Selecting takes a sample. */
+		ASSERT_EQ(0, select_one(roots.fd, "*", HOUR));
+		EXPECT_EQ(0, status_of(&roots).loss.lost);
+		close(roots.fd);
+		ktally_reader_free(roots.reader);
+	}
+}
+
+FIXTURE(cgroup) {
+	int fd;
+};
+
+FIXTURE_SETUP(cgroup)
+{
+	self->fd = open_as(open_fresh(), ALICE);
+	enter_cgroup();
+}
+
+FIXTURE_TEARDOWN(cgroup)
+{
+	leave_cgroup();
+}
+
+/* Each takes 8 MiB or more. */
+static void take_a_ring(int fd)
+{
+	MUST(ktally_capture_open(fd, OPTIONS(.ring_size = 8 << 20)) >= 0);
+}
+
+static void take_thread_rings(int fd)
+{
+	for (int i = 0; i < 32; i++)
+		map_thread_ring(fd);
+}
+
+static void take_objects(int fd)
+{
+	for (int i = 0; i < 8192; i++)
+		MUST(!declare_label(fd, KTALLY_MAX_OBJECT_SIZE, 0, NULL));
+}
+
+TEST_F_TIMEOUT(cgroup, pays_for_rings_and_objects, 120)
+{
+	void (*const takers[])(int fd) = { take_a_ring, take_thread_rings, take_objects };
+
+	for (size_t i = 0; i < ARRAY_SIZE(takers); i++) {
+		long long before = cgroup_kib();
+
+		takers[i](self->fd);
+		EXPECT_GE(cgroup_kib() - before, 6144);
+	}
+}
+
+TEST_F_TIMEOUT(cgroup, refuses_a_ring_that_it_cannot_pay_for_and_kills_no_one, 120)
+{
+	write_file(CGROUP "/memory.max", "16M");
+	EXPECT_EQ(-1, ktally_capture_open(self->fd, OPTIONS(.ring_size = 32 << 20)));
+	EXPECT_TRUE(failed_with(ENOMEM, "no memory for a ring of 32768 KiB"));
+	EXPECT_TRUE(quotas_are_unused());
+}
+
+/* The rows share one text, of which the module holds a copy for each until it refuses them. */
+TEST_F_TIMEOUT(cgroup, pays_for_the_copy_of_a_request, 120)
+{
+	static struct ktally_backend_entry rows[1280];
+	static char text[4096];
+
+	memset(text, 'x', sizeof(text) - 1);
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		rows[i].define = *REQUEST(ktally_define, .name = ADDRESS(text),
+					  .units = ADDRESS(text));
+	write_file(CGROUP "/memory.high", "8M");
+	EXPECT_EQ(-1, ioctl(self->fd, KTALLY_IOC_BACKEND,
+			    REQUEST(ktally_backend_create, .entries = ADDRESS(rows),
+				    .nr_entries = ARRAY_SIZE(rows))));
+	EXPECT_GT(number_after(CGROUP "/memory.events", "high "), 0);
 }
 
 TEST_HARNESS_MAIN
