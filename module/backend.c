@@ -84,8 +84,8 @@ static struct ktally_backend *alloc_backend(const struct ktally_backend_info *in
 
 	if (!backend)
 		return NULL;
-	backend->bindings = kvcalloc(count, sizeof(*backend->bindings), GFP_KERNEL_ACCOUNT);
-	backend->ids = kvcalloc(count, sizeof(*backend->ids), GFP_KERNEL_ACCOUNT);
+	backend->bindings = kvcalloc(count, sizeof(*backend->bindings), KTALLY_GFP_LARGE);
+	backend->ids = kvcalloc(count, sizeof(*backend->ids), KTALLY_GFP_LARGE);
 	if (!backend->bindings || !backend->ids) {
 		free_backend(backend);
 		return NULL;
@@ -173,7 +173,7 @@ static int bind(struct ktally_backend *backend, char *why)
 static int declare_and_bind(struct ktally_backend *backend, const struct ktally_backend_info *info,
 			    char *why)
 {
-	struct ktally_group **groups = kvcalloc(info->nr_groups, sizeof(void *), GFP_KERNEL);
+	struct ktally_group **groups = kvcalloc(info->nr_groups, sizeof(void *), KTALLY_GFP_LARGE);
 	kuid_t uid = backend->provider->uid;
 	int err = groups ? 0 : -ENOMEM;
 	u32 prepared = 0;

@@ -70,7 +70,7 @@ static int do_active(struct file *file, union ktally_argument *arg, char *why)
 	struct ktally_backend *backend = file->private_data;
 	struct ktally_active *active = &arg->active;
 	u32 room = min(active->count, backend->nr_bindings);
-	u32 *ids = kvmalloc_array(room, sizeof(*ids), GFP_KERNEL_ACCOUNT);
+	u32 *ids = kvmalloc_array(room, sizeof(*ids), KTALLY_GFP_LARGE);
 	int err = 0;
 
 	if (!ids)

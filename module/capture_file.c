@@ -16,7 +16,7 @@ static u32 *alloc_ids(const struct ktally_selection *selection, u32 room)
 {
 	u32 most = selection->nr_columns + ktally_directory_count(&selection->scope);
 
-	return kvmalloc_array(min(room, most), sizeof(u32), GFP_KERNEL_ACCOUNT);
+	return kvmalloc_array(min(room, most), sizeof(u32), KTALLY_GFP_LARGE);
 }
 
 static int do_select(struct file *file, union ktally_argument *arg, char *why)

@@ -20,6 +20,9 @@ extern struct mutex ktally_lock;
 extern struct workqueue_struct *ktally_tick_wq;	/* of high priority, and within the budget */
 extern struct workqueue_struct *ktally_wq;
 
+/* For memory whose size a user chooses. Running out is the user's error, and not for the log. */
+#define KTALLY_GFP_LARGE (GFP_KERNEL_ACCOUNT | __GFP_NOWARN)
+
 /* Drivers own things under a uid that no process can have. */
 #define KTALLY_DRIVER_UID INVALID_UID
 

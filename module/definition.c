@@ -80,7 +80,7 @@ struct ktally_definition *ktally_definition_create(const struct ktally_counter_i
 
 	if (IS_ERR(text))
 		return ERR_CAST(text);
-	definition = kvzalloc(struct_size(definition, instances, info.cores), GFP_KERNEL_ACCOUNT);
+	definition = kvzalloc(struct_size(definition, instances, info.cores), KTALLY_GFP_LARGE);
 	if (!definition) {
 		kfree(text);
 		return ERR_PTR(-ENOMEM);

@@ -5,10 +5,11 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "core.h"
 #include "pages.h"
 
 /* A profiler fails before it wakes the OOM killer. */
-#define PAGES_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+#define PAGES_GFP (KTALLY_GFP_LARGE | __GFP_ZERO | __GFP_RETRY_MAYFAIL)
 
 /* The last @mirrored pages appear twice, so that a record never wraps. */
 struct ktally_pages *ktally_pages_alloc(unsigned long pgoff, unsigned long count,
@@ -16,7 +17,7 @@ struct ktally_pages *ktally_pages_alloc(unsigned long pgoff, unsigned long count
 {
 	struct ktally_pages *area;
 
-	area = kvzalloc(struct_size(area, pages, count + mirrored), GFP_KERNEL_ACCOUNT);
+	area = kvzalloc(struct_size(area, pages, count + mirrored), KTALLY_GFP_LARGE);
 	if (!area)
 		return NULL;
 	for (; area->nr_owned < count; area->nr_owned++) {

@@ -97,12 +97,12 @@ struct ktally_patterns *ktally_patterns_from_user(const char __user *text, u32 s
 	if (size > KTALLY_PATTERNS_SIZE)
 		return ERR_PTR(ktally_refuse(why, E2BIG, "the patterns are longer than %u bytes",
 					     KTALLY_PATTERNS_SIZE));
-	copy = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+	copy = kvmalloc(size, KTALLY_GFP_LARGE);
 	if (!copy)
 		return ERR_PTR(-ENOMEM);
 	count = copy_and_count(copy, text, size, why);
 	patterns = count < 0 ? NULL :
-		   kvzalloc(struct_size(patterns, sorted, count), GFP_KERNEL_ACCOUNT);
+		   kvzalloc(struct_size(patterns, sorted, count), KTALLY_GFP_LARGE);
 	if (!patterns) {
 		kvfree(copy);
 		return ERR_PTR(count < 0 ? count : -ENOMEM);

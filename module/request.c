@@ -132,7 +132,7 @@ int ktally_request_list(struct file *file, struct ktally_list *list, ktally_enco
 	if (size < KTALLY_MAX_RECORD_SIZE)
 		return ktally_refuse(why, EINVAL, "the buffer is smaller than %u bytes",
 				     KTALLY_MAX_RECORD_SIZE);
-	batch = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+	batch = kvmalloc(size, KTALLY_GFP_LARGE);
 	if (!batch)
 		return -ENOMEM;
 
@@ -156,7 +156,7 @@ int ktally_request_list(struct file *file, struct ktally_list *list, ktally_enco
 /* A copy to kvfree(), or an error. vmemdup_user() would escape the caller's cgroup. */
 void *ktally_request_array(u64 address, size_t size)
 {
-	void *copy = kvmalloc(size, GFP_KERNEL_ACCOUNT);
+	void *copy = kvmalloc(size, KTALLY_GFP_LARGE);
 
 	if (!copy)
 		return ERR_PTR(-ENOMEM);

@@ -7,7 +7,7 @@
 #include "selection.h"
 
 /* A later counter's column is made while its program waits. That must not wake the OOM killer. */
-#define COLUMN_GFP (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+#define COLUMN_GFP (KTALLY_GFP_LARGE | __GFP_RETRY_MAYFAIL)
 
 void ktally_selection_init(struct ktally_selection *selection, const struct ktally_scope *scope,
 			   u32 watcher)

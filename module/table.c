@@ -74,8 +74,8 @@ int ktally_table_from_user(struct ktally_backend_info *info,
 	if (IS_ERR(name))
 		return PTR_ERR(name);
 	info->name = name;
-	counters = kvcalloc(create->nr_entries, sizeof(*counters), GFP_KERNEL_ACCOUNT);
-	groups = kvcalloc(create->nr_groups, sizeof(*groups), GFP_KERNEL_ACCOUNT);
+	counters = kvcalloc(create->nr_entries, sizeof(*counters), KTALLY_GFP_LARGE);
+	groups = kvcalloc(create->nr_groups, sizeof(*groups), KTALLY_GFP_LARGE);
 	info->counters = counters;
 	info->groups = groups;
 	if (!counters || !groups)
