@@ -378,37 +378,37 @@ static bool load_and_unload(const char *name, int nth)
 	return fired;
 }
 
-/* The kernel logs both the fault and the call of the module's init function. */
+/* The kernel logs the stack of the fault. */
 static bool comes_before_init(const char *name, int nth)
 {
 	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
 	char line[2048];
+	bool before;
 
 	MUST(log >= 0 && !lseek(log, 0, SEEK_END));
-	load_and_unload(name, nth);
-	do {
-		memset(line, 0, sizeof(line));
-		MUST(read(log, line, sizeof(line) - 1) > 0);
-	} while (!strstr(line, "FAULT_INJECTION") && !strstr(line, ";calling "));
+	before = load_and_unload(name, nth);
+	while (before && read(log, memset(line, 0, sizeof(line)), sizeof(line) - 1) > 0)
+		before = !strstr(line, "; do_init_module");
 	close(log);
-	return strstr(line, "FAULT_INJECTION");
+	return before;
 }
 
 /* Most steps are the kernel's loader's. Their number varies a little, so start before the last. */
 static int first_own_step(const char *name)
 {
-	int early = 1, late = 2048;
+	int early = 1, late = 1024;
 
-	write_file("/sys/module/kernel/parameters/initcall_debug", "Y");
-	set_injectors("verbose", "1");
+	/* On the console, these stacks would pass for warnings. Real ones still taint it. */
+	write_file("/proc/sys/kernel/printk", "4");
+	set_injectors("verbose", "2");
 	while (late - early > 4) {
 		int middle = (early + late) / 2;
 
 		*(comes_before_init(name, middle) ? &early : &late) = middle;
 	}
 	set_injectors("verbose", "0");
-	write_file("/sys/module/kernel/parameters/initcall_debug", "N");
-	MUST(late < 2048 && early > 8);
+	write_file("/proc/sys/kernel/printk", "7");
+	MUST(late < 1024 && early > 8);
 	return early - 8;
 }
 
