@@ -25,8 +25,7 @@ TEST_MODULE_SOURCES := $(sort $(wildcard selftests/module/*.c))
 
 KBUILD_TREE := $(MODULE_OUT)/kbuild
 KBUILD_INPUTS := Kbuild include $(wildcard module/*.h module/backends/*.h selftests/module/*.h) \
-		 $(wildcard module/probe-kernel) $(MODULE_SOURCES) $(BACKEND_SOURCES) \
-		 $(TEST_MODULE_SOURCES)
+		 $(MODULE_SOURCES) $(BACKEND_SOURCES) $(TEST_MODULE_SOURCES)
 KBUILD_ARGUMENTS = -C $(KDIR) M=$(abspath $(KBUILD_TREE))
 
 MODULES := $(addprefix $(KBUILD_TREE)/,ktally.ko $(BACKEND_SOURCES:.c=.ko))
