@@ -126,6 +126,10 @@ test_policy_refuses_the_device() {
 }
 
 test_rseq_is_off_or_denied() {
+	if [ "$(getconf LONG_BIT)" = 32 ]; then
+		finds 0 rseq ok 'adds are atomic' deny_rseq
+		return
+	fi
 	finds 0 rseq ok restartable
 	finds 0 rseq warning 'off in glibc' env GLIBC_TUNABLES=glibc.pthread.rseq=0
 	has out 'fix .*GLIBC_TUNABLES'
