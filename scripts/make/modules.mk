@@ -26,7 +26,7 @@ TEST_MODULE_SOURCES := $(sort $(wildcard selftests/module/*.c))
 KBUILD_TREE := $(MODULE_OUT)/kbuild
 KBUILD_INPUTS := Kbuild include $(wildcard module/*.h module/backends/*.h selftests/module/*.h) \
 		 $(MODULE_SOURCES) $(BACKEND_SOURCES) $(TEST_MODULE_SOURCES)
-KBUILD_ARGUMENTS = -C $(KDIR) M=$(abspath $(KBUILD_TREE))
+KBUILD_ARGUMENTS = -C $(KDIR) M=$(abspath $(KBUILD_TREE)) KTALLY_SELFTESTS=m
 
 MODULES := $(addprefix $(KBUILD_TREE)/,ktally.ko $(BACKEND_SOURCES:.c=.ko))
 TEST_MODULES := $(addprefix $(KBUILD_TREE)/,$(TEST_MODULE_SOURCES:.c=.ko))
