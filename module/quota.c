@@ -7,6 +7,7 @@
 #include <linux/seq_file.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/vmalloc.h>
 #include <linux/xarray.h>
 
 #include "quota.h"
@@ -40,12 +41,22 @@ struct usage {
 static struct usage everyone;		/* but root */
 static DEFINE_XARRAY(users);	/* struct usage by uid, while any of it is not zero */
 
+/* A 32-bit kernel has far fewer addresses to map rings at than RAM, and maps each twice. */
+static unsigned long usable_ram_kib(void)
+{
+	unsigned long kib = totalram_pages() << (PAGE_SHIFT - 10);
+
+	if (IS_ENABLED(CONFIG_64BIT))
+		return kib;
+	return min_t(unsigned long, kib, (VMALLOC_END - VMALLOC_START) / SZ_2K);
+}
+
 static struct limit limit_of(enum ktally_resource resource)
 {
 	struct limit limit = limits[resource];
 
 	if (limit.ram_divisor_total) {
-		unsigned long ram_kib = totalram_pages() << (PAGE_SHIFT - 10);
+		unsigned long ram_kib = usable_ram_kib();
 
 		limit.per_user = min_t(unsigned long, limit.per_user,
 				       ram_kib / limit.ram_divisor_per_user);
