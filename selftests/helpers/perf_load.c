@@ -145,9 +145,11 @@ static void run_noise(void)
 	}
 }
 
-#define SPIN(amount) do {				\
-	for (int i = 0; i < FUNCTION_TURNS; i++)	\
-		ktally_add(hits, amount);		\
+/* Without rseq an add is a call, and samples taken in there would name the library. */
+#define SPIN(amount) do {					\
+	for (volatile int i = 0; i < FUNCTION_TURNS; i++)	\
+		if (!(i % 1024))				\
+			ktally_add(hits, amount);		\
 } while (0)
 
 static __attribute__((noipa)) void add_ones(void)

@@ -17,7 +17,7 @@ int ktally_open(void)
 		return fd;
 	if (errno == ENOENT || errno == ENODEV || errno == ENXIO)
 		return ktally_fail(errno, "cannot open %s: %s", KTALLY_DEVICE,
-				   "the module is not loaded; as root, run \"modprobe ktally\"");
+				   "the module is not loaded; modprobe ktally, or insmod ktally.ko");
 	if (errno == EACCES || errno == EPERM)
 		return ktally_fail(errno, "no permission to open %s; %s", KTALLY_DEVICE,
 				   "run as root, or install the udev rule and join the group ktally");
