@@ -20,8 +20,14 @@ Checking (installs the Debian packages that are missing):
   test              run the selftests in a guest; TESTS='a b' picks some
   test-arm64        the same on arm64, and then the race tests under --icount
   test-all          the same on every supported kernel and ABI; ROWS='a b' picks some
-  test-debug        the same on a kernel with KASAN, lockdep and kmemleak
   build-all         only build the modules for every packaged kernel
+  test-debug        the selftests on a kernel with KASAN, lockdep and kmemleak
+  test-sanitize     the selftests under ASan and UBSan; coverage adds the lines reached
+  stress            fault injection, limits, reloading and the CPU budget
+  soak              a mixed load on arm64, for MINUTES=20
+  fuzz              fuzz each parser, for SECONDS=900
+  test-packaging    make install with DESTDIR, and the packages with lintian
+  test-install      every way to install, in a clean Debian; needs root
   demo              record Arm NN inferences in a guest and check the report
   lint              every linter; FILES='a.c b.h' narrows them
   lint-NAME         one of: $(LINTERS)
@@ -42,9 +48,9 @@ include scripts/make/modules.mk
 include scripts/make/selftests.mk
 include scripts/make/guide.mk
 include scripts/make/lint.mk
--include scripts/make/install.mk
--include scripts/make/fuzz.mk
--include scripts/make/stress.mk
+include scripts/make/install.mk
+include scripts/make/fuzz.mk
+include scripts/make/stress.mk
 
 .PHONY: test test-arm64 test-all test-debug build-all demo clean help FORCE
 test:

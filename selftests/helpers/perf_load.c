@@ -10,7 +10,7 @@
  *   cpus       1,000 on CPU 0, 2,000 on CPU 1, and so on
  *   slow       500, over half a second
  *   noise      creates the file noisy, and adds on every CPU until there is a file quiet
- *   functions  1 a turn in add_ones(), 3 in add_threes() and none in add_nothing()
+ *   functions  1 at a time in add_ones(), 3 in add_threes() and 0 in add_nothing()
  */
 #include <err.h>
 #include <errno.h>
