@@ -122,6 +122,16 @@ static bool is_back(struct kernel_memory start, struct kernel_memory now)
 	       now.charged_kib <= start.charged_kib + SLACK_KIB && !now.shared_areas;
 }
 
+/*
+ * The kernel patches its scheduler when the first task event opens, and after the last has
+ * closed. With parallel CPUs, QEMU can go on running the old code. So keep one open.
+ */
+static void pin_perf_hooks(void)
+{
+	open_event((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+					     .config = PERF_COUNT_SW_DUMMY }, 0, ANY_CPU, NO_GROUP);
+}
+
 SLOW_TEST(totals_are_exact)
 {
 	EXPECT_TRUE(soak(setting("KTALLY_SECONDS", 10), setting("KTALLY_SEED", 1)));
@@ -134,6 +144,7 @@ SLOW_TEST(totals_are_exact_and_memory_comes_back)
 	struct kernel_memory start;
 	int tries = 10;
 
+	pin_perf_hooks();
 	enter_cgroup();
 	/* The kernel sets some things up on first use, and keeps them. */
 	ASSERT_TRUE(soak(5, ~seed));
