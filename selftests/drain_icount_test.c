@@ -65,6 +65,8 @@ TEST_F_TIMEOUT(flooded, a_start_and_a_stop_let_others_have_the_lock, 300)
 	pid_t pid = must_fork();
 
 	if (!pid) {
+		/* A hold that came before the first probe would go unseen. */
+		usleep(5000);
 		for (int i = 0; i < NR_RINGS; i++)
 			fill_thread_ring(&self->rings[i]);
 		_exit(ktally_capture_stop(start_recorder(self->fd, "none.*", HOUR)));

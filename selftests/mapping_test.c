@@ -139,6 +139,9 @@ TEST(a_scribbled_cursor_leaves_the_ring_whole)
 	/* With the truth back in the cursor, even the liar gets its last sample and the end. */
 	cursor->position = 1ULL << 63;
 	ASSERT_EQ(0, ktally_capture_stop(liar.fd));
+	/* No lie can give it more than one ring of room. */
+	ASSERT_LE(head->position, 41ULL * layout.ring_size);
+	ASSERT_EQ(0, head->position % KTALLY_RECORD_ALIGN);
 	cursor->position = head->position;
 	ASSERT_TRUE(is_readable(liar.fd, 0));
 	EXPECT_NE(0, check_records((const char *)head + layout.data_offset +

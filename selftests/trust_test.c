@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a user who is not root can see, do and use up. */
-#include <ktally/backend.h>
-
 #include "cgroup.h"
 
 TEST(the_device_is_closed_to_others)
@@ -212,14 +210,24 @@ TEST(a_user_who_counted_nothing_holds_nothing)
 	EXPECT_TRUE(quotas_are_unused());
 }
 
+static int register_pushed(int fd)
+{
+	struct ktally_backend_entry row = {
+		.define = { { sizeof(row.define), KTALLY_COUNTER_PUSHED }, 0, ADDRESS("test"),
+			    .name = ADDRESS("pushed") }
+	};
+
+	return ioctl(fd, KTALLY_IOC_BACKEND,
+		     REQUEST(ktally_backend_create, .name = ADDRESS("unit"),
+			     .entries = ADDRESS(&row), .nr_entries = 1));
+}
+
 TEST(a_backend_that_gets_no_descriptor_is_not_registered)
 {
-	const struct ktally_backend_counter row = { 1, KTALLY_PUSHED, 0, { "test", "pushed" } };
 	int fd = open_fresh();
 
-	must_register("connected", KTALLY_COUNTER);
 	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, 3 }));
-	EXPECT_EQ(NULL, ktally_backend_register(&(struct ktally_backend_info){ "unit", &row, 1 }));
+	EXPECT_EQ(-1, register_pushed(fd));
 	EXPECT_EQ(EMFILE, errno);
 	EXPECT_EQ(NULL, ktally_lookup(fd, "test.pushed"));
 	EXPECT_EQ(0, total_of(fd, "armnn_runtime.backends_registered"));
@@ -236,13 +244,7 @@ static void flood_with_objects(int fd)
 
 static void flood_with_reports(int fd)
 {
-	struct ktally_backend_entry row = {
-		.define = { { sizeof(row.define), KTALLY_COUNTER_PUSHED }, 0, ADDRESS("test"),
-			    .name = ADDRESS("pushed") }
-	};
-	int backend = ioctl(fd, KTALLY_IOC_BACKEND,
-			    REQUEST(ktally_backend_create, .name = ADDRESS("unit"),
-				    .entries = ADDRESS(&row), .nr_entries = 1));
+	int backend = register_pushed(fd);
 	struct ktally_value value = { 0 };
 
 	for (int i = 0; i < 2500; i++)

@@ -24,6 +24,7 @@ static struct perf_event_attr event;
 static struct {
 	void *bytes;
 	size_t size;
+	const char *parameters;
 } image;
 
 static const struct ktally_counter_info wide = {
@@ -186,7 +187,7 @@ CALL(open_simulator, open(KTALLY_SIM_DEVICE, O_RDWR))
 CALL(submit, ioctl(target, KTALLY_SIM_IOC_SUBMIT,
 		   &(struct ktally_sim_job){ sizeof(struct ktally_sim_job), .run_ns = 1 }) ?:
 	     ioctl(target, KTALLY_SIM_IOC_WAIT))
-CALL(load_image, syscall(SYS_init_module, image.bytes, image.size, "") ? -1 : 0)
+CALL(load_image, syscall(SYS_init_module, image.bytes, image.size, image.parameters) ? -1 : 0)
 
 static int call_map_and_touch(void)
 {
@@ -202,8 +203,8 @@ struct path {
 	const char *name;
 	int (*call)(void);
 	void (*prepare)(void);
-	/* How many of its last steps copy the answer out. By then the request has taken effect. */
-	int answers;
+	/* It copies its answer out when it has taken effect, and so can fail after that. */
+	bool answers;
 	/* The room that it made before it failed stays with the descriptor, for the next try. */
 	bool keeps_room;
 	const char *module;
@@ -213,23 +214,23 @@ struct path {
 
 static const struct path paths[] = {
 	PATH(open_device), PATH(reopen), PATH(read_generation, a_counter), PATH(info),
-	PATH(define, NULL, 1), PATH(define, a_counter, 1), PATH(define_group),
+	PATH(define, NULL, true), PATH(define, a_counter, true), PATH(define_group),
 	PATH(lookup, a_counter), PATH(refusal), PATH(list, a_counter), PATH(list_groups),
 	PATH(list_providers, a_provider), PATH(read_total, a_counter),
 	PATH(read_total, a_polled_counter, .module = "ktally_system"),
 	PATH(join, a_counter, .keeps_room = true), PATH(join, a_provider),
-	PATH(add, a_counter, 1, .keeps_room = true), PATH(add, a_provider, 1),
-	PATH(add_standing, a_provider, 1), PATH(set_standing, a_counter, 1),
-	PATH(prune, a_counter, 1), PATH(enable), PATH(disable, a_running_capture),
+	PATH(add, a_counter, true, .keeps_room = true), PATH(add, a_provider, true),
+	PATH(add_standing, a_provider, true), PATH(set_standing, a_counter, true),
+	PATH(prune, a_counter, true), PATH(enable), PATH(disable, a_running_capture),
 	PATH(reset, a_running_capture), PATH(map_and_touch, a_provider),
 
-	PATH(capture), PATH(select_periodic, a_capture, 2, .keeps_room = true),
-	PATH(select_periodic, a_running_capture, 2, .keeps_room = true),
-	PATH(select_per_job, a_running_capture, 2, .keeps_room = true),
+	PATH(capture), PATH(select_periodic, a_capture, true, .keeps_room = true),
+	PATH(select_periodic, a_running_capture, true, .keeps_room = true),
+	PATH(select_per_job, a_running_capture, true, .keeps_room = true),
 	PATH(start_capture, a_ready_capture), PATH(stop_capture, a_running_capture),
 	PATH(status, a_capture), PATH(describe, a_running_capture), PATH(map_and_touch, a_capture),
 
-	PATH(trace, NULL, 1, .keeps_room = true), PATH(trace, a_provider, 1),
+	PATH(trace, NULL, true, .keeps_room = true), PATH(trace, a_provider, true),
 	PATH(thread, a_tracer), PATH(map_and_touch, a_thread), PATH(doorbell, a_thread),
 	PATH(declare, a_tracer), PATH(forget, an_object),
 
@@ -309,26 +310,50 @@ static int call_with_fault(int (*call)(void), int nth, bool *fired)
 	return result;
 }
 
-/* Return whether there was an @nth step. Count in *@late the failures that took effect. */
-static bool fail_step(const struct path *path, int nth, int *late)
+static void set_the_scene(const struct path *path)
 {
-	char *before, *after;
-	bool fired;
-
 	session = open_as(root, ALICE);
 	if (path->prepare)
 		path->prepare();
+}
+
+static char *describe_success(const struct path *path)
+{
+	char *text;
+
+	set_the_scene(path);
+	MUST(path->call() >= 0);
+	text = describe_module(false);
+	clear_away();
+	return text;
+}
+
+static bool module_is(const char *wanted, bool room)
+{
+	char *text = describe_module(room);
+	bool same = !strcmp(text, wanted);
+
+	free(text);
+	return same;
+}
+
+/* Return whether there was an @nth step. */
+static bool fail_step(const struct path *path, int nth, const char *success)
+{
+	char *before;
+	bool fired;
+
+	set_the_scene(path);
 	before = describe_module(!path->keeps_room);
 	if (call_with_fault(path->call, nth, &fired) < 0) {
-		int error = errno;
+		bool may_be_done = path->answers && errno == EFAULT;
 
-		if (!fired || (error != ENOMEM && error != EFAULT))
+		if (!fired || (errno != ENOMEM && errno != EFAULT))
 			err(1, "%s, step %d", path->name, nth);
-		after = describe_module(!path->keeps_room);
-		if ((*late || strcmp(before, after)) &&
-		    (++*late > path->answers || error != EFAULT))
-			errx(1, "%s, step %d: from\n%sto\n%s", path->name, nth, before, after);
-		free(after);
+		if (!module_is(before, !path->keeps_room) &&
+		    !(may_be_done && module_is(success, false)))
+			errx(1, "%s, step %d: from\n%sto\n%s", path->name, nth, before,
+			     describe_module(!path->keeps_room));
 		if (path->call() < 0)
 			err(1, "%s, again after step %d", path->name, nth);
 	}
@@ -352,12 +377,15 @@ SLOW_TEST(each_request_fails_cleanly_at_each_step)
 		;
 	clear_away();
 	for (const struct path *path = paths; path < paths + ARRAY_SIZE(paths); path++) {
-		int steps = 0, late = 0;
+		char *success;
+		int steps = 0;
 
 		if (path->module)
 			load_module(path->module, "");
-		while (fail_step(path, steps + 1, &late))
+		success = describe_success(path);
+		while (fail_step(path, steps + 1, success))
 			steps++;
+		free(success);
 		printf("# %s: %d\n", path->name, steps);
 		EXPECT_GT(steps, 0);
 		if (path->module)
@@ -412,7 +440,8 @@ static int first_own_step(const char *name)
 	return early - 8;
 }
 
-static void fail_each_step_of_loading(const char *name, void (*check)(void))
+static void fail_each_step_of_loading(const char *name, const char *parameters,
+				      void (*check)(void))
 {
 	char path[64];
 	struct stat file;
@@ -422,6 +451,7 @@ static void fail_each_step_of_loading(const char *name, void (*check)(void))
 	fd = open(path, O_RDONLY);
 	MUST(fd >= 0 && !fstat(fd, &file));
 	image.size = file.st_size;
+	image.parameters = parameters;
 	image.bytes = malloc(image.size);
 	MUST(image.bytes && read(fd, image.bytes, image.size) == file.st_size && !close(fd));
 	nth = first_own_step(name);
@@ -450,9 +480,9 @@ SLOW_TEST(a_driver_that_fails_to_load_leaves_nothing)
 	root = open_fresh();
 	target = -1;
 	as_loaded = describe_module(true);
-	fail_each_step_of_loading("ktally_test", check_that_the_driver_is_gone);
-	fail_each_step_of_loading("ktally_system", check_that_the_driver_is_gone);
-	fail_each_step_of_loading("ktally_sim", check_that_the_driver_is_gone);
+	fail_each_step_of_loading("ktally_test", "", check_that_the_driver_is_gone);
+	fail_each_step_of_loading("ktally_system", "", check_that_the_driver_is_gone);
+	fail_each_step_of_loading("ktally_sim", "cores=1", check_that_the_driver_is_gone);
 }
 
 static void check_that_the_module_is_gone(void)
@@ -466,7 +496,7 @@ SLOW_TEST(the_module_that_fails_to_load_leaves_nothing)
 {
 	prepare_to_inject();
 	ASSERT_EQ(0, unload_module("ktally"));
-	fail_each_step_of_loading("ktally", check_that_the_module_is_gone);
+	fail_each_step_of_loading("ktally", "", check_that_the_module_is_gone);
 	load_module("ktally", "");
 }
 
