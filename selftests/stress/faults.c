@@ -430,9 +430,12 @@ static int first_own_step(const char *name)
 	write_file("/proc/sys/kernel/printk", "4");
 	set_injectors("verbose", "2");
 	while (late - early > 4) {
-		int middle = (early + late) / 2;
+		int middle = (early + late) / 2, votes = 0;
 
-		*(comes_before_init(name, middle) ? &early : &late) = middle;
+		/* Now and then one load has hundreds of steps more. */
+		while (votes < 3 && comes_before_init(name, middle))
+			votes++;
+		*(votes == 3 ? &early : &late) = middle;
 	}
 	set_injectors("verbose", "0");
 	write_file("/proc/sys/kernel/printk", "7");
@@ -459,6 +462,8 @@ static void fail_each_step_of_loading(const char *name, const char *parameters,
 		check();
 	free(image.bytes);
 	printf("# %s: %u faults\n", name, nr_faults);
+	/* Or the search went past the init function. */
+	MUST(nr_faults > 50);
 }
 
 static char *as_loaded;
