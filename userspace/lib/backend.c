@@ -3,13 +3,13 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/queue.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <ktally/backend.h>
 
 #include "provider.h"
+#include "queue.h"
 #include "request.h"
 
 struct inline_row {
@@ -18,7 +18,7 @@ struct inline_row {
 };
 
 struct ktally_backend {
-	LIST_ENTRY(ktally_backend) node;
+	struct ktally_link link;
 	int fd;
 	dev_t filesystem;
 	struct ktally_backend_ops ops;
@@ -28,7 +28,7 @@ struct ktally_backend {
 	uint32_t ids[KTALLY_MAX_BACKEND_COUNTERS];
 };
 
-static LIST_HEAD(, ktally_backend) backends;	/* under the provider's lock */
+static struct ktally_queue backends;	/* under the provider's lock */
 
 /* A daemon closes every descriptor, and the number may be some other file's by now. */
 static void close_if_ours(struct ktally_backend *backend)
@@ -49,7 +49,7 @@ static void close_all_in_child(void)
 {
 	struct ktally_backend *backend;
 
-	LIST_FOREACH(backend, &backends, node)
+	ktally_queue_for_each(backend, &backends)
 		close_if_ours(backend);
 }
 
@@ -105,7 +105,7 @@ static int open_backend(struct ktally_backend *backend, const struct ktally_back
 	if (backend->fd >= 0) {
 		fstat(backend->fd, &st);
 		backend->filesystem = st.st_dev;
-		LIST_INSERT_HEAD(&backends, backend, node);
+		ktally_queue_append(&backends, &backend->link, backend);
 	}
 	ktally_provider_unlock();
 	free(entries);
@@ -118,7 +118,7 @@ static void destroy(struct ktally_backend *backend)
 	int saved_errno = errno;
 
 	ktally_provider_lock();
-	LIST_REMOVE(backend, node);
+	ktally_queue_remove(&backends, &backend->link);
 	close_if_ours(backend);
 	ktally_provider_unlock();
 	free(backend->inline_rows);

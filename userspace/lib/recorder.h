@@ -4,11 +4,12 @@
 #define KTALLY_LIB_RECORDER_H
 
 #include <string.h>
-#include <sys/queue.h>
 #include <time.h>
 
 #include <ktally.h>
 #include <linux/ktally.h>
+
+#include "queue.h"
 
 /* A thread's side of its ring. To a caller, a pointer to it is any of the thread's open spans. */
 struct ktally_span {
@@ -32,7 +33,7 @@ struct ktally_span {
 	struct ktally_instruments *instruments;
 	struct ktally_event sink;
 
-	LIST_ENTRY(ktally_span) node;	/* under the provider's lock */
+	struct ktally_link link;	/* under the provider's lock */
 };
 
 static inline uint64_t ktally_clock_ns(clockid_t clock)

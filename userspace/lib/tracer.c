@@ -29,7 +29,7 @@ static struct {
 	struct ktally_trace layout;
 	void *page;
 
-	LIST_HEAD(, ktally_span) threads;	/* those with a ring */
+	struct ktally_queue threads;	/* those with a ring */
 	pthread_key_t exit_key;
 	bool has_exit_key;
 } tracer = { .fd = -1 };
@@ -59,7 +59,7 @@ static void detach(struct ktally_span *thread)
 	thread->events = &thread->sink;
 	thread->shared = &nowhere;
 	ktally_slow_down(thread);
-	LIST_REMOVE(thread, node);
+	ktally_queue_remove(&tracer.threads, &thread->link);
 	munmap(ring, tracer.layout.ring_map_size);
 }
 
@@ -80,8 +80,8 @@ static void on_thread_exit(void *context)
 /* A mapping that stayed would keep the parent's provider alive. */
 static void forget_parent(void)
 {
-	while (!LIST_EMPTY(&tracer.threads))
-		detach(LIST_FIRST(&tracer.threads));
+	while (tracer.threads.first)
+		detach(ktally_queue_first(&tracer.threads));
 	ktally_listening = &unknown;
 	if (tracer.page)
 		munmap(tracer.page, tracer.layout.page_size);
@@ -112,7 +112,7 @@ __attribute__((destructor(KTALLY_UNLOAD_TRACER))) static void stop_on_unload(voi
 	if (tracer.page)
 		blank(tracer.page, tracer.layout.page_size);
 	detach(&ktally_this_thread);
-	LIST_FOREACH(thread, &tracer.threads, node)
+	ktally_queue_for_each(thread, &tracer.threads)
 		blank(thread->shared, tracer.layout.ring_map_size);
 	ktally_provider_unlock();
 }
@@ -166,7 +166,7 @@ static void connect_tracer(void)
 	__atomic_store_n(&tracer.generation, ++tracer.last_generation, __ATOMIC_RELAXED);
 	__atomic_store_n(&ktally_listening, tracer.page ? tracer.page : &no, __ATOMIC_RELEASE);
 	/* Their rings will not hear of new names. At worst this misses, and they move later. */
-	LIST_FOREACH(thread, &tracer.threads, node)
+	ktally_queue_for_each(thread, &tracer.threads)
 		ktally_slow_down(thread);
 }
 
@@ -192,7 +192,7 @@ static void attach(struct ktally_span *thread)
 	thread->shared->lost = thread->lost_ringless;
 	thread->lost_ringless = 0;
 	ktally_slow_down(thread);
-	LIST_INSERT_HEAD(&tracer.threads, thread, node);
+	ktally_queue_append(&tracer.threads, &thread->link, thread);
 }
 
 /* Return whether the thread has a ring. It gets one once someone listens. */

@@ -46,8 +46,6 @@ struct ktally_decoder *ktally_decoder_new(void)
 	struct ktally_decoder *decoder = calloc(1, sizeof(*decoder));
 
 	if (decoder) {
-		TAILQ_INIT(&decoder->live_threads);
-		TAILQ_INIT(&decoder->begun_jobs);
 		decoder->unnamed = ktally_names_intern(decoder, "", 0, unnamed, sizeof(unnamed),
 						       false);
 		if (decoder->unnamed)

@@ -3,10 +3,9 @@
 #ifndef KTALLY_LIB_ANALYSIS_DECODER_H
 #define KTALLY_LIB_ANALYSIS_DECODER_H
 
-#include <sys/queue.h>
-
 #include <ktally/decoder.h>
 
+#include "../queue.h"
 #include "../request.h"
 #include "map.h"
 
@@ -18,9 +17,6 @@ struct listening {
 	const struct ktally_listener *listener;
 	void *context;
 };
-
-TAILQ_HEAD(thread_list, decoded_thread);
-TAILQ_HEAD(job_list, begun_job);
 
 struct ktally_decoder {
 	struct listening listeners[MAX_LISTENERS + 1];	/* closed by an empty one */
@@ -34,10 +30,10 @@ struct ktally_decoder {
 	struct ktally_name_info *unnamed;
 
 	struct ktally_map threads;	/* by process and thread */
-	struct thread_list live_threads;
+	struct ktally_queue live_threads;
 
 	struct ktally_map jobs;		/* by backend and serial */
-	struct job_list begun_jobs;
+	struct ktally_queue begun_jobs;
 };
 
 /* The public parts come first. Each analysis has a field, which saves it a look-up. */
@@ -71,7 +67,7 @@ struct decoded_thread {
 	unsigned int nr_operands;
 	struct ktally_map armnn_repeats;
 
-	TAILQ_ENTRY(decoded_thread) link;
+	struct ktally_link link;
 };
 
 #define NOTIFY(decoder, hook, ...) do {							\

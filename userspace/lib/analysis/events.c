@@ -244,7 +244,7 @@ static struct decoded_thread *thread_of(struct ktally_decoder *decoder,
 	thread->info.thread = record->thread;
 	thread->info.pid = record->pid;
 	thread->info.tid = record->tid;
-	TAILQ_INSERT_TAIL(&decoder->live_threads, thread, link);
+	ktally_queue_append(&decoder->live_threads, &thread->link, thread);
 	NOTIFY(decoder, thread_begin, &thread->info);
 	return thread;
 }
@@ -262,7 +262,7 @@ static void end_thread(struct ktally_decoder *decoder, struct decoded_thread *th
 		free(span->info.jobs);
 		free(span);
 	}
-	TAILQ_REMOVE(&decoder->live_threads, thread, link);
+	ktally_queue_remove(&decoder->live_threads, &thread->link);
 	ktally_map_remove(&decoder->threads, thread->info.process, thread->info.thread);
 	ktally_map_free_all(&thread->armnn_repeats);
 	free(thread);
@@ -293,8 +293,8 @@ void ktally_events_finish(struct ktally_decoder *decoder)
 {
 	struct decoded_thread *thread, *next;
 
-	for (thread = TAILQ_FIRST(&decoder->live_threads); thread; thread = next) {
-		next = TAILQ_NEXT(thread, link);
+	for (thread = ktally_queue_first(&decoder->live_threads); thread; thread = next) {
+		next = ktally_queue_next(&thread->link);
 		end_thread(decoder, thread, decoder->latest);
 	}
 }

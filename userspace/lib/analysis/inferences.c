@@ -10,7 +10,7 @@ struct inference {
 	struct ktally_inference_row *last_row;
 	size_t nr_open;
 
-	TAILQ_ENTRY(inference) link;	/* while no span is open */
+	struct ktally_link link;	/* while no span is open */
 };
 
 struct ktally_inferences {
@@ -20,7 +20,7 @@ struct ktally_inferences {
 	struct ktally_map by_tag;	/* and process */
 	struct ktally_map rows;		/* by inference and name */
 
-	TAILQ_HEAD(, inference) idle;	/* the longest idle first */
+	struct ktally_queue idle;	/* the longest idle first */
 };
 
 static void release(struct ktally_inferences *all, struct inference *inference)
@@ -34,16 +34,16 @@ static void release(struct ktally_inferences *all, struct inference *inference)
 		free((void *)row);
 	}
 	ktally_map_remove(&all->by_tag, inference->info.process, inference->info.tag);
-	TAILQ_REMOVE(&all->idle, inference, link);
+	ktally_queue_remove(&all->idle, &inference->link);
 	free(inference);
 }
 
 static void release_down_to(struct ktally_inferences *all, size_t nr_rows)
 {
-	struct inference *oldest = TAILQ_FIRST(&all->idle), *next;
+	struct inference *oldest = ktally_queue_first(&all->idle), *next;
 
 	for (; oldest && all->rows.used > nr_rows; oldest = next) {
-		next = TAILQ_NEXT(oldest, link);
+		next = ktally_queue_next(&oldest->link);
 		release(all, oldest);
 	}
 }
@@ -74,7 +74,7 @@ static struct inference *open_inference(struct ktally_inferences *all,
 						     span->tag);
 
 	if (inference && !inference->nr_open)
-		TAILQ_REMOVE(&all->idle, inference, link);
+		ktally_queue_remove(&all->idle, &inference->link);
 	inference = inference ?: add_inference(all, span);
 	if (!inference)
 		return NULL;
@@ -117,7 +117,7 @@ static void on_span_end(void *context, struct ktally_span_info *span)
 	inference->info.end = later(inference->info.end, span->end);
 	inference->info.cut |= span->cut;
 	if (!--inference->nr_open)
-		TAILQ_INSERT_TAIL(&all->idle, inference, link);
+		ktally_queue_append(&all->idle, &inference->link, inference);
 }
 
 static void on_finish(void *context)
@@ -138,7 +138,6 @@ struct ktally_inferences *ktally_inferences_new(struct ktally_decoder *decoder,
 	all->decoder = decoder;
 	all->visit = visit;
 	all->context = context;
-	TAILQ_INIT(&all->idle);
 	return all;
 }
 

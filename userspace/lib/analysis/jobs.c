@@ -9,7 +9,7 @@
 #define MAX_BEGUN_JOBS 16384
 
 struct begun_job {
-	TAILQ_ENTRY(begun_job) link;
+	struct ktally_link link;
 	uint64_t lost_before;
 	struct ktally_record_job *record;
 };
@@ -52,7 +52,7 @@ static void announce(struct ktally_decoder *decoder, const struct ktally_record_
 static void forget(struct ktally_decoder *decoder, struct begun_job *begun)
 {
 	ktally_map_remove(&decoder->jobs, scope_of(begun->record), begun->record->serial);
-	TAILQ_REMOVE(&decoder->begun_jobs, begun, link);
+	ktally_queue_remove(&decoder->begun_jobs, &begun->link);
 	free(begun);
 }
 
@@ -78,7 +78,7 @@ static void take_begin(struct ktally_decoder *decoder, const struct ktally_recor
 		return;
 	begun->lost_before = decoder->lost_jobs;
 	begun->record = memcpy(begun + 1, record, size);
-	TAILQ_INSERT_TAIL(&decoder->begun_jobs, begun, link);
+	ktally_queue_append(&decoder->begun_jobs, &begun->link, begun);
 }
 
 /* The selection may have changed in between, so values are matched by id. */
@@ -113,7 +113,7 @@ void ktally_jobs_take(struct ktally_decoder *decoder, const struct ktally_record
 
 	if (!(record->head.flags & KTALLY_JOB_END)) {
 		if (!begun && decoder->jobs.used == MAX_BEGUN_JOBS)
-			begun = TAILQ_FIRST(&decoder->begun_jobs);
+			begun = ktally_queue_first(&decoder->begun_jobs);
 		if (begun)
 			cut_short(decoder, begun, false);
 		take_begin(decoder, record);
@@ -130,8 +130,8 @@ void ktally_jobs_finish(struct ktally_decoder *decoder)
 {
 	struct begun_job *begun, *next;
 
-	for (begun = TAILQ_FIRST(&decoder->begun_jobs); begun; begun = next) {
-		next = TAILQ_NEXT(begun, link);
+	for (begun = ktally_queue_first(&decoder->begun_jobs); begun; begun = next) {
+		next = ktally_queue_next(&begun->link);
 		cut_short(decoder, begun, begun->lost_before == decoder->lost_jobs);
 	}
 }
