@@ -47,6 +47,7 @@ include scripts/make/cli.mk
 include scripts/make/modules.mk
 include scripts/make/selftests.mk
 include scripts/make/guide.mk
+include scripts/make/plugin.mk
 include scripts/make/lint.mk
 include scripts/make/install.mk
 include scripts/make/fuzz.mk

@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # Userspace under the sanitizers: the selftests, and the fuzzers.
 
-include scripts/make/plugin.mk
-
 .PHONY: test-sanitize coverage
 test-sanitize:
 	@selftests/sanitize $(TESTS)
