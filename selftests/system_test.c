@@ -204,9 +204,12 @@ TEST_F(system, time_offline_is_not_busy)
 TEST_F(system, interrupts_agree)
 {
 	struct bracket interrupts = { .before = proc_interrupts() };
+	struct ktally_info info;
 
+	/* musl's sysconf() counts only the CPUs that this test may run on. */
+	ASSERT_EQ(0, ktally_get_info(self->fd, &info));
 	await_poll(self->fd);
-	for (int cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++)
+	for (int cpu = 0; cpu < (int)info.nr_cpus; cpu++)
 		interrupts.reading += total_of(self->fd, numbered("system.interrupts.core", cpu));
 	interrupts.after = proc_interrupts();
 	EXPECT_GT(interrupts.before, 0);
