@@ -161,6 +161,7 @@ int ktally_capture_start(struct ktally_capture *capture, char *why)
 		return err;
 	ktally_tracers_before_start(capture);
 	now = ktime_get_ns();
+	capture->started_at = now;
 	ktally_stream_start(&capture->stream, now, period_ns);
 	begin_columns(capture, now);
 	ktally_sample_first_values(&capture->selection);

@@ -12,6 +12,7 @@ struct ktally_capture {
 	struct ktally_selection selection;
 	struct ktally_stream stream;
 	enum ktally_capture_state state;	/* poll() reads it without the lock */
+	u64 started_at;
 	struct list_head node;			/* in ktally_captures */
 	struct list_head running;		/* among the running ones, under RCU */
 	bool was_fed;				/* backends may be at it until ... */

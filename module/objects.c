@@ -172,18 +172,43 @@ static bool send_batch(struct ktally_tracer *tracer, struct ktally_capture *capt
 	return false;
 }
 
-/* One step in sending the objects before @until. Return true if a capture can take more. */
-bool ktally_objects_send_some(struct ktally_tracer *tracer, u32 until)
+/*
+ * One step in sending the objects before @until, which the caller began @since. Return true
+ * if a capture can take more. Later captures wait, or a row of them would keep it going.
+ */
+bool ktally_objects_send_some(struct ktally_tracer *tracer, u32 until, u64 since)
 {
 	struct ktally_capture *capture;
 	bool more = false;
 
 	lockdep_assert_held(&ktally_lock);
 	ktally_for_each_running(capture)
-		if (ktally_capture_traces(capture, tracer) &&
+		if (capture->started_at <= since && ktally_capture_traces(capture, tracer) &&
 		    !ktally_objects_are_known(tracer, capture, until))
 			more |= send_batch(tracer, capture, until);
 	return more;
+}
+
+/* @capture will get no more of the objects before @until. */
+void ktally_objects_count_unsent(struct ktally_tracer *tracer, struct ktally_capture *capture,
+				 u32 until)
+{
+	if (ktally_capture_traces(capture, tracer) &&
+	    !ktally_objects_are_known(tracer, capture, until))
+		ktally_stream_lose(&capture->stream, &capture->stream.loss.left_out, 1);
+}
+
+/* Some of the objects before @until are about to go. Flight recorders do not get them here. */
+void ktally_objects_send_parting(struct ktally_tracer *tracer, u32 until, struct ktally_pace *pace)
+{
+	struct ktally_capture *capture;
+	u64 since = ktime_get_ns();
+
+	while (ktally_objects_send_some(tracer, until, since))
+		ktally_pace(pace);
+	ktally_for_each_running(capture)
+		if (capture->started_at <= since)
+			ktally_objects_count_unsent(tracer, capture, until);
 }
 
 void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner)
@@ -193,10 +218,8 @@ void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner)
 	struct object *object;
 	unsigned long index;
 
-	/* Those listening now get it first, except a flight recorder. */
 	ktally_pace_begin(&pace, KTALLY_CALLER);
-	while (ktally_objects_send_some(tracer, until))
-		ktally_pace(&pace);
+	ktally_objects_send_parting(tracer, until, &pace);
 	xa_for_each(&tracer->objects, index, object) {
 		if (index >= until)
 			break;

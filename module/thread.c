@@ -201,14 +201,15 @@ static void pass_on_run(struct thread *thread, u32 count, u32 objects, u16 flags
 static bool drain(struct thread *thread, struct ktally_pace *pace)
 {
 	u32 id = thread->id, waiting = look(thread), objects = thread->tracer->next_object;
-	u64 goal = thread->position + waiting;
+	u64 goal = thread->position + waiting, since;
 
 	if (!waiting)
 		return ktally_pace(pace);
+	since = ktime_get_ns();
 	note_names(thread);
 	thread->clock = ktally_clock_now();
 	do {
-		if (!ktally_objects_send_some(thread->tracer, objects))
+		if (!ktally_objects_send_some(thread->tracer, objects, since))
 			pass_on_run(thread, goal - thread->position, objects, 0);
 		if (!ktally_pace(pace))
 			return false;

@@ -45,10 +45,11 @@ void ktally_tracers_update(void)
 static void send_objects(struct ktally_tracer *tracer, struct ktally_pace *pace)
 {
 	u32 id = tracer->id, until = tracer->next_object;
+	u64 since = ktime_get_ns();
 	bool more;
 
 	do {
-		more = ktally_objects_send_some(tracer, until);
+		more = ktally_objects_send_some(tracer, until, since);
 		ktally_pace(pace);
 	} while (more && xa_load(&tracers, id));
 }
@@ -101,8 +102,12 @@ void ktally_tracers_before_stop(struct ktally_capture *capture)
 	struct ktally_tracer *tracer;
 	unsigned long id;
 
-	xa_for_each(&tracers, id, tracer)
+	xa_for_each(&tracers, id, tracer) {
 		ktally_objects_send_last(tracer, capture);
+		/* With room, what it lacks was declared after the call to stop. */
+		if (ktally_stream_is_crowded(&capture->stream))
+			ktally_objects_count_unsent(tracer, capture, tracer->next_object);
+	}
 }
 
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why)
@@ -151,23 +156,24 @@ struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
 	return tracer;
 }
 
-static bool serve_a_flight_recorder(struct ktally_tracer *tracer)
+static bool serve_a_flight_recorder(struct ktally_tracer *tracer, u64 since)
 {
 	struct ktally_capture *capture;
 
 	ktally_for_each_running(capture)
-		if (ktally_objects_send_last(tracer, capture))
+		if (capture->started_at <= since && ktally_objects_send_last(tracer, capture))
 			return true;
 	return false;
 }
 
 void ktally_tracer_destroy(struct ktally_tracer *tracer)
 {
+	u64 since = ktime_get_ns();
 	struct ktally_pace pace;
 
 	ktally_pace_begin(&pace, KTALLY_CALLER);
-	while (ktally_objects_send_some(tracer, tracer->next_object) ||
-	       serve_a_flight_recorder(tracer))
+	ktally_objects_send_parting(tracer, tracer->next_object, &pace);
+	while (serve_a_flight_recorder(tracer, since))
 		ktally_pace(&pace);
 	xa_erase(&tracers, tracer->id);
 	nr_tracers--;

@@ -60,11 +60,14 @@ void ktally_drainer_put(struct ktally_drainer *drainer);
 void ktally_drainer_listen(struct ktally_drainer *drainer, bool listening);
 void ktally_drainer_wake(struct ktally_drainer *drainer);
 
-/* objects.c. Declaring takes the lock, forgetting has a pace, and freeing needs no lock. */
+/* objects.c. Declaring takes the lock, the next two have a pace, and freeing needs no lock. */
 int ktally_objects_declare(struct ktally_tracer *tracer, const void __user *record, u64 owner,
 			   char *why);
 void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner);
-bool ktally_objects_send_some(struct ktally_tracer *tracer, u32 until);
+void ktally_objects_send_parting(struct ktally_tracer *tracer, u32 until, struct ktally_pace *pace);
+bool ktally_objects_send_some(struct ktally_tracer *tracer, u32 until, u64 since);
+void ktally_objects_count_unsent(struct ktally_tracer *tracer, struct ktally_capture *capture,
+				 u32 until);
 bool ktally_objects_are_known(const struct ktally_tracer *tracer,
 			      const struct ktally_capture *capture, u32 until);
 bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_capture *capture);

@@ -146,6 +146,20 @@ TEST(what_is_forgotten_in_mid_capture_still_reaches_it)
 	EXPECT_STREQ("entity 1; D 1 2 0; E 2 1 0; ", timeline_of(&plain, KTALLY_RECORD_OBJECT));
 }
 
+TEST(what_is_forgotten_before_there_is_room_for_it_is_counted)
+{
+	struct recording stalled;
+	uint64_t network;
+
+	start(&stalled, open_fresh(), "none.*", HOUR,
+	      OPTIONS(.flags = KTALLY_CAPTURE_SPANS, .ring_size = 1));
+	network = ktally_network_load();
+	for (int i = 0; i < 500; i++)
+		ktally_network_layer(network, "layer");
+	ktally_network_unload(network);
+	EXPECT_EQ(1, status_of(&stalled).loss.left_out);
+}
+
 TEST(a_large_timeline_does_not_push_the_spans_out_of_a_flight_recorder)
 {
 	uint64_t network = ktally_network_load();
