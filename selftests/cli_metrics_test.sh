@@ -70,6 +70,15 @@ ktally_u_slip{key="u.slip"} 5
 ktally_u_third_seconds{key="u.third"} 0.00000033333333333333333333' 'u.*'
 }
 
+test_a_word_that_only_looks_like_a_unit_stays() {
+	counter 1 u 'Latency min' --gauge --units ms
+	counter 2 u 'Second stage' --gauge --units ms
+	counter 3 u 'Uptime min' --gauge --units minutes
+	gives 'ktally_u_latency_min_seconds{key="u.latency_min"} 0.001
+ktally_u_second_stage_seconds{key="u.second_stage"} 0.002
+ktally_u_uptime_seconds{key="u.uptime_min"} 180' 'u.*'
+}
+
 test_awkward_keys_give_distinct_and_stable_series() {
 	define_awkward_counters
 	gives 'ktally_odd_cyclecounterms_total{key="odd.cycle_counter_ms"} 6

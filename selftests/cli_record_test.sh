@@ -325,9 +325,9 @@ test_closed_pipe() {
 }
 
 # Usage: record_into_a_stalled_pipe ARGUMENT...
-# The definitions alone overfill the pipe. Its first byte is left in the file run.
+# The definitions alone overfill the pipe's 16 pages. Its first byte is left in the file run.
 record_into_a_stalled_pipe() {
-	ktally define test Filler --cores 1024 --description "$(printf %2000s x)"
+	ktally define test Filler --cores 1024 --description "$(printf "%0$(($(getconf PAGESIZE) / 64))d" 0)"
 	rm -f pipe
 	mkfifo pipe
 	# Opening only one end would wait for the other.

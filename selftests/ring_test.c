@@ -71,12 +71,14 @@ TEST(a_reader_that_catches_up_is_told_of_the_gap_and_goes_on)
 {
 	int fd = open_fresh();
 	struct recording capture;
+	uint64_t goal;
 
 	register_wide();
 	start(&capture, fd, "test.*", MS, SMALLEST);
 	await_overflow(&capture);
 	count_in_child("late", 7);
-	while (capture.samples < 100) {
+	goal = status_of(&capture).samples + 100;
+	while (capture.samples < goal) {
 		is_readable(capture.fd, -1);
 		drain(&capture);
 	}

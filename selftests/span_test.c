@@ -404,12 +404,13 @@ TEST(another_user_hears_nothing)
 
 TEST(a_flight_recorder_names_what_it_kept)
 {
+	const unsigned int capture_size = getpagesize() > 16 << 10 ? getpagesize() : 16 << 10;
 	struct recording capture;
 	pid_t child;
 
 	start(&capture, open_fresh(), "none.*", HOUR,
 	      OPTIONS(.flags = KTALLY_CAPTURE_SPANS | KTALLY_CAPTURE_FLIGHT,
-		      .ring_size = 16 << 10));
+		      .ring_size = capture_size));
 	child = must_fork();
 	if (!child) {
 		for (int i = 0; i < 3000; i++)
@@ -419,8 +420,9 @@ TEST(a_flight_recorder_names_what_it_kept)
 	ASSERT_EQ(0, reap(child));
 	ktally_instant("app", "last");
 	finish(&capture);
-	EXPECT_GT(census_of(&capture).of_type[KTALLY_EVENT_BEGIN], 200);
-	EXPECT_LT(census_of(&capture).of_type[KTALLY_EVENT_BEGIN], 600);
+	/* A span takes 32 bytes, and a ring at least a page. */
+	EXPECT_GT(census_of(&capture).of_type[KTALLY_EVENT_BEGIN], capture_size / 80);
+	EXPECT_LT(census_of(&capture).of_type[KTALLY_EVENT_BEGIN], capture_size / 32);
 	EXPECT_NE(NULL, strstr(story_of(&capture), "0(app:one 0) 0!app:last "));
 }
 

@@ -72,6 +72,7 @@ $(call both,lib):
 
 # The pages come from the help texts in the source, since a cross-built command cannot be run.
 MANUAL = '$(DESTDIR)$(MANDIR)/man1'
+MANUAL_PAGES = ktally.1 $(shell sed -n 's/^\t\.name = "\(.*\)",$$/ktally-\1.1/p' userspace/cli/commands/*.c)
 write_manual = umask 022 && mkdir -p $(MANUAL) && \
 	awk -v folder=$(MANUAL) -v version=$(KTALLY_VERSION) -f packaging/man/pages.awk \
 	debian/changelog $(sort $(wildcard userspace/cli/commands/*.c)) packaging/man/ktally.1.in
@@ -82,7 +83,7 @@ install-cli: cli
 $(call both,cli):
 	$(announce)
 	$(Q)$(call files,$(BINDIR),$(CLI),755)
-	$(Q)$(call either,$(write_manual),rm -f $(MANUAL)/ktally.1 $(MANUAL)/ktally-*.1)
+	$(Q)$(call either,$(write_manual),rm -f $(addprefix $(MANUAL)/,$(MANUAL_PAGES)))
 	$(Q)$(call edited,$(DATADIR)/bash-completion/completions/ktally,packaging/completion.sh)
 	$(Q)$(call edited,$(UNITDIR)/$(notdir $(UNIT)),$(UNIT),s|/usr/bin/ktally|$(BINDIR)/ktally|)
 	$(Q)$(call files,$(DATADIR)/doc/ktally,$(wildcard docs/*.*))
@@ -137,6 +138,8 @@ uninstall-modules:
 DKMS_TREE = $(DKMSDIR)/ktally-$(KTALLY_VERSION)
 $(call both,dkms):
 	$(announce)
+	$(Q)test ! -e '$(DESTDIR)$(DKMS_TREE)/Makefile' || \
+		{ echo "$(DKMS_TREE) is a checkout of yours; move it, or set DKMSDIR." >&2; exit 1; }
 	$(Q)$(call edited,$(DKMS_TREE)/dkms.conf,packaging/dkms/dkms.conf.in)
 	$(Q)$(call files,$(DKMS_TREE),packaging/dkms/keep-symbols,755)
 	$(Q)$(call either,cp -R Kbuild include module,rm -rf) '$(DESTDIR)$(DKMS_TREE)'

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "allocate.h"
@@ -61,6 +62,11 @@ static char *read_or_die(struct patterns *patterns, bool need_keys)
 /* The collector would go on serving old values as new ones. The counts are safe in the module. */
 static bool withdraw(const char *path)
 {
+	struct stat status;
+
+	/* Someone has put something else in its place. */
+	if (!lstat(path, &status) && !S_ISREG(status.st_mode))
+		return true;
 	if (!unlink(path) || errno == ENOENT)
 		return true;
 	complain_once("cannot remove %s, which is out of date: %m", path);

@@ -79,12 +79,18 @@ static void drop_device(char *key, const char *device)
 /* The "ms" of "latency_ms" would be untrue of a value in seconds. */
 static bool repeats_unit(const char *word, const char *units, const struct base_unit *unit)
 {
-	const char *named;
+	struct base_unit named = base_unit_of(word);
 
 	if (!unit->name)
 		return false;
-	named = base_unit_of(word).name;
-	return !strcasecmp(word, units) || (named && !strcmp(named, unit->name));
+	if (!strcasecmp(word, units))
+		return true;
+	if (!named.name || strcmp(named.name, unit->name))
+		return false;
+	/* Beside another unit, "min", "day" and "second" are more likely plain words. */
+	if (!strcmp(named.name, "seconds") && (named.factor > 1 || !strcmp(word, "second")))
+		return named.factor == unit->factor && named.divisor == unit->divisor;
+	return true;
 }
 
 char *metric_name(const struct ktally_entry *entry, const struct base_unit *unit)
