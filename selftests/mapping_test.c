@@ -259,6 +259,9 @@ TEST_F(mapping, a_moved_remnant_keeps_its_page_and_its_charge)
 	usage = read_file(DEBUGFS "quotas");
 	EXPECT_NE(NULL, strstr(usage, numbered("", ALICE)));
 	free(usage);
+	/* With large pages the mark is a count, which would stay in the user's name. */
+	if (mark)
+		*moved = 0;
 	ASSERT_EQ(0, munmap(moved, PAGE));
 	EXPECT_TRUE(quotas_are_unused());
 }

@@ -23,6 +23,8 @@ TEST(stamps_are_within_2us_of_the_clock_and_never_fall)
 	int fd = open_fresh(), round = 0, tight = 0;
 	int64_t worst = 0;
 
+	if (sizeof(long) == 4)
+		SKIP(return, "a 32-bit program stamps with the clock itself");
 	ASSERT_EQ(0, syscall(SYS_ioctl, fd, KTALLY_IOC_TRACE, &layout));
 	ASSERT_EQ(1, layout.cycles);
 	start_tracing(&capture, fd, 0);

@@ -308,7 +308,8 @@ TEST(pids_and_times_are_the_readers_own)
 	struct recording capture;
 	pid_t child;
 
-	SKIP_WITHOUT_TIME_NAMESPACES();
+	if (!has_time_namespaces())
+		SKIP(return, "this kernel has no time namespaces");
 	start_tracing(&capture, open_fresh(), 0);
 	ASSERT_EQ(0, unshare(CLONE_NEWPID | CLONE_NEWTIME));
 	ASSERT_GT(dprintf(open("/proc/self/timens_offsets", O_WRONLY), "monotonic 3600 0"), 0);

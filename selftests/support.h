@@ -37,11 +37,11 @@
 		err(1, "%s:%d: %s (%s)", __FILE__, __LINE__, #condition, ktally_error());	\
 } while (0)
 
-/* For a test's own body. 32-bit Arm has none. */
-#define SKIP_WITHOUT_TIME_NAMESPACES() do {				\
-	if (access("/proc/self/ns/time", F_OK))				\
-		SKIP(return, "this kernel has no time namespaces");	\
-} while (0)
+/* 32-bit Arm has none. */
+static inline bool has_time_namespaces(void)
+{
+	return !access("/proc/self/ns/time", F_OK);
+}
 
 /* The last call failed with this errno, for a reason that holds these words. */
 static inline bool failed_with(int error, const char *words)

@@ -414,7 +414,8 @@ TEST(a_container_with_only_the_node_has_the_right_pids_and_times_for_each_reader
 	uint64_t before = now_ns();
 	pid_t container;
 
-	SKIP_WITHOUT_TIME_NAMESPACES();
+	if (!has_time_namespaces())
+		SKIP(return, "this kernel has no time namespaces");
 	count_in_child("work", 100);
 	start_tracing(&capture, fd, 0);
 	container = must_fork();

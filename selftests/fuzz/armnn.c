@@ -144,7 +144,8 @@ static void check_capture(void)
 	reader = ktally_reader_from_file(result.fd);
 	REQUIRE(reader);
 	while ((more = ktally_reader_next(reader, &record)) > 0)
-		REQUIRE(record->type != KTALLY_RECORD_COUNTER || !ktally_entry_decode(record, &entry));
+		REQUIRE(record->type != KTALLY_RECORD_COUNTER ||
+			!ktally_entry_decode(record, &entry));
 	REQUIRE(!more);
 	ktally_reader_free(reader);
 }

@@ -29,13 +29,7 @@ const struct framing_rules framing_rules = {
 	.align = KTALLY_RECORD_ALIGN,
 };
 
-/* The coverage counters, as fuzz.mk names them. A child's must get back to libFuzzer. */
-extern uint8_t counters[], counters_end[];
-
 /* The linker puts this around the reader, in whose buffer a read past a record would go unseen. */
-int __real_ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record);
-int __wrap_ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record);
-
 int __wrap_ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record)
 {
 	int more = __real_ktally_reader_next(reader, record);

@@ -7,9 +7,6 @@
 
 #define MAX_FRAMES 1024
 
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed);
-
 struct mutation {
 	uint8_t *data;
 	size_t size;
@@ -78,7 +75,9 @@ static size_t change_frame(struct mutation *mutation, uint8_t *frame, size_t siz
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed)
 {
-	struct mutation mutation = { .data = data, .size = size, .max_size = max_size, .seed = seed };
+	struct mutation mutation = {
+		.data = data, .size = size, .max_size = max_size, .seed = seed
+	};
 	size_t chosen, start, frame_size;
 	uint8_t *frame;
 

@@ -128,8 +128,9 @@ static bool is_back(struct kernel_memory start, struct kernel_memory now)
  */
 static void pin_perf_hooks(void)
 {
-	open_event((struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
-					     .config = PERF_COUNT_SW_DUMMY }, 0, ANY_CPU, NO_GROUP);
+	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
+
+	open_event(attr, 0, ANY_CPU, NO_GROUP);
 }
 
 SLOW_TEST(totals_are_exact)

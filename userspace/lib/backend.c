@@ -47,10 +47,8 @@ static void close_if_ours(struct ktally_backend *backend)
 /* A child that kept the descriptor would keep the backend alive, and mute, after its parent. */
 static void close_all_in_child(void)
 {
-	struct ktally_backend *backend;
-
-	ktally_queue_for_each(backend, &backends)
-		close_if_ours(backend);
+	for (struct ktally_link *link = backends.first; link; link = link->next)
+		close_if_ours(link->item);
 }
 
 __attribute__((constructor(102))) static void prepare_for_fork(void)

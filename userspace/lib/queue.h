@@ -38,7 +38,4 @@ static inline void *ktally_queue_next(const struct ktally_link *link)
 	return link->next ? link->next->item : NULL;
 }
 
-#define ktally_queue_for_each(item, queue) \
-	for ((item) = ktally_queue_first(queue); (item); (item) = ktally_queue_next(&(item)->link))
-
 #endif

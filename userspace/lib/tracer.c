@@ -112,7 +112,8 @@ __attribute__((destructor(KTALLY_UNLOAD_TRACER))) static void stop_on_unload(voi
 	if (tracer.page)
 		blank(tracer.page, tracer.layout.page_size);
 	detach(&ktally_this_thread);
-	ktally_queue_for_each(thread, &tracer.threads)
+	for (thread = ktally_queue_first(&tracer.threads); thread;
+	     thread = ktally_queue_next(&thread->link))
 		blank(thread->shared, tracer.layout.ring_map_size);
 	ktally_provider_unlock();
 }
@@ -166,7 +167,8 @@ static void connect_tracer(void)
 	__atomic_store_n(&tracer.generation, ++tracer.last_generation, __ATOMIC_RELAXED);
 	__atomic_store_n(&ktally_listening, tracer.page ? tracer.page : &no, __ATOMIC_RELEASE);
 	/* Their rings will not hear of new names. At worst this misses, and they move later. */
-	ktally_queue_for_each(thread, &tracer.threads)
+	for (thread = ktally_queue_first(&tracer.threads); thread;
+	     thread = ktally_queue_next(&thread->link))
 		ktally_slow_down(thread);
 }
 
