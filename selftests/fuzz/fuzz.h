@@ -19,10 +19,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 /* The coverage counters, as fuzz.mk names them. A child's must get back to libFuzzer. */
 extern uint8_t counters[], counters_end[];
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl*): the linker's names */
+/* For the linker's --wrap. */
 int __real_ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record);
 int __wrap_ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl*) */
 
 #define REQUIRE(condition) do {								\
 	if (!(condition)) {								\
