@@ -42,11 +42,11 @@ static struct usage everyone;		/* but root */
 static DEFINE_XARRAY(users);	/* struct usage by uid, while any of it is not zero */
 
 /* A 32-bit kernel has far fewer addresses to map rings at than RAM, and maps each twice. */
-static unsigned long usable_ram_kib(void)
+static unsigned long ram_kib_for(enum ktally_resource resource)
 {
 	unsigned long kib = totalram_pages() << (PAGE_SHIFT - 10);
 
-	if (IS_ENABLED(CONFIG_64BIT))
+	if (IS_ENABLED(CONFIG_64BIT) || resource == KTALLY_QUOTA_OBJECT_KIB)
 		return kib;
 	return min_t(unsigned long, kib, (VMALLOC_END - VMALLOC_START) / SZ_2K);
 }
@@ -56,7 +56,7 @@ static struct limit limit_of(enum ktally_resource resource)
 	struct limit limit = limits[resource];
 
 	if (limit.ram_divisor_total) {
-		unsigned long ram_kib = usable_ram_kib();
+		unsigned long ram_kib = ram_kib_for(resource);
 
 		limit.per_user = min_t(unsigned long, limit.per_user,
 				       ram_kib / limit.ram_divisor_per_user);
