@@ -148,9 +148,8 @@ CALL(define, ktally_define(session, &wide, NULL))
 CALL(define_group, ktally_define_group(session, KTALLY_GROUP_DEVICE, "unit", 4))
 CALL(lookup, ASK(session, LOOKUP, ktally_lookup, .key = ADDRESS("test.unit.wide.core1"),
 		 .record = ADDRESS(buffer)))
-CALL(refusal,
-     ASK(session, LOOKUP, ktally_lookup, .req.why = ADDRESS(why), .id = -1) &&
-     errno != ENOENT ? -1 : 0)
+#define LOOK_UP_NOTHING ASK(session, LOOKUP, ktally_lookup, .req.why = ADDRESS(why), .id = -1)
+CALL(refusal, LOOK_UP_NOTHING && errno != ENOENT ? -1 : 0)
 CALL(list, LIST(session, LIST))
 CALL(list_groups, LIST(session, LIST_GROUPS))
 CALL(list_providers, LIST(session, LIST_PROVIDERS))
