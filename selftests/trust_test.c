@@ -331,6 +331,9 @@ TEST_F_TIMEOUT(cgroup, pays_for_the_copy_of_a_request, 120)
 	static struct ktally_backend_entry rows[1280];
 	static char text[4096];
 
+	/* That file came just after memory.high began to act within a system call. */
+	if (access(CGROUP "/memory.peak", F_OK))
+		SKIP(return, "this kernel's cgroups do not show a charge that ends with the call");
 	memset(text, 'x', sizeof(text) - 1);
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
 		rows[i].define = *REQUEST(ktally_define, .name = ADDRESS(text),

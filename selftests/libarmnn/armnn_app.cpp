@@ -9,6 +9,8 @@
 #include <fstream>
 #include <string>
 
+#include <sched.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -53,6 +55,7 @@ bool run(long inferences, const armnn::IRuntime::CreationOptions &options, const
 	const auto runtime = armnn::IRuntime::Create(options);
 	float in[4] = { 1, 2, 3, 4 }, out[4];
 	armnn::NetworkId id = 0;
+	const sched_param ordinary{};
 
 	// Nothing else puts a server's "timeline on" before the first inference.
 	if (!options.m_ProfilingOptions.m_TimelineEnabled)
@@ -62,6 +65,7 @@ bool run(long inferences, const armnn::IRuntime::CreationOptions &options, const
 							       { armnn::Compute::CpuRef },
 							       runtime->GetDeviceSpec()));
 
+	sched_setscheduler(0, SCHED_OTHER, &ordinary);
 	setpriority(PRIO_PROCESS, gettid(), LOW_PRIORITY);
 	if (!pause.empty())
 		pause_at(pause);
@@ -81,6 +85,8 @@ try {
 	armnn::IRuntime::CreationOptions options;
 	std::string pause;
 
+	// Arm NN aborts if its sending thread waits for long, as it can for a page of the library.
+	mlockall(MCL_CURRENT);
 	options.m_ProfilingOptions.m_EnableProfiling = true;
 	for (int i = 2; i < argc; i++) {
 		const std::string word = argv[i], value = word.substr(word.find('=') + 1);

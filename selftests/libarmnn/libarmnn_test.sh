@@ -6,6 +6,7 @@
 . ./perf.sh
 
 # Emulated CPUs take long turns, and Arm NN aborts if its sending thread waits that long.
+# Under chrt it also goes before the inferences, whose thread leaves that class.
 taskset -p -c 0 $$ >/dev/null
 
 # Usage: has_inferences CAPTURE COUNT
@@ -17,7 +18,8 @@ has_inferences() {
 }
 
 test_capture_and_saved_stream_have_every_inference_and_layer() {
-	exits 0 ktally record -o run -- ktally armnn --timeline -- armnn_app 200 timeline save=saved
+	exits 0 ktally record -o run -- chrt -f 1 ktally armnn --timeline -- \
+		armnn_app 200 timeline save=saved
 	lacks err 'armnn_app|lost|terminate'
 	has_inferences run 200
 	exits 0 ktally import saved -o imported
@@ -29,7 +31,7 @@ test_perf_counts_every_inference() {
 }
 
 test_three_programs_sum_with_the_timeline_switched_on_for_them() {
-	exits 0 ktally record -o run -- ktally armnn --timeline -- \
+	exits 0 ktally record -o run -- chrt -f 1 ktally armnn --timeline -- \
 		sh -c 'armnn_app 200 & armnn_app 200 & armnn_app 200; wait'
 	lacks err 'armnn_app|lost|terminate'
 	has_inferences run 600
