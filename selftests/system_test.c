@@ -224,8 +224,10 @@ TEST_F(system, available_memory_agrees_as_it_falls)
 
 	for (int i = 0; i < 2; i++) {
 		await_poll(self->fd);
+		/* Memory can move between the two readings, so one pair may differ. */
+		AWAIT(llabs(total_of(self->fd, "system.memory_available") - proc_available()) <
+		      4 * MIB);
 		available[i] = total_of(self->fd, "system.memory_available");
-		EXPECT_LT(llabs(available[i] - proc_available()), 4 * MIB);
 		MUST(i || mmap(NULL, 128 * MIB, PROT_READ | PROT_WRITE,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED);
 	}
