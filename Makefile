@@ -7,7 +7,6 @@ Building:
   lib               libktally, static and shared
   cli               the ktally command; needs jansson, ncursesw and protobuf-c
   examples          the C example
-  bench             build the benchmarks and run each on this machine
   selftests         a folder of tests for a board, in INSTALL_PATH
   clean             remove build/
 
@@ -29,6 +28,8 @@ Checking (installs the Debian packages that are missing):
   test-packaging    make install with DESTDIR, and the packages with lintian
   test-install      every way to install, in a clean Debian; needs root
   demo              record Arm NN inferences in a guest and check the report
+  bench             time each path beside its peers; PARTS='a b' and PLACES='a b' pick some
+  bench-board       the same on this machine's own kernel; needs root and ktally.ko loaded
   lint              every linter; FILES='a.c b.h' narrows them
   lint-NAME         one of: $(LINTERS)
 
@@ -48,6 +49,7 @@ include scripts/make/modules.mk
 include scripts/make/selftests.mk
 include scripts/make/guide.mk
 include scripts/make/plugin.mk
+include scripts/make/bench.mk
 include scripts/make/lint.mk
 include scripts/make/install.mk
 include scripts/make/fuzz.mk

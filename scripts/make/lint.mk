@@ -6,17 +6,20 @@ LINT_TARGETS := $(addprefix lint-,$(LINTERS))
 
 .PHONY: lint $(LINT_TARGETS) user-objects module-objects
 
-lint $(LINT_TARGETS): export LINT_USER_FLAGS = $(USER_CPPFLAGS) $(CLI_CPPFLAGS) -Iselftests
+lint $(LINT_TARGETS): export LINT_USER_FLAGS = $(USER_CPPFLAGS) $(CLI_CPPFLAGS) -Iselftests \
+					      $(BENCH_CPPFLAGS)
 lint $(LINT_TARGETS): export LINT_WARNINGS = $(WARNINGS)
 lint $(LINT_TARGETS): export LINT_KERNEL_SOURCE = $(KERNEL_SOURCE)
 
+lint lint-werror lint-clang-tidy: | bench-peers
 lint: | $(KERNEL_SOURCE)
 	@scripts/lint '$(LINTERS)' $(FILES)
 
 $(LINT_TARGETS): lint-%: | $(KERNEL_SOURCE)
 	@scripts/lint $* $(FILES)
 
-user-objects: $(call objects,$(SOURCES))
+# Only the host's architecture has the peers' headers.
+user-objects: $(call objects,$(filter-out $(if $(NATIVE_GUEST),,$(PEER_FILES)),$(SOURCES)))
 
 module-objects: kbuild-tree
 	$(Q)$(MAKE) $(KBUILD_ARGUMENTS) $(SOURCES:.c=.o)

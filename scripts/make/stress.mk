@@ -14,9 +14,6 @@ $(STRESS_PROGRAMS): $(OUT)/%: $(OUT)/obj/%.o $(STATIC_LIB)
 .PHONY: stress-programs stress soak
 stress-programs: $(STRESS_PROGRAMS) $(OUT)/selftests/exercise_test
 
-# These count only on the command line, since other targets have defaults for the same names.
-given = $(if $(filter command line,$(origin $(1))),$($(1)))
-
 stress:
 	@SEED='$(call given,SEED)' selftests/stress/run $(call given,PARTS)
 

@@ -30,6 +30,9 @@ MODULE_OUT := $(OUT)
 ONLY_INSTALLING := $(if $(filter-out install install-% modules_install,$(or $(MAKECMDGOALS),all)),,yes)
 UNLESS_INSTALLING := $(if $(ONLY_INSTALLING),,FORCE)
 
+# A variable's value if it is from the command line: other targets have defaults for the same names.
+given = $(if $(filter command line,$(origin $(1))),$($(1)))
+
 # The recipe of a file that holds $STAMP, and so is only as new as the last change in that.
 stamp = @mkdir -p $(@D) && printf '%s\n' "$$STAMP" | cmp -s - $@ || printf '%s\n' "$$STAMP" >$@
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The library, the benchmarks and the examples, and what cli.mk shares with them.
+# The library and the examples, and what the other programs share with them.
 
 # include/uapi comes first, so that <linux/ktally.h> is the ABI.
 USER_CPPFLAGS = -Iinclude/uapi -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
@@ -8,7 +8,6 @@ USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wmissing-prototypes -Wstrict-prot
 
 LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c userspace/lib/*/*.c))
 CLI_SOURCES ?= $(sort $(shell find userspace -path 'userspace/cli/*.c'))
-BENCH_SOURCES := $(sort $(wildcard userspace/bench/*.c))
 EXAMPLE_SOURCES := $(sort $(wildcard userspace/examples/*.c))
 
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
@@ -19,22 +18,20 @@ VERSION_SCRIPT := userspace/lib/libktally.map
 STATIC_LIB := $(OUT)/lib/libktally.a
 SHARED_LIB := $(OUT)/lib/libktally.so
 CLI := $(if $(CLI_SOURCES),$(OUT)/bin/ktally)
-BENCHES := $(BENCH_SOURCES:userspace/%.c=$(OUT)/%)
 EXAMPLES := $(EXAMPLE_SOURCES:userspace/%.c=$(OUT)/%)
 ARMNN_EXAMPLE := $(OUT)/examples/armnn_inference
 
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
+CXX_LINK = $(CXX) $(USER_CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
+	   -MMD -MP -MF $(OUT)/obj/$(@F).d -pthread -o $@ $<
 USE_SHARED_LIB = -L$(OUT)/lib -lktally -Wl,-rpath,'$$ORIGIN/../lib'
 
-.PHONY: lib cli examples armnn-example bench
+.PHONY: lib cli examples armnn-example
 lib: $(STATIC_LIB) $(SHARED_LIB)
 cli: $(CLI)
 examples: $(EXAMPLES)
 	@:
 armnn-example: $(ARMNN_EXAMPLE)
-
-bench: $(BENCHES)
-	@set -e; for bench in $^; do echo "$$bench"; $$bench; done
 
 # Timestamps show neither a changed flag nor a deleted source; these files do.
 COMPILE_STAMP := $(OUT)/obj/compile.stamp
@@ -61,11 +58,10 @@ $(OUT)/lib/$(SONAME): $(LIB_OBJECTS) $(VERSION_SCRIPT) $(LINK_STAMP)
 $(SHARED_LIB): $(OUT)/lib/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@
 
-$(BENCHES) $(EXAMPLES): $(OUT)/%: $(OUT)/obj/userspace/%.o $(SHARED_LIB)
+$(EXAMPLES): $(OUT)/%: $(OUT)/obj/userspace/%.o $(SHARED_LIB)
 	$(call step,LD) $(LINK) $(USE_SHARED_LIB)
 
 $(ARMNN_EXAMPLE): userspace/examples/armnn_inference.cpp $(SHARED_LIB) $(COMPILE_STAMP)
-	$(call step,CXX) $(CXX) $(USER_CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
-		-MMD -MP -MF $(OUT)/obj/$(@F).d -pthread -o $@ $< $(USE_SHARED_LIB) -larmnn
+	$(call step,CXX) $(CXX_LINK) $(USE_SHARED_LIB) -larmnn
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)

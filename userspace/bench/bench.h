@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Methods take turns, a batch at a time, and each figure is the median of its batches. */
-#ifndef BENCH_TIMING_H
-#define BENCH_TIMING_H
+/* What the benchmarks in C and C++ share. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
+/* Native methods take turns, a batch at a time, and each figure is the median of its batches. */
 #define BATCHES 201
 
 static inline double now_ns(void)
@@ -27,6 +30,19 @@ static inline double median(double times[BATCHES])
 {
 	qsort(times, BATCHES, sizeof(*times), compare_times);
 	return times[BATCHES / 2];
+}
+
+/* One line for summarize.py. @name is a format. */
+static inline __attribute__((format(printf, 3, 4)))
+void figure(double value, const char *unit, const char *name, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, name);
+	vprintf(name, arguments);
+	va_end(arguments);
+	printf("\t%.3f\t%s\n", value, unit);
+	fflush(stdout);
 }
 
 #endif

@@ -19,7 +19,7 @@
 #include <ktally.h>
 #include <linux/ktally.h>
 
-#include "timing.h"
+#include "bench.h"
 
 #define SPANS		30000
 #define NR_EVENTS	16384
@@ -119,11 +119,10 @@ static double time_batch(enum method method, const char *name)
 int main(int argc, char **argv)
 {
 	static const char *const titles[NR_METHODS] = {
-		"two cycle-counter reads", "span", "span with a run-time name",
-		"span, nobody listening"
+		"cycle_reads", "literal", "run_time_name", "unheard"
 	};
 	const char *name = argc > 1 ? argv[1] : "convolution 12";
-	double ns[NR_METHODS][BATCHES], limit;
+	double ns[NR_METHODS][BATCHES];
 
 	ktally_instant("bench", "connect");
 	if (!ring)
@@ -134,10 +133,7 @@ int main(int argc, char **argv)
 	if (ring->head != 1 + 2 * 2 * SPANS * BATCHES || ring->lost)
 		errx(1, "the ring has the wrong number of events");
 
-	limit = median(ns[CYCLE_READS]);
-	printf("%-26s %8s %8s\n", "", "ns", "ratio");
 	for (int method = 0; method < NR_METHODS; method++)
-		printf("%-26s %8.2f %7.2fx\n", titles[method], median(ns[method]),
-		       median(ns[method]) / limit);
+		figure(median(ns[method]), "ns", "span.%s", titles[method]);
 	return 0;
 }

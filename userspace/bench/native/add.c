@@ -11,7 +11,7 @@
 
 #include <ktally.h>
 
-#include "timing.h"
+#include "bench.h"
 
 #define UPDATES		300000
 #define MAX_THREADS	2
@@ -94,7 +94,8 @@ static void run(const cpu_set_t *allowed, int threads)
 
 	ours = median_ns(workers, threads, KTALLY);
 	theirs = median_ns(workers, threads, ATOMIC);
-	printf("%7d %14.2f %14.2f %8.1fx\n", threads, ours, theirs, theirs / ours);
+	figure(ours, "ns", "add.%d.ktally", threads);
+	figure(theirs, "ns", "add.%d.atomic", threads);
 }
 
 int main(void)
@@ -108,7 +109,6 @@ int main(void)
 		errx(1, "%s", ktally_error());
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
 		err(1, "cannot list the CPUs");
-	printf("%7s %14s %14s %9s\n", "threads", "ktally_inc ns", "C11 atomic ns", "speed-up");
 	for (int threads = 1; threads <= MAX_THREADS && threads <= CPU_COUNT(&allowed); threads++)
 		run(&allowed, threads);
 	return 0;

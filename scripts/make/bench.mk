@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+# The benchmarks. userspace/bench/run says where each runs.
+
+BENCH := $(OUT)/bench
+
+# PEER_USERS are the files that need a peer, such as native/add.c. PEERS=no leaves them out.
+# A program's PEER_LIBS are its link flags.
+PEERS ?= yes
+PEER_USERS :=
+PEER_PACKAGES :=
+
+# Adds, spans and a real network
+
+# Reports and exports
+
+PEER_FILES := $(PEER_USERS:%=userspace/bench/%)
+BENCH_FILES := $(filter-out $(if $(filter no,$(PEERS)),$(PEER_FILES)),\
+	$(sort $(wildcard $(addprefix userspace/bench/*/*.,c cpp sh py))))
+bench_outputs = $(patsubst userspace/%$(1),$(OUT)/%$(2),$(filter %$(1),$(BENCH_FILES)))
+BENCH_C := $(call bench_outputs,.c)
+BENCH_CXX := $(call bench_outputs,.cpp)
+BENCH_SCRIPTS := $(call bench_outputs,.sh,.sh) $(call bench_outputs,.py,.py)
+BENCH_OBJECTS := $(BENCH_C:$(OUT)/%=$(OUT)/obj/userspace/%.o)
+BENCH_CPPFLAGS := -Iuserspace/bench
+
+.PHONY: bench bench-board bench-programs bench-peers
+bench:
+	@PLACES='$(PLACES)' PEERS=$(PEERS) userspace/bench/run $(call given,PARTS)
+
+bench-board:
+	@PLACES=board PEERS=$(PEERS) userspace/bench/run $(call given,PARTS)
+
+bench-peers:
+	@$(if $(filter no,$(PEERS)),:,scripts/install-packages python3 g++ $(PEER_PACKAGES))
+
+bench-programs: $(BENCH_C) $(BENCH_CXX) $(BENCH_SCRIPTS) $(CLI)
+	$(Q)install -C -D -m 644 -t $(BENCH)/helpers userspace/bench/bench.sh
+	$(Q)install -C -D -m 644 -t $(BENCH)/python/ktally userspace/python/ktally/*.py
+	$(Q)printf '%s\n' $(sort $(patsubst $(BENCH)/%,%,$(filter $(BENCH)/%,$^))) >$(BENCH)/list
+
+$(BENCH_OBJECTS): OBJECT_FLAGS = $(BENCH_CPPFLAGS)
+$(BENCH_OBJECTS) $(BENCH_CXX) $(BENCH_SCRIPTS): | bench-peers
+
+$(BENCH_C): $(OUT)/%: $(OUT)/obj/userspace/%.o $(SHARED_LIB)
+	$(call step,LD) $(LINK) -L$(OUT)/lib -lktally $(PEER_LIBS)
+
+$(BENCH_CXX): $(OUT)/%: userspace/%.cpp $(SHARED_LIB) $(COMPILE_STAMP)
+	$(call step,CXX) $(CXX_LINK) $(BENCH_CPPFLAGS) -L$(OUT)/lib -lktally $(PEER_LIBS)
+
+$(BENCH_SCRIPTS): $(OUT)/%: userspace/%
+	$(call step,INSTALL) install $< $@
