@@ -13,21 +13,30 @@ terminal() {
 
 # Usage: start_top COLUMNS LINES ARGUMENTS
 start_top() {
-	terminal new-session -d -x "$1" -y "$2" "ktally top -i 200ms $3; echo ended \$?; sleep 60"
+	terminal new-session -d -x "$1" -y "$2" "ktally top -i 200ms $3; echo ended \$?; sleep infinity"
 	finally 'terminal kill-server'
 }
 
 look() {
-	terminal capture-pane -p >screen && grep -aEq -e "$1" screen
+	terminal capture-pane -p >screen || return
+	for regex; do
+		case $regex in
+		!*) ! grep -aEq -e "${regex#!}" screen ;;
+		*) grep -aEq -e "$regex" screen ;;
+		esac || return
+	done
 }
 
-is_gone() {
-	! look "$1"
-}
-
-# Waits until the screen matches, and leaves it in the file screen.
+# Usage: shows [!]REGEX...
+# Waits for one screen that matches every REGEX and no !REGEX, and leaves it in the file screen.
+# That screen may be half drawn, so nothing else about it is known.
 shows() {
-	(eventually look "$1") || fail "$(cat screen)"
+	(eventually look "$@") || fail "$(cat screen)"
+}
+
+# Usage: look_below HEADING REGEX
+look_below() {
+	look && grep -aE -A 1 -e "$1" screen | grep -aEq -e "$2"
 }
 
 test_rates_levels_units_and_history() {
@@ -36,14 +45,12 @@ test_rates_levels_units_and_history() {
 	ktally define test hits --units frames >/dev/null
 	ktally set test.board.heat 45500
 	start_top 200 20 "'test.*'"
-	shows '^ test.hits +0 +0  frames +(▁)+ +hits$'
-	has screen '^board \(device\)$'
-	has screen '^ test.board.heat +45.5  °C +(█)+ +Of the die$'
+	shows '^ test.hits +0 +0  frames +(▁)+ +hits$' '^board \(device\)$' \
+		'^ test.board.heat +45.5  °C +(█)+ +Of the die$'
 	ktally add test.hits 7
 	shows '^ test.hits +0 +7  frames +(▁)+█(▁)+ '
 	terminal send-keys q
-	shows '^ended 0$'
-	lacks screen test.hits
+	shows '^ended 0$' '!test.hits'
 }
 
 test_counters_and_processes_come_and_go() {
@@ -55,12 +62,10 @@ test_counters_and_processes_come_and_go() {
 	ktally add test.hits 2
 	shows '^ test.hits .* 7 '
 	terminal send-keys p
-	shows "^cli_count \\(pid $program\\)$"
-	grep -A 1 '^cli_count' screen >share
-	has share '^ test.hits .* 5 '
+	eventually look_below "^cli_count \\(pid $program\\)$" '^ test.hits .* 5 '
 	: >finish
 	reap 0 "$program"
-	eventually is_gone cli_count
+	shows 'q quit' '!cli_count'
 	terminal send-keys d
 	ktally prune >/dev/null
 	shows 'No counter matches yet'
@@ -70,20 +75,16 @@ test_scrolling_and_small_terminals() {
 	ktally define test busy --cores 40 >/dev/null
 	ktally set test.busy.core7 70
 	start_top 80 12 "'test.*'"
-	shows '40 counters.*↓ more'
-	lacks screen 'core39'
+	shows '40 counters.*↓ more' 'q quit' '!core39'
 	terminal send-keys End
-	shows '^test.busy.core39: counter'
-	lacks screen 'core0 '
+	shows '^test.busy.core39: counter' '!core0 '
 	terminal resize-window -x 1 -y 1 \; send-keys Up \; resize-window -x 32 -y 3
 	shows '^ …[a-z.]*core38 +0 +0$'
 	terminal resize-window -x 100 -y 50
-	shows '^ test.busy.core0 '
-	has screen '^ test.busy.core39 '
+	shows '^ test.busy.core0 ' '^ test.busy.core39 '
 	terminal send-keys a
 	ktally add test.busy.core7
-	shows ' 1 active counter '
-	has screen '^ test.busy.core7 .* 71 '
+	shows ' 1 active counter ' '^ test.busy.core7 .* 71 '
 }
 
 test_text_stays_text_and_keeps_its_columns() {
@@ -93,8 +94,7 @@ test_text_stays_text_and_keeps_its_columns() {
 	ln -s "$(command -v cli_count)" "$name"
 	background "./$name" use test.b add 1 await never
 	start_top 101 20 "'test.*'"
-	shows '^ test.a +0 +0  帧帧帧帧帧… +(▁)+  %s "<b> x$'
-	has screen '^ test.b .*  (字)+…$'
+	shows '^ test.a +0 +0  帧帧帧帧帧… +(▁)+  %s "<b> x$' '^ test.b .*  (字)+…$'
 	grep '^ test.b' screen | wc -L >width
 	has width '^10[01]$'
 	terminal send-keys p
@@ -114,8 +114,7 @@ test_polled_values_have_their_own_times_or_are_stale() {
 
 	finally 'ktally enable'
 	ktally disable
-	shows disabled
-	has screen '^ test.clock +stale '
+	shows disabled '^ test.clock +stale '
 	ktally enable
 	shows '^ test.clock +1000000000 '
 }

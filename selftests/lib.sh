@@ -122,8 +122,11 @@ load() {
 
 end_test() {
 	set +e
-	# shellcheck disable=SC2086 # a list
-	[ -z "$unreaped" ] || kill -KILL $unreaped
+	# A process that is still dying would hold its counters through the next test's reset.
+	for pid in $unreaped; do
+		kill -KILL "$pid"
+		wait "$pid"
+	done
 	eval "$last_steps"
 }
 
