@@ -51,17 +51,17 @@ TEST_F_TIMEOUT(flooded, another_users_spans_do_not_queue_behind_it, 300)
 
 	start_tracing(&capture, bob, 0);
 	usleep(30000);
-	start = monotonic_ns();
+	start = now_ns();
 	fill_thread_ring(&ring);
 	MUST(!ioctl(bob, KTALLY_IOC_DOORBELL, BARE_REQUEST(0)));
 	AWAIT(__atomic_load_n(&ring.shared->tail, __ATOMIC_ACQUIRE) == ring.layout.nr_events);
-	EXPECT_LT(monotonic_ns() - start, MOST_DELAY_NS);
+	EXPECT_LT(now_ns() - start, MOST_DELAY_NS);
 	kill_and_reap(pid);
 }
 
 TEST_F_TIMEOUT(flooded, a_start_and_a_stop_let_others_have_the_lock, 300)
 {
-	uint64_t start = monotonic_ns(), worst_ns;
+	uint64_t start = now_ns(), worst_ns;
 	pid_t pid = must_fork();
 
 	if (!pid) {
@@ -72,9 +72,9 @@ TEST_F_TIMEOUT(flooded, a_start_and_a_stop_let_others_have_the_lock, 300)
 		_exit(ktally_capture_stop(start_recorder(self->fd, "none.*", HOUR)));
 	}
 	worst_ns = worst_delay_during(self->fd, pid);
-	TH_LOG("at worst %llu us in %llu", worst_ns / US, (monotonic_ns() - start) / US);
+	TH_LOG("at worst %llu us in %llu", worst_ns / US, (now_ns() - start) / US);
 	EXPECT_LT(worst_ns, MOST_DELAY_NS);
-	EXPECT_GT(monotonic_ns() - start, 3 * MOST_DELAY_NS);
+	EXPECT_GT(now_ns() - start, 3 * MOST_DELAY_NS);
 	for (int i = 0; i < NR_RINGS; i++)
 		EXPECT_EQ(self->rings[i].shared->head, self->rings[i].shared->tail);
 }

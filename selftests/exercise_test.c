@@ -592,8 +592,8 @@ static pid_t exercise(int root, bool with_root)
 		fail_marked_threads(1);
 	for (int i = 0; i < NR_THREADS; i++)
 		start_actor(&actors[i], (2 * seed + with_root) * NR_THREADS + i);
-	end = monotonic_ns() + setting("KTALLY_SECONDS", 1) * SECOND;
-	while (monotonic_ns() < end || !every_request_has_succeeded())
+	end = now_ns() + setting("KTALLY_SECONDS", 1) * SECOND;
+	while (now_ns() < end || !every_request_has_succeeded())
 		serve_backends();
 	STORE(world.done, true);
 	for (int i = 0; i < NR_THREADS; i++)

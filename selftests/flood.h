@@ -38,7 +38,7 @@ static inline pid_t flood(int fd, const struct thread_ring *rings, size_t count)
 /* The percentage of the only CPU that goes to a task which gives way to every other. */
 static inline int spare_percent(uint64_t duration_ns)
 {
-	uint64_t start = monotonic_ns(), last = start, had = 0;
+	uint64_t start = now_ns(), last = start, had = 0;
 
 	MUST(!setpriority(PRIO_PROCESS, 0, 19));
 	while (last - start < duration_ns) {
@@ -47,7 +47,7 @@ static inline int spare_percent(uint64_t duration_ns)
 		/* Reading the clock is dear to emulate. */
 		for (volatile int spin = 0; spin < 150; spin++)
 			;
-		now = monotonic_ns();
+		now = now_ns();
 		had += now - last < 2 * US ? now - last : 0;
 		last = now;
 	}
@@ -58,12 +58,12 @@ static inline int spare_percent(uint64_t duration_ns)
 /* Sleep for a millisecond and then take the module's lock. Keep the worst delay of both. */
 static inline void probe_lock(int fd, uint64_t *worst_ns)
 {
-	uint64_t due = monotonic_ns() + MS;
+	uint64_t due = now_ns() + MS;
 	struct ktally_info info;
 
 	usleep(1000);
 	MUST(!ktally_get_info(fd, &info));
-	due = monotonic_ns() - due;
+	due = now_ns() - due;
 	*worst_ns = MAX(*worst_ns, due);
 }
 

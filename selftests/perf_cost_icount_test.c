@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a per-task event adds to a context switch. Under --icount a nanosecond is an instruction. */
 #include <sys/resource.h>
-#include <time.h>
 
 #include "perf_open.h"
 
 #define BATCHES		40
 #define BATCH_SIZE	16
 #define MANY_EVENTS	400
-
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 * MS + now.tv_nsec;
-}
 
 /* Each is a process that has added to the counter, and stays until this one ends. */
 static void start_providers(int count)

@@ -6,7 +6,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <time.h>
 
 #include "recording.h"
 
@@ -20,14 +19,6 @@
 #define ADDRESS(pointer)	((uintptr_t)(pointer))
 #define REQUEST(type, ...)	(&(struct type){ .req.size = sizeof(struct type), __VA_ARGS__ })
 #define BARE_REQUEST(flags)	(&(struct ktally_request){ sizeof(struct ktally_request), flags })
-
-static inline uint64_t monotonic_ns(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
 
 /* A number from the environment. */
 static inline unsigned int setting(const char *name, unsigned int otherwise)

@@ -46,14 +46,6 @@ static pid_t start_subject(void)
 	return pid;
 }
 
-static uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 TEST(events_have_the_subjects_ids_and_times_from_before_the_ring)
 {
 	const struct ktally_record_events *first, *last;
@@ -64,9 +56,9 @@ TEST(events_have_the_subjects_ids_and_times_from_before_the_ring)
 	int fd = open_fresh();
 
 	start_tracing(&capture, fd, 0);
-	before = monotonic_ns();
+	before = now_ns();
 	layout = trace(fd);
-	after = monotonic_ns();
+	after = now_ns();
 	relay_instant(open_ring(fd, subject, subject), &layout, after);
 	relay_instant(open_ring(fd, subject, getpid()), &layout, 1);
 	finish(&capture);

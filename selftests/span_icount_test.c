@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stamps from the cycle counter, against the clock. Under --icount both are exact. */
 #include <sys/param.h>
-#include <time.h>
 
 #include "traced.h"
 
 #define ROUNDS 300
-
-static uint64_t now_ns(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec * 1000000000ULL + time.tv_nsec;
-}
 
 TEST(stamps_are_within_2us_of_the_clock_and_never_fall)
 {

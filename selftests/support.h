@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include <ktally/capture.h>
@@ -36,6 +37,14 @@
 	if (!(condition))								\
 		err(1, "%s:%d: %s (%s)", __FILE__, __LINE__, #condition, ktally_error());	\
 } while (0)
+
+static inline uint64_t now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 * MS + now.tv_nsec;
+}
 
 /* 32-bit Arm has none. */
 static inline bool has_time_namespaces(void)

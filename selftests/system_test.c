@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* ktally_system.ko against /proc/stat and /proc/meminfo. It needs two CPUs. */
 #include <sys/mman.h>
-#include <time.h>
 
 #include "recording.h"
 #include "test_driver.h"
@@ -19,14 +18,6 @@
 struct bracket {
 	int64_t before, reading, after;
 };
-
-static int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000LL + now.tv_nsec;
-}
 
 /* The sum of a line's numbers from @first to @last, where 0 is the one after @label. */
 static int64_t sum_in_proc(const char *path, const char *label, int first, int last)
@@ -100,10 +91,10 @@ static bool agree(struct bracket first, struct bracket last)
 	return false;
 }
 
-static void spin_on_subject(int64_t ns)
+static void spin_on_subject(uint64_t ns)
 {
 	move_to_cpu(SUBJECT);
-	for (int64_t end = now_ns() + ns; now_ns() < end;)
+	for (uint64_t end = now_ns() + ns; now_ns() < end;)
 		;
 	move_to_cpu(0);
 }
@@ -182,7 +173,8 @@ TEST_F(system, busy_time_agrees_on_a_busy_and_on_an_idle_cpu)
 TEST_F(system, time_offline_is_not_busy)
 {
 	struct bracket back;
-	int64_t parked, since;
+	uint64_t since;
+	int64_t parked;
 
 	set_subject_online(false);
 	await_poll(self->fd);
@@ -193,7 +185,7 @@ TEST_F(system, time_offline_is_not_busy)
 	since = now_ns();
 	set_subject_online(true);
 	back = read_busy(self->fd);
-	EXPECT_LE(back.reading - parked, now_ns() - since);
+	EXPECT_LE(back.reading - parked, (int64_t)(now_ns() - since));
 	spin_on_subject(200 * MS);
 	EXPECT_TRUE(agree(back, read_busy(self->fd)));
 

@@ -340,14 +340,6 @@ TEST(a_server_that_locks_itself_in_and_drops_root_goes_on)
 	EXPECT_EQ(1, total_of(open_as(fd, ALICE), "test.work"));
 }
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 * MS + now.tv_nsec;
-}
-
 /* The two clocks that stamp a span agree far better than this, and the containers' are far off. */
 static bool lies_between(const struct recording *recording, uint64_t before, uint64_t after)
 {

@@ -73,7 +73,7 @@ static void run_load(unsigned int seconds, unsigned int seed)
 	      OPTIONS(.flags = KTALLY_CAPTURE_TREE | KTALLY_CAPTURE_SPANS,
 		      .pid = load.pids[ROLE_COUNTER]));
 	ledger->started = true;
-	for (end = monotonic_ns() + seconds * SECOND; monotonic_ns() < end; usleep(50000))
+	for (end = now_ns() + seconds * SECOND; now_ns() < end; usleep(50000))
 		MUST(!listen_to(&everything) && !listen_to(&tree));
 	MUST(load_stop(&load));
 	MUST(!ktally_capture_stop(everything.recording.fd));
