@@ -12,7 +12,7 @@ $(GUIDE)/kernel.stamp: modules
 		} >$@.new && install -C -m 644 $@.new $@
 
 $(GUIDE_BUILDS:=.stamp): $(GUIDE)/%.stamp: docs/drivers.md $(GUIDE)/kernel.stamp \
-		$(wildcard include/linux/*.h) include/uapi/linux/ktally.h
+		$(wildcard include/linux/*.h include/uapi/linux/*.h)
 	$(call step,GUIDE) rm -rf $(GUIDE)/$* && scripts/extract-files $< $(GUIDE)/$*
 	+$(Q)cd $(GUIDE)/$* && KDIR=$(abspath $(KDIR)) KTALLY=$(abspath $(KBUILD_TREE)) \
 		KCFLAGS=-Werror sh -e $*.sh
