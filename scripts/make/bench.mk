@@ -33,6 +33,10 @@ bench-board:
 bench-peers:
 	@$(if $(filter no,$(PEERS)),:,scripts/install-packages python3 g++ $(PEER_PACKAGES))
 
+$(BENCH)/helpers/armnn_client: $(OUT)/selftests/helpers/armnn_client
+	$(call step,INSTALL) install $< $@
+
+bench-programs: $(BENCH)/helpers/armnn_client
 bench-programs: $(BENCH_C) $(BENCH_CXX) $(BENCH_SCRIPTS) $(CLI)
 	$(Q)install -C -D -m 644 -t $(BENCH)/helpers userspace/bench/bench.sh
 	$(Q)install -C -D -m 644 -t $(BENCH)/python/ktally userspace/python/ktally/*.py

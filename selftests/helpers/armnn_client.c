@@ -6,11 +6,17 @@
  *   hello[=SOFTWARE]    the metadata; "ack" waits for the answer
  *   directory[=FLAW]    FLAW is overlap or device
  *   value=UID:NUMBER    a sample
+ *   many=COUNT          a directory of benchcrowd.n0 and on
+ *   samples=COUNT       each adds 1 to all of those
+ *   clients=COUNT       connections, each with a hello and "many=8"
+ *   rounds=COUNT        a sample from each of those in turn, with a pause after each
  *   network[=late|odd]  two layers; described late, or late with a third workload
  *   infer=COUNT         inferences of 1000 ns with executions of 100 and 200; prints the
  *                       first one's CLOCK_MONOTONIC time on standard error
  *   hex=BYTES, file=PATH, touch=PATH, await=PATH
  */
+#include <sys/param.h>
+
 #include "armnn_steps.h"
 
 enum label {
@@ -27,12 +33,15 @@ struct counter {
 	const char *name, *units;
 };
 
-static uint8_t body[1 << 16];
+static uint8_t body[1 << 20];
 static size_t used;
 static int out = STDOUT_FILENO;
 static bool bytewise;
 static clockid_t client_clock = CLOCK_MONOTONIC_RAW;
 static uint64_t next_guid = 2000;
+static uint32_t nr_many;
+static int clients[256];
+static size_t nr_clients;
 
 static void emit(const void *data, size_t size)
 {
@@ -144,6 +153,66 @@ static void value(const char *text)
 	ADD(uint16_t, strtoul(text, NULL, 10));
 	ADD(uint32_t, strtoul(text + strcspn(text, ":") + 1, NULL, 10));
 	send_packet(SAMPLE);
+}
+
+static void many(const char *count)
+{
+	static struct counter counters[4096];
+	static char names[4096][8];
+
+	nr_many = MIN(strtoul(count, NULL, 10), 4096);
+	for (uint32_t i = 0; i < nr_many; i++) {
+		sprintf(names[i], "n%u", (uint16_t)i);
+		counters[i] = (struct counter){ i, i, 0, 0, 0, 0, 1, names[i], "" };
+	}
+	ADD(uint32_t, 0, 24, 0, 24, 1 << 16, 24, 4);
+	add_category("benchcrowd", counters, nr_many);
+	send_packet(DIRECTORY);
+}
+
+static void samples(const char *count)
+{
+	for (long left = strtol(count, NULL, 10); left > 0; left--) {
+		ADD(uint64_t, time_of(client_clock));
+		for (uint32_t uid = 0; uid < nr_many; uid++)
+			ADD(uint16_t, uid, 1, 0);
+		send_packet(SAMPLE);
+	}
+}
+
+static void connect_to_server(void)
+{
+	out = socket(AF_UNIX, SOCK_STREAM, 0);
+	if (connect(out, (const struct sockaddr *)&gatord_address, sizeof(gatord_address)))
+		err(1, "connect");
+}
+
+static void await_ack(void)
+{
+	if (read(out, body, 8) != 8 || memcmp(body, "\0\0\1\0\0\0\0", 8))
+		errx(1, "no acknowledgment");
+}
+
+static void connect_clients(const char *count)
+{
+	while (nr_clients < MIN(strtoul(count, NULL, 10), sizeof(clients) / sizeof(*clients))) {
+		connect_to_server();
+		clients[nr_clients++] = out;
+		hello("");
+		await_ack();
+		many("8");
+	}
+}
+
+static void rounds(const char *count)
+{
+	for (long left = strtol(count, NULL, 10); left > 0; left--) {
+		for (size_t i = 0; i < nr_clients; i++) {
+			out = clients[i];
+			samples("1");
+			usleep(1000);
+		}
+	}
 }
 
 static void relate(enum link kind, uint64_t head, uint64_t tail, uint64_t attribute)
@@ -264,6 +333,8 @@ static void take_step(const char *step)
 		{ "hello", hello }, { "directory", directory }, { "value", value },
 		{ "network", network }, { "infer", infer_often }, { "hex", send_hex },
 		{ "file", copy_file }, { "touch", touch }, { "await", await_file },
+		{ "many", many }, { "samples", samples }, { "clients", connect_clients },
+		{ "rounds", rounds },
 	};
 
 	for (size_t i = 0; i < sizeof(steps) / sizeof(*steps); i++) {
@@ -272,18 +343,14 @@ static void take_step(const char *step)
 			return;
 		}
 	}
-	if (step_is(step, "connect")) {
-		out = socket(AF_UNIX, SOCK_STREAM, 0);
-		if (connect(out, (const struct sockaddr *)&gatord_address, sizeof(gatord_address)))
-			err(1, "connect");
-	} else if (step_is(step, "ack")) {
-		if (read(out, body, 8) != 8 || memcmp(body, "\0\0\1\0\0\0\0", 8))
-			errx(1, "no acknowledgment");
-	} else if (step_is(step, "bytewise")) {
+	if (step_is(step, "connect"))
+		connect_to_server();
+	else if (step_is(step, "ack"))
+		await_ack();
+	else if (step_is(step, "bytewise"))
 		bytewise = true;
-	} else {
+	else
 		errx(2, "unknown step %s", step);
-	}
 }
 
 int main(int argc, char **argv)

@@ -24,4 +24,8 @@ TARGETS = [
     # Reports and exports
 
     # Memory
+    Target("Kernel memory, a process joining 64 counters", "memory.process.joining",
+           at_most=65536),
+    Target("Kernel memory, a process defining 64 new ones", "memory.process.defining",
+           at_most=65536),
 ]

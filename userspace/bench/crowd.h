@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Many counters of every sort, and many processes that provide them. */
+#ifndef BENCH_CROWD_H
+#define BENCH_CROWD_H
+
+#include <err.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <ktally/directory.h>
+
+#include "bench.h"
+
+/* Every key starts so, and with nothing that a board's own counters are likely to. */
+#define CROWD_STEM	"benchcrowd"
+#define CROWD_PATTERN	CROWD_STEM "*"
+
+struct crowd_counter {
+	struct ktally_counter_info info;
+	char category[64], name[64], key[128];
+};
+
+static inline int must(int result)
+{
+	if (result < 0)
+		errx(1, "%s", ktally_error());
+	return result;
+}
+
+/* Counter number @n, the same each time. There is a new category for every 16 or so. */
+static inline void crowd_describe(struct crowd_counter *counter, uint32_t n)
+{
+	static const char *const words[] = {
+		"frames", "queue", "tensor", "cache", "dma", "stalls", "bytes", "latency", "decode",
+		"retries", "weights", "count", "submitted", "ms", "evictions", "convolution", "tx",
+	};
+	static const char *const units[] = { "", "bytes", "us", "frames", "%", "KiB/s", "°C" };
+	uint64_t dice = (n + 1) * 0x9e3779b97f4a7c15 >> 16;
+	const char *first = words[dice % 17], *second = words[dice / 17 % 17];
+	uint32_t group = (n + dice % 64) / 16;
+
+	sprintf(counter->category, CROWD_STEM " %s %u", words[group % 17], group);
+	sprintf(counter->name, "%s %s %u", first, second, n);
+	sprintf(counter->key, CROWD_STEM "_%s_%u.%s_%s_%u", words[group % 17], group, first, second,
+		n);
+	counter->info = (struct ktally_counter_info){
+		.category = counter->category,
+		.name = counter->name,
+		.units = units[dice % 7],
+		.description = dice % 3 ? "What one stage of the pipeline has done so far" : NULL,
+		.kind = dice % 5 ? KTALLY_COUNTER : KTALLY_GAUGE,
+		.multiplier = { 1, dice % 11 ? 1 : 1000 },
+	};
+}
+
+/* Counters @first and on, for the caller to free. */
+static inline struct crowd_counter *crowd_describe_all(uint32_t first, uint32_t count)
+{
+	struct crowd_counter *counters = calloc(count + 1, sizeof(*counters));
+
+	if (!counters)
+		err(1, "calloc");
+	for (uint32_t i = 0; i < count; i++)
+		crowd_describe(&counters[i], first + i);
+	return counters;
+}
+
+/* Joins the counters, and adds 1 to each. */
+static inline void crowd_provide(const struct crowd_counter *counters, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		struct ktally_counter *counter = ktally_counter_register(&counters[i].info);
+
+		must(counter ? 0 : -1);
+		ktally_inc(counter);
+	}
+	if (count && ktally_connection_error())
+		errx(1, "%s", ktally_connection_error());
+}
+
+static inline int64_t crowd_total(int device, const char *key)
+{
+	struct ktally_entry *entry = ktally_lookup(device, key);
+	int64_t total;
+
+	must(entry ? 0 : -1);
+	total = entry->value;
+	free(entry);
+	return total;
+}
+
+static inline void expect(int64_t expected, int64_t found, const char *what)
+{
+	if (found != expected)
+		errx(1, "%s: expected %lld, found %lld", what, (long long)expected,
+		     (long long)found);
+}
+
+static inline void crowd_prune(int device, uint32_t expected)
+{
+	uint32_t pruned, in_use;
+
+	must(ktally_prune(device, (const char *[]){ CROWD_PATTERN }, 1, &pruned, &in_use));
+	expect(expected, pruned, "counters pruned");
+}
+
+static inline pid_t fork_or_die(void)
+{
+	pid_t pid = fork();
+
+	if (pid < 0)
+		err(1, "fork");
+	return pid;
+}
+
+/* Waits for every child. */
+static inline void reap(void)
+{
+	int status;
+
+	while (wait(&status) > 0)
+		expect(0, status, "a child's wait status");
+}
+
+/* Its members live until crowd_dismiss(), or until the benchmark dies. */
+struct crowd {
+	int leash[2];
+};
+
+static inline struct crowd crowd_new(void)
+{
+	struct crowd crowd;
+
+	if (pipe(crowd.leash))
+		err(1, "pipe");
+	return crowd;
+}
+
+/* Returns once one more process provides @counters. */
+static inline void crowd_add(const struct crowd *crowd, const struct crowd_counter *counters,
+			     uint32_t count)
+{
+	int ready[2];
+	char byte;
+
+	if (pipe(ready))
+		err(1, "pipe");
+	if (!fork_or_die()) {
+		close(crowd->leash[1]);
+		close(ready[0]);
+		crowd_provide(counters, count);
+		_exit(write(ready[1], "", 1) != 1 || close(ready[1]) ||
+		      read(crowd->leash[0], &byte, 1));
+	}
+	close(ready[1]);
+	expect(1, read(ready[0], &byte, 1), "providers ready");
+	close(ready[0]);
+}
+
+static inline void crowd_dismiss(const struct crowd *crowd)
+{
+	close(crowd->leash[0]);
+	close(crowd->leash[1]);
+	reap();
+}
+
+#endif
