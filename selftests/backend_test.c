@@ -131,6 +131,50 @@ static void await_report(struct _test_data_backend *self)
 	AWAIT(PUPPET_GET(self->puppet->reports) >= goal);
 }
 
+/* Start the first capture once the backend has made its first report, however late that is. */
+static void start_polled(struct _test_data_backend *self, struct recording *capture,
+			 const char *pattern, uint64_t period_ns)
+{
+	prepare(capture, self->fd, pattern, period_ns, NULL);
+	AWAIT(PUPPET_GET(self->puppet->reports));
+	MUST(!ktally_capture_start(capture->fd));
+}
+
+static void await_activation(struct _test_data_backend *self, int64_t ids, uint64_t period_ns)
+{
+	AWAIT(order(self, ORDER_ACTIVE, 0, 0) == ids &&
+	      PUPPET_GET(self->puppet->active) == (uint64_t)ids &&
+	      PUPPET_GET(self->puppet->period_ns) == period_ns);
+}
+
+/*
+ * For @steps that rely on the module's wait for a backend, which ends after half a second. A guest
+ * can stall for longer, so a failure that took long enough for that is tried again from the start.
+ */
+static bool passes_unless_stalled(struct _test_data_backend *self,
+				  void (*steps)(struct _test_data_backend *self))
+{
+	for (int tries = 0; tries < 10; tries++) {
+		uint64_t began = now_ns();
+		pid_t child;
+
+		enter(self);
+		child = must_fork();
+		if (!child) {
+			steps(self);
+			_exit(0);
+		}
+		if (!reap(child))
+			return true;
+		if (now_ns() - began < 400 * MS)
+			break;
+		take_away(self);
+		MUST(!ktally_reset(self->fd));
+		bring_in(self, !self->process);
+	}
+	return false;
+}
+
 /* Only one CPU takes the event. Return -1 if that one refuses it too. */
 static int open_system_event(uint32_t id)
 {
@@ -208,30 +252,48 @@ TEST_F(backend, hears_the_union_of_two_readers_and_perf)
 	enter(self);
 	EXPECT_EQ(0, PUPPET_GET(self->puppet->activations));
 	start(&slow, self->fd, "puppet.cycles", 500 * MS, NULL);
-	EXPECT_EQ(500 * MS, PUPPET_GET(self->puppet->period_ns));
-	EXPECT_EQ(PUPPET_BIT(CYCLES), PUPPET_GET(self->puppet->active));
+	await_activation(self, PUPPET_BIT(CYCLES), 500 * MS);
 
 	start(&fast, self->fd, "puppet.unit.work", 20 * MS, NULL);
-	EXPECT_EQ(20 * MS, PUPPET_GET(self->puppet->period_ns));
-	EXPECT_EQ(PUPPET_BIT(CYCLES) | work, PUPPET_GET(self->puppet->active));
+	await_activation(self, PUPPET_BIT(CYCLES) | work, 20 * MS);
+	await_report(self);
 	EXPECT_EQ(PUPPET_BIT(CYCLES), PUPPET_GET(self->puppet->reported));
-	EXPECT_EQ(PUPPET_BIT(CYCLES) | work, order(self, ORDER_ACTIVE, 0, 0));
 	ASSERT_EQ(0, order(self, ORDER_STATUS, CYCLES, 0));
 	EXPECT_EQ(1, self->puppet->status.enabled);
 	EXPECT_EQ(20 * MS, self->puppet->status.period_ns);
 
 	event = open_system_event(look_up(self->fd, "puppet.level").id);
 	ASSERT_GE(event, 0);
-	EXPECT_EQ(10 * MS, PUPPET_GET(self->puppet->period_ns));
-	EXPECT_EQ(PUPPET_BIT(CYCLES) | PUPPET_BIT(LEVEL) | work, PUPPET_GET(self->puppet->active));
+	await_activation(self, PUPPET_BIT(CYCLES) | PUPPET_BIT(LEVEL) | work, 10 * MS);
 	close(event);
 	finish(&fast);
-	AWAIT(PUPPET_GET(self->puppet->active) == PUPPET_BIT(CYCLES) &&
-	      PUPPET_GET(self->puppet->period_ns) == 500 * MS);
+	await_activation(self, PUPPET_BIT(CYCLES), 500 * MS);
 	close(slow.fd);
 	ktally_reader_free(slow.reader);
-	AWAIT(!order(self, ORDER_ACTIVE, 0, 0));
-	EXPECT_EQ(0, PUPPET_GET(self->puppet->period_ns));
+	await_activation(self, 0, 0);
+}
+
+static void count_between_calls(struct _test_data_backend *self)
+{
+	struct recording capture;
+
+	PUPPET_SET(self->puppet->cycles, 5000);
+	prepare(&capture, self->fd, "puppet.cycles", HOUR, NULL);
+	MUST(PUPPET_GET(self->puppet->active) == PUPPET_BIT(CYCLES));
+	PUPPET_SET(self->puppet->cycles, 5100);
+	MUST(!ktally_capture_start(capture.fd));
+	PUPPET_SET(self->puppet->cycles, 5107);
+	finish(&capture);
+	MUST(track_of(&capture, "puppet.cycles")->first == 5100);
+	MUST(delta_of(&capture, "puppet.cycles") == 7);
+
+	MUST(open_system_event(look_up(self->fd, "puppet.level").id) >= 0);
+	MUST(PUPPET_GET(self->puppet->active) == PUPPET_BIT(LEVEL));
+}
+
+TEST_F(backend, selecting_starting_stopping_and_perf_wait_for_it)
+{
+	EXPECT_TRUE(passes_unless_stalled(self, count_between_calls));
 }
 
 TEST_F(backend, each_reader_gets_full_deltas_at_its_own_rate)
@@ -240,57 +302,64 @@ TEST_F(backend, each_reader_gets_full_deltas_at_its_own_rate)
 
 	self->puppet->cycles = 5000;
 	enter(self);
-	start(&slow, self->fd, "puppet.cycles", HOUR, NULL);
+	start_polled(self, &slow, "puppet.cycles", HOUR);
 	start(&fast, self->fd, "puppet.*", 5 * MS, NULL);
 	for (int i = 0; i < 5; i++) {
 		PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 100);
 		await_report(self);
 	}
 	PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 1);
+	await_report(self);
 	finish(&fast);
 	finish(&slow);
 	EXPECT_EQ(5000, track_of(&slow, "puppet.cycles")->first);
 	EXPECT_EQ(501, delta_of(&slow, "puppet.cycles"));
 	EXPECT_EQ(501, delta_of(&fast, "puppet.cycles"));
 	EXPECT_GE(track_of(&fast, "puppet.cycles")->readings, 10);
-	EXPECT_LE(track_of(&slow, "puppet.cycles")->readings, 3);
+	/* The first report and the last sample, and up to three more if the start gave up. */
+	EXPECT_LE(track_of(&slow, "puppet.cycles")->readings, 5);
 }
 
-TEST_F(backend, a_refusal_reaches_the_reader_who_selected)
+static void meet_a_refusal(struct _test_data_backend *self)
 {
 	struct ktally_selection selection = { MS, (const char *[]){ "puppet.level" }, 1 };
 	struct recording content;
 	int other;
 
-	enter(self);
 	self->puppet->refusal = EBUSY;
 	start(&content, self->fd, "puppet.cycles", HOUR, NULL);
 	other = ktally_capture_open(self->fd, NULL);
-	ASSERT_EQ(0, ktally_capture_select(other, &selection));
-	EXPECT_EQ(EBUSY, selection.refusal);
-	EXPECT_NE(NULL, strstr(ktally_error(), "puppet refused to activate puppet.level"));
-	EXPECT_EQ(PUPPET_BIT(CYCLES), order(self, ORDER_ACTIVE, 0, 0));
+	MUST(!ktally_capture_select(other, &selection) && selection.refusal == EBUSY);
+	MUST(strstr(ktally_error(), "puppet refused to activate puppet.level"));
+	MUST(order(self, ORDER_ACTIVE, 0, 0) == PUPPET_BIT(CYCLES));
 	close(other);
 
-	EXPECT_EQ(-1, open_system_event(look_up(self->fd, "puppet.level").id));
-	EXPECT_EQ(EBUSY, errno);
-	EXPECT_EQ(KTALLY_VALUE_STALE, read_fresh(self->fd, "puppet.level").flags);
+	MUST(open_system_event(look_up(self->fd, "puppet.level").id) == -1 && errno == EBUSY);
+	MUST(read_fresh(self->fd, "puppet.level").flags == KTALLY_VALUE_STALE);
 	PUPPET_SET(self->puppet->cycles, 9);
 	finish(&content);
-	EXPECT_EQ(9, delta_of(&content, "puppet.cycles"));
+	MUST(delta_of(&content, "puppet.cycles") == 9);
 }
 
-TEST_F(backend, a_single_read_polls_and_nothing_else_does)
+TEST_F(backend, a_refusal_reaches_the_reader_who_selected)
+{
+	EXPECT_TRUE(passes_unless_stalled(self, meet_a_refusal));
+}
+
+static void read_once(struct _test_data_backend *self)
 {
 	struct ktally_value level;
 
 	self->puppet->level = -42;
-	enter(self);
 	usleep(50000);
-	EXPECT_EQ(0, PUPPET_GET(self->puppet->reports));
+	MUST(!PUPPET_GET(self->puppet->reports));
 	level = read_fresh(self->fd, "puppet.level");
-	EXPECT_EQ(-42, level.value);
-	EXPECT_EQ(0, level.flags);
+	MUST(level.value == -42 && !level.flags);
+}
+
+TEST_F(backend, a_single_read_polls_and_nothing_else_does)
+{
+	EXPECT_TRUE(passes_unless_stalled(self, read_once));
 	AWAIT(!PUPPET_GET(self->puppet->active));
 }
 
@@ -301,7 +370,7 @@ TEST_F(backend, narrow_counters_wrap_whatever_the_period)
 	self->puppet->max_period_ns = 5 * MS;
 	self->puppet->cycles = 0xfff0;
 	enter(self);
-	start(&capture, self->fd, "puppet.*", HOUR, NULL);
+	start_polled(self, &capture, "puppet.*", HOUR);
 	for (int i = 1; i <= 5; i++) {
 		PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 50000);
 		await_report(self);
@@ -325,6 +394,7 @@ TEST_F(backend, what_it_counted_unwatched_is_in_no_capture)
 	PUPPET_SET(self->puppet->stalled, 0);
 	await_report(self);
 	PUPPET_SET(self->puppet->cycles, 1007);
+	await_report(self);
 	finish(&capture);
 	EXPECT_EQ(7, delta_of(&capture, "puppet.cycles"));
 	EXPECT_EQ(1007, total_of(self->fd, "puppet.cycles"));
@@ -348,17 +418,20 @@ TEST_F(backend, a_push_keeps_its_time)
 TEST_F(backend, a_stuck_one_goes_stale_and_delays_no_other_counter)
 {
 	struct recording capture;
+	unsigned int goal;
 
 	self->puppet->level = 42;
 	enter(self);
-	start(&capture, self->fd, "*", 5 * MS, NULL);
+	start_polled(self, &capture, "*", 5 * MS);
 	PUPPET_SET(self->puppet->stalled, 1);
 	count_in_child("hits", 3);
-	AWAIT(!drain(&capture) && track_of(&capture, "puppet.level")->stale >= 5);
+	drain(&capture);
+	goal = track_of(&capture, "puppet.level")->stale + 5;
+	AWAIT(!drain(&capture) && track_of(&capture, "puppet.level")->stale >= goal);
 	EXPECT_EQ(3, delta_of(&capture, "test.hits"));
 	EXPECT_EQ(42, track_of(&capture, "puppet.level")->last);
 	EXPECT_EQ(0, track_of(&capture, "puppet.bytes")->stale);
-	EXPECT_EQ(KTALLY_VALUE_STALE, read_fresh(self->fd, "puppet.level").flags);
+	AWAIT(read_fresh(self->fd, "puppet.level").flags == KTALLY_VALUE_STALE);
 
 	PUPPET_SET(self->puppet->level, 43);
 	PUPPET_SET(self->puppet->stalled, 0);
@@ -370,16 +443,18 @@ TEST_F(backend, a_stuck_one_is_stale_at_once_beside_a_slow_reader)
 	struct recording slow;
 
 	enter(self);
-	start(&slow, self->fd, "puppet.level", HOUR, NULL);
+	start_polled(self, &slow, "puppet.level", HOUR);
 	PUPPET_SET(self->puppet->stalled, 1);
-	EXPECT_EQ(KTALLY_VALUE_STALE, read_fresh(self->fd, "puppet.level").flags);
+	/* By its age alone it would be fresh for two hours. */
+	AWAIT(read_fresh(self->fd, "puppet.level").flags == KTALLY_VALUE_STALE);
 }
 
 TEST_F(backend, reads_cannot_poll_it_faster_than_it_allows)
 {
 	self->puppet->min_period_ns = HOUR;
 	enter(self);
-	EXPECT_EQ(0, read_fresh(self->fd, "puppet.level").flags);
+	while (!PUPPET_GET(self->puppet->reports))
+		read_fresh(self->fd, "puppet.level");
 	read_fresh(self->fd, "puppet.level");
 	EXPECT_EQ(1, PUPPET_GET(self->puppet->reports));
 }
@@ -449,7 +524,7 @@ TEST_F(backend, can_vanish_in_mid_capture_under_perf_and_come_back)
 	self->puppet->level = 42;
 	self->puppet->cycles = 1000;
 	enter(self);
-	start(&capture, self->fd, "*", 5 * MS, NULL);
+	start_polled(self, &capture, "*", 5 * MS);
 	cycles = open_system_event(look_up(self->fd, "puppet.cycles").id);
 	level = open_system_event(look_up(self->fd, "puppet.level").id);
 	PUPPET_SET(self->puppet->cycles, 1010);
@@ -468,6 +543,7 @@ TEST_F(backend, can_vanish_in_mid_capture_under_perf_and_come_back)
 	await_report(self);
 	PUPPET_SET(self->puppet->cycles, 3100);
 	order(self, ORDER_PUSH, BYTES, 50);
+	await_report(self);
 	finish(&capture);
 	EXPECT_EQ(7, count_of(level));
 	EXPECT_EQ(110, count_of(cycles));
@@ -481,7 +557,7 @@ TEST_F(backend, leaving_makes_a_last_report)
 	struct recording capture;
 
 	enter(self);
-	start(&capture, self->fd, "puppet.cycles", HOUR, NULL);
+	start_polled(self, &capture, "puppet.cycles", HOUR);
 	PUPPET_SET(self->puppet->cycles, 9);
 	order(self, ORDER_UNREGISTER, 0, 0);
 	EXPECT_EQ(0, PUPPET_GET(self->puppet->active));

@@ -39,7 +39,7 @@ TEST(the_first_delta_leaves_out_what_was_counted_before)
 		.ops = &(struct ktally_backend_ops){ .report = report },
 	});
 	struct ktally_cursor cursor;
-	int64_t delta, sum = 0;
+	int64_t delta;
 	pthread_t thread;
 
 	MUST(backend && !pthread_create(&thread, NULL, serve, backend));
@@ -51,9 +51,8 @@ TEST(the_first_delta_leaves_out_what_was_counted_before)
 	__atomic_store_n(&hardware, 1007, __ATOMIC_RELAXED);
 	do {
 		ASSERT_EQ(0, ktally_cursor_delta(&cursor, &delta));
-		sum += delta;
-	} while (!is_fresh(&cursor));
-	EXPECT_EQ(7, sum);
+	} while (!delta);
+	EXPECT_EQ(7, delta);
 }
 
 TEST_HARNESS_MAIN

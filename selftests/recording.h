@@ -179,14 +179,20 @@ static inline int select_one(int capture, const char *pattern, uint64_t period_n
 	});
 }
 
-static inline void start(struct recording *recording, int fd, const char *pattern,
-			 uint64_t period_ns, const struct ktally_capture_options *options)
+static inline void prepare(struct recording *recording, int fd, const char *pattern,
+			   uint64_t period_ns, const struct ktally_capture_options *options)
 {
 	*recording = (struct recording){ .fd = ktally_capture_open(fd, options) };
 	MUST(recording->fd >= 0);
 	recording->reader = ktally_reader_from_capture(recording->fd);
 	MUST(recording->reader);
 	MUST(!select_one(recording->fd, pattern, period_ns));
+}
+
+static inline void start(struct recording *recording, int fd, const char *pattern,
+			 uint64_t period_ns, const struct ktally_capture_options *options)
+{
+	prepare(recording, fd, pattern, period_ns, options);
 	MUST(!ktally_capture_start(recording->fd));
 }
 
@@ -208,10 +214,11 @@ static inline struct ktally_status status_of(const struct recording *recording)
 	return status;
 }
 
-/* Wait for the timer, whatever the emulator makes of time. The test's own limit ends a hang. */
-#define AWAIT(condition) do {		\
-	while (!(condition))		\
-		usleep(2000);		\
+/* Its limit is short of the harness's, so that a hang names its line. */
+#define AWAIT(condition) do {								\
+	for (uint64_t await_began = now_ns(); !(condition); usleep(2000))		\
+		if (now_ns() - await_began > 240000 * MS)				\
+			errx(1, "%s:%d: %s never held", __FILE__, __LINE__, #condition);	\
 } while (0)
 
 static inline void await_samples(const struct recording *recording, uint64_t count)
