@@ -265,9 +265,12 @@ TEST(a_profile_says_what_it_lost_and_collecting_loses_nothing)
 	collected = ktally_profile_start(0, 256 << 10);
 	ASSERT_TRUE(left && collected);
 	for (int i = 0; i < 10; i++) {
+		struct ktally_profile *flusher = ktally_profile_start(0, KTALLY_MIN_RING_SIZE);
+
 		make_spans(2000);
-		/* A new capture drains this thread's ring, however late the module's worker is. */
-		ktally_profile_free(ktally_profile_start(0, KTALLY_MIN_RING_SIZE));
+		/* A stop drains this thread's ring, however late the module's worker is. */
+		MUST(flusher && !ktally_profile_stop(flusher));
+		ktally_profile_free(flusher);
 		ASSERT_EQ(0, ktally_profile_collect(collected));
 	}
 	ASSERT_EQ(0, ktally_profile_stop(left) || ktally_profile_stop(collected));

@@ -79,7 +79,9 @@ TEST(a_scribbled_thread_ring_costs_no_one_else_a_span)
 	scribble(ring.events, ring.layout.nr_events * sizeof(*ring.events), &seed);
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		head += steps[i];
-		*ring.shared = (struct ktally_thread_head){ .head = head, .tail = head + 77 };
+		/* The worker may look at any time, and its answer must come after the false tail. */
+		ring.shared->tail = head + 77;
+		__atomic_store_n(&ring.shared->head, head, __ATOMIC_RELEASE);
 		MUST(!ioctl(alice, KTALLY_IOC_DOORBELL, BARE_REQUEST(KTALLY_DOORBELL_URGENT)));
 		AWAIT(__atomic_load_n(&ring.shared->tail, __ATOMIC_ACQUIRE) == head);
 		ktally_instant("app", "honest");
@@ -118,6 +120,7 @@ TEST(a_scribbled_cursor_leaves_the_ring_whole)
 
 	start(&liar, open_as(fd, ALICE), "*", MS, OPTIONS(.ring_size = 1));
 	start(&honest, fd, "*", MS, NULL);
+	drain_in_thread(&honest);
 	layout = status_of(&liar);
 	cursor = must_map(liar.fd, layout.cursor_size, READ_WRITE, 0);
 	head = must_map(liar.fd, layout.ring_map_size, PROT_READ, layout.ring_offset);

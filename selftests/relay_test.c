@@ -30,7 +30,7 @@ static void relay_instant(int ring, const struct ktally_trace *layout, uint64_t 
 	MUST(map != MAP_FAILED);
 	*(struct ktally_event *)(map + layout->events_offset) =
 		(struct ktally_event){ .type = KTALLY_EVENT_INSTANT, .value = time };
-	((struct ktally_thread_head *)map)->head = 1;
+	__atomic_store_n(&((struct ktally_thread_head *)map)->head, 1, __ATOMIC_RELEASE);
 	MUST(!munmap(map, layout->ring_map_size) && !close(ring));
 }
 

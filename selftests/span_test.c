@@ -214,26 +214,35 @@ TEST(instruments_measure_each_span)
 	EXPECT_EQ(-1, ktally_thread_instruments(false, &bytes, 9));
 }
 
+static uint64_t thread_cpu_ns(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * 1000 * MS + used.tv_nsec;
+}
+
+/* A stall of the guest counts as CPU time, so the bound is the kernel's own figure. */
 TEST(cpu_time_leaves_out_sleep)
 {
 	struct recording capture;
-	const struct ktally_event *events;
+	uint64_t around_ns;
 	double cpu_ns;
 
 	start_tracing(&capture, open_fresh(), 0);
 	ASSERT_EQ(0, ktally_thread_instruments(true, NULL, 0));
+	around_ns = thread_cpu_ns();
 	{
 		KTALLY_SPAN("app", "nap");
 
-		usleep(100000);
+		usleep(200000);
 	}
+	around_ns = thread_cpu_ns() - around_ns;
 	finish(&capture);
 	EXPECT_NE(NULL, strstr(story_of(&capture), "ns:CPU time="));
-	events = last_events(&capture)->events;
-	events += nr_events_in(last_events(&capture)) - 2;
-	memcpy(&cpu_ns, &events[0].value, sizeof(cpu_ns));
-	EXPECT_TRUE(cpu_ns > 0);
-	EXPECT_GE(events[1].value - first_events(&capture)->events[0].value, cpu_ns + 90 * MS);
+	memcpy(&cpu_ns, &nth_event(&capture, 1)->value, sizeof(cpu_ns));
+	EXPECT_TRUE(cpu_ns > 0 && cpu_ns <= around_ns);
+	EXPECT_GE(nth_event(&capture, 2)->value - nth_event(&capture, 0)->value, 190 * MS);
 }
 
 TEST(a_job_id_is_linked_to_the_open_span)
@@ -288,18 +297,19 @@ TEST(a_child_forked_inside_a_span_traces_as_itself)
 static void trace_in_container(void)
 {
 	struct recording capture;
-	struct timespec now;
-	uint64_t time;
+	uint64_t before = now_ns(), time;
 
 	start_tracing(&capture, ktally_open(), 0);
-	one_span();
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	{
+		KTALLY_SPAN("app", "nap");
+
+		usleep(10000);
+	}
 	finish(&capture);
-	time = first_events(&capture)->events[0].value;
+	time = nth_event(&capture, 0)->value;
 	MUST(first_events(&capture)->pid == 1);
 	MUST(capture.start_time <= time && time <= capture.last_sample_time);
-	MUST(time / (1000 * MS) + 20 > (uint64_t)now.tv_sec &&
-	     time / (1000 * MS) <= (uint64_t)now.tv_sec);
+	MUST(before <= time && time <= now_ns());
 	_exit(0);
 }
 
@@ -319,8 +329,8 @@ TEST(pids_and_times_are_the_readers_own)
 	ASSERT_EQ(0, reap(child));
 	finish(&capture);
 	EXPECT_EQ(child, first_events(&capture)->pid);
-	EXPECT_GE(first_events(&capture)->events[0].value, capture.start_time);
-	EXPECT_LT(first_events(&capture)->events[0].value, first_events(&capture)->events[1].value);
+	EXPECT_GE(nth_event(&capture, 0)->value, capture.start_time);
+	EXPECT_LT(nth_event(&capture, 0)->value, nth_event(&capture, 1)->value);
 }
 
 TEST(a_thread_that_could_not_get_a_ring_tries_again_and_counts_its_loss)

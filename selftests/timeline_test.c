@@ -32,23 +32,30 @@ static void tell_link(FILE *story, const struct recording *recording, size_t bef
 	fputs("; ", story);
 }
 
-static void tell_passing(FILE *story, const struct recording *recording, size_t index)
+/* Operands can lie in the next record. *@passed counts the events so far. */
+static void tell_passing(FILE *story, const struct recording *recording, size_t index,
+			 size_t *passed)
 {
 	const struct ktally_record_events *record = (const void *)recording->kept[index];
 
 	for (size_t n = 0; n < nr_events_in(record); n++) {
 		const struct ktally_event *event = &record->events[n];
 		const struct ktally_record_object *class;
+		uint64_t operands[3] = { 0 };
 
+		++*passed;
+		if (event->type == KTALLY_EVENT_RELATIONSHIP ||
+		    event->type == KTALLY_EVENT_TIMELINE)
+			for (size_t i = 0; i < ARRAY_SIZE(operands); i++)
+				operands[i] = nth_event(recording, *passed + i)->value;
 		if (event->type == KTALLY_EVENT_ENTITY) {
 			fprintf(story, "entity %llu; ", event->value);
 		} else if (event->type == KTALLY_EVENT_RELATIONSHIP) {
-			tell_link(story, recording, index, record->process, event->name,
-				  (uint64_t[]){ event[1].value, event[2].value, event[3].value });
+			tell_link(story, recording, index, record->process, event->name, operands);
 		} else if (event->type == KTALLY_EVENT_TIMELINE) {
 			class = object_of(recording, index, record->process,
-					  KTALLY_OBJECT_EVENT_CLASS, event[3].value);
-			fprintf(story, "at %llu", event[2].value);
+					  KTALLY_OBJECT_EVENT_CLASS, operands[2]);
+			fprintf(story, "at %llu", (unsigned long long)operands[1]);
 			tell_guid(story, recording, index, record->process, class->attribute);
 			fputs("; ", story);
 		}
@@ -58,7 +65,7 @@ static void tell_passing(FILE *story, const struct recording *recording, size_t 
 /* Either the lasting entities and relationships, or the passing ones and the events. */
 static char *timeline_of(const struct recording *recording, enum ktally_record_type type)
 {
-	size_t size;
+	size_t size, passed = 0;
 	char *text;
 	FILE *story = open_memstream(&text, &size);
 
@@ -66,7 +73,7 @@ static char *timeline_of(const struct recording *recording, enum ktally_record_t
 		const struct ktally_record_object *object = kept_of_type(recording, i, type);
 
 		if (object && type == KTALLY_RECORD_EVENTS)
-			tell_passing(story, recording, i);
+			tell_passing(story, recording, i, &passed);
 		else if (object && object->type == KTALLY_OBJECT_ENTITY)
 			fprintf(story, "entity %llu; ", object->guid);
 		else if (object && object->type == KTALLY_OBJECT_RELATIONSHIP)

@@ -43,6 +43,21 @@ static inline const struct ktally_record_events *last_events(const struct record
 	return record;
 }
 
+/* Counted across records, since a drain can end one between any two events. */
+static inline const struct ktally_event *nth_event(const struct recording *recording, size_t nth)
+{
+	for (size_t i = 0; i < recording->nr_kept; i++) {
+		const struct ktally_record_events *record =
+			kept_of_type(recording, i, KTALLY_RECORD_EVENTS);
+		size_t count = record ? nr_events_in(record) : 0;
+
+		if (nth < count)
+			return &record->events[nth];
+		nth -= count;
+	}
+	errx(1, "the capture has too few events");
+}
+
 /* It must have come before the record at @before. */
 static inline const struct ktally_record_object *
 object_of(const struct recording *recording, size_t before, uint32_t process,
