@@ -229,7 +229,8 @@ TEST(a_selection_too_large_for_the_timer_is_still_sampled)
 		struct track *track = track_of(&capture, numbered("test.wide.core", core));
 
 		EXPECT_EQ(core, track->sum_of_deltas);
-		EXPECT_EQ(capture.samples, track->readings);
+		/* A sample that found the ring full may be there in part. */
+		EXPECT_LE(track->readings - capture.samples, capture.loss.lost);
 	}
 }
 
@@ -241,8 +242,10 @@ TEST(greedy_captures_are_throttled_in_view)
 	for (size_t i = 0; i < ARRAY_SIZE(captures); i++)
 		start(&captures[i], fd, "*", 10 * US, OPTIONS(.ring_size = 1));
 	count_in_child("hits", 9);
-	for (size_t i = 0; i < ARRAY_SIZE(captures); i++) {
+	/* Before any stops, since the last one alone may fit the budget. */
+	for (size_t i = 0; i < ARRAY_SIZE(captures); i++)
 		AWAIT(status_of(&captures[i]).loss.throttled);
+	for (size_t i = 0; i < ARRAY_SIZE(captures); i++) {
 		finish(&captures[i]);
 		EXPECT_GT(captures[i].loss.throttled, 0);
 		EXPECT_GE(captures[i].loss.missed, captures[i].loss.throttled);

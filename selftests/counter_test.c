@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a counter's total is, as processes come, count and go. */
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "recording.h"
 
@@ -43,6 +44,7 @@ TEST(four_threads_give_5000_to_every_reader)
 		}
 	}
 	for (int i = 0; i < 2; i++) {
+		await_samples(&readers[i], 1);
 		finish(&readers[i]);
 		EXPECT_GT(readers[i].samples, 2);
 		EXPECT_EQ(5000, delta_of(&readers[i], key));
@@ -145,7 +147,7 @@ TEST(a_child_does_not_keep_its_parents_level_alive)
 	int fd = open_fresh(), ready[2];
 	pid_t parent, child = 0;
 
-	ASSERT_EQ(0, pipe(ready));
+	ASSERT_EQ(0, pipe(ready) || prctl(PR_SET_CHILD_SUBREAPER, 1));
 	parent = must_fork();
 	if (!parent) {
 		struct ktally_counter *level = must_register("level", KTALLY_GAUGE);
@@ -161,7 +163,7 @@ TEST(a_child_does_not_keep_its_parents_level_alive)
 	ASSERT_EQ(0, reap(parent));
 	ASSERT_EQ(sizeof(child), read(ready[0], &child, sizeof(child)));
 	EXPECT_EQ(2, total_of(fd, "test.level"));
-	kill(child, SIGKILL);
+	kill_and_reap(child);
 }
 
 TEST(a_worker_forked_after_dropping_root_still_counts)

@@ -29,7 +29,7 @@ FIXTURE_TEARDOWN(flooded)
 	set_cpu1_online(true);
 }
 
-TEST_F_TIMEOUT(flooded, the_worker_takes_a_quarter_of_a_cpu, 300)
+TEST_F(flooded, the_worker_takes_a_quarter_of_a_cpu)
 {
 	pid_t pid = flood(self->alice, self->rings, NR_RINGS);
 	int spare = spare_percent(200 * MS);
@@ -41,7 +41,7 @@ TEST_F_TIMEOUT(flooded, the_worker_takes_a_quarter_of_a_cpu, 300)
 	EXPECT_LE(spare, 85);
 }
 
-TEST_F_TIMEOUT(flooded, another_users_spans_do_not_queue_behind_it, 300)
+TEST_F(flooded, another_users_spans_do_not_queue_behind_it)
 {
 	int bob = open_as(self->fd, BOB);
 	struct thread_ring ring = map_thread_ring(bob);
@@ -59,7 +59,7 @@ TEST_F_TIMEOUT(flooded, another_users_spans_do_not_queue_behind_it, 300)
 	kill_and_reap(pid);
 }
 
-TEST_F_TIMEOUT(flooded, a_start_and_a_stop_let_others_have_the_lock, 300)
+TEST_F(flooded, a_start_and_a_stop_let_others_have_the_lock)
 {
 	uint64_t start = now_ns(), worst_ns;
 	pid_t pid = must_fork();

@@ -65,10 +65,12 @@ static int count_records(const char *bytes, size_t size)
 TEST_F(file, reads_back_through_a_pipe_a_byte_at_a_time)
 {
 	struct recording copy = { 0 };
+	pid_t writer;
 	int ends[2];
 
 	ASSERT_EQ(0, pipe2(ends, O_DIRECT));
-	if (!must_fork()) {
+	writer = must_fork();
+	if (!writer) {
 		for (size_t i = 0; i < self->size; i++)
 			MUST(write(ends[1], &self->bytes[i], 1) == 1);
 		_exit(0);
@@ -78,6 +80,7 @@ TEST_F(file, reads_back_through_a_pipe_a_byte_at_a_time)
 	ASSERT_TRUE(drain(&copy));
 	EXPECT_EQ(42, delta_of(&copy, "test.hits"));
 	EXPECT_EQ(2, copy.samples);
+	EXPECT_EQ(0, reap(writer));
 }
 
 TEST_F(file, reads_up_to_a_cut_at_any_byte)

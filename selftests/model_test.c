@@ -347,7 +347,7 @@ FIXTURE_TEARDOWN(sequence)
 {
 }
 
-TEST_F_TIMEOUT(sequence, agrees_with_the_model, 120)
+TEST_F(sequence, agrees_with_the_model)
 {
 	while (model.nr_steps < NR_STEPS) {
 		struct step step = random_step();

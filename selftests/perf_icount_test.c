@@ -84,7 +84,7 @@ FIXTURE_TEARDOWN(departures)
 }
 
 /* A double count would show as a dip too, once it was over. */
-TEST_F_TIMEOUT(departures, make_no_dip, 120)
+TEST_F(departures, make_no_dip)
 {
 	int cpu = sysconf(_SC_NPROCESSORS_ONLN) - 1;
 	bool is_level = variant->kind == KTALLY_GAUGE;

@@ -28,7 +28,7 @@ FIXTURE_TEARDOWN(storm)
 	close(self->fd);
 }
 
-TEST_F_TIMEOUT(storm, adds_up_to_five_million, 120)
+TEST_F(storm, adds_up_to_five_million)
 {
 	struct recording readers[2];
 	int64_t total;

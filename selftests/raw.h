@@ -220,7 +220,7 @@ static inline unsigned int check_records(const void *records, size_t size)
 	return types;
 }
 
-/* For cases that can outlast the harness's 30 s. The program's own limit ends a hang. */
+/* For cases that can outlast the harness's limit. The program's own limit ends a hang. */
 FIXTURE(slow) {};
 FIXTURE_SETUP(slow) {}
 FIXTURE_TEARDOWN(slow) {}

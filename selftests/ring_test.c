@@ -186,6 +186,7 @@ TEST(a_false_cursor_harms_only_its_own_capture)
 
 	start(&liar, fd, "*", MS, SMALLEST);
 	start(&honest, fd, "*", MS, NULL);
+	drain_in_thread(&honest);
 	cursor = mmap(NULL, sizeof(*cursor), PROT_READ | PROT_WRITE, MAP_SHARED, liar.fd, 0);
 	ASSERT_NE(MAP_FAILED, cursor);
 	for (size_t i = 0; i < ARRAY_SIZE(lies); i++) {

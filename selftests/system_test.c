@@ -56,10 +56,13 @@ static int64_t proc_available(void)
 	return sum_in_proc("/proc/meminfo", "MemAvailable:", 0, 0) * 1024;
 }
 
-/* This test runs on CPU 0, so each poll moves that total. The second began after the call. */
+/*
+ * This test runs on CPU 0, so each poll moves that total. The second began after the call, and
+ * has stored its other values too once the third shows.
+ */
 static void await_poll(int fd)
 {
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < 3; i++) {
 		int64_t last = total_of(fd, "system.cpu_busy.core0");
 
 		AWAIT(total_of(fd, "system.cpu_busy.core0") != last);
@@ -210,21 +213,24 @@ TEST_F(system, interrupts_agree)
 	EXPECT_LE(interrupts.reading, interrupts.after + interrupts.after / 100);
 }
 
+/* Memory can move between the two readings, so one pair may differ. */
+static int64_t await_agreed_memory(int fd)
+{
+	int64_t available;
+
+	AWAIT((available = total_of(fd, "system.memory_available"),
+	       llabs(available - proc_available()) < 4 * MIB));
+	return available;
+}
+
 TEST_F(system, available_memory_agrees_as_it_falls)
 {
-	int64_t available[2];
+	int64_t goal = await_agreed_memory(self->fd) - 64 * MIB;
 
-	for (int i = 0; i < 2; i++) {
-		await_poll(self->fd);
-		/* Memory can move between the two readings, so one pair may differ. */
-		AWAIT(llabs(total_of(self->fd, "system.memory_available") - proc_available()) <
-		      4 * MIB);
-		available[i] = total_of(self->fd, "system.memory_available");
-		MUST(i || mmap(NULL, 128 * MIB, PROT_READ | PROT_WRITE,
-			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) != MAP_FAILED);
-	}
-	/* Part of it comes from the per-CPU lists, which neither figure includes. */
-	EXPECT_GT(available[0] - available[1], 32 * MIB);
+	/* Any part of a mapping may come from the per-CPU lists, which neither figure includes. */
+	while (await_agreed_memory(self->fd) > goal)
+		ASSERT_NE(MAP_FAILED, mmap(NULL, 32 * MIB, PROT_READ | PROT_WRITE,
+					   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
 }
 
 TEST_HARNESS_MAIN
