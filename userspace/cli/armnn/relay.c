@@ -7,11 +7,11 @@
 
 #include "allocate.h"
 #include "armnn/relay.h"
-#include "clock.h"
 #include "message.h"
 
-#define PATIENCE_NS	NS_PER_SECOND
 #define PAUSE_US	200
+/* A second's worth. They are counted, as a clock would run on while the whole machine is paused. */
+#define MAX_PAUSES	5000
 
 struct relay_ring {
 	struct ktally_thread_head *shared;
@@ -106,9 +106,7 @@ static bool is_listening(const struct relay *relay)
 
 static bool await_room(struct relay *relay, struct relay_ring *ring, size_t count)
 {
-	uint64_t deadline = 0;
-
-	for (;;) {
+	for (int pauses = 0;; pauses++) {
 		/* Pairs with the module's release: it is done with the events below its tail. */
 		uint32_t used = ring->head - __atomic_load_n(&ring->shared->tail, __ATOMIC_ACQUIRE);
 		bool crowded = used >= relay->layout.nr_events / 2;
@@ -119,8 +117,7 @@ static bool await_room(struct relay *relay, struct relay_ring *ring, size_t coun
 		ring->rang = crowded;
 		if (used + count <= relay->layout.nr_events)
 			return true;
-		deadline = deadline ?: now_ns() + PATIENCE_NS;
-		if (now_ns() >= deadline || !is_listening(relay))
+		if (pauses == MAX_PAUSES || !is_listening(relay))
 			return false;
 		usleep(PAUSE_US);
 	}

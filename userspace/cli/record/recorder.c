@@ -196,7 +196,7 @@ static bool await_room(void *context)
 {
 	struct recorder *recorder = context;
 	struct pollfd *data = &recorder->watched[WATCH_DATA];
-	uint64_t ended = 0, timeout_ns = 0;
+	uint64_t waited_ns = 0, timeout_ns = 0;
 	bool room;
 
 	*data = (struct pollfd){ .fd = recorder->output->fd, .events = POLLOUT };
@@ -208,14 +208,14 @@ static bool await_room(void *context)
 		timeout_ns = MIN(time_left(recorder), FLUSH_INTERVAL_NS);
 		if (timeout_ns)
 			continue;
-		if (!ended) {
-			/* If this fails, so does the stop in copy_records(), which says why. */
+		/* If this fails, so does the stop in copy_records(), which says why. */
+		if (!waited_ns)
 			ktally_capture_stop(recorder->capture);
-			ended = now_ns();
-		}
-		if (now_ns() - ended >= (recorder->signalled ? HURRIED_PATIENCE_NS : PATIENCE_NS))
+		if (waited_ns >= (recorder->signalled ? HURRIED_PATIENCE_NS : PATIENCE_NS))
 			break;
+		/* Not by the clock, which runs on while the reader and we are both paused. */
 		timeout_ns = FLUSH_INTERVAL_NS;
+		waited_ns += timeout_ns;
 	}
 	watch(recorder, WATCH_DATA, recorder->capture);
 	return room;

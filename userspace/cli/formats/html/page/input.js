@@ -94,8 +94,9 @@ function onKey(event) {
 		KEYS.get(event.key.toLowerCase())?.();
 }
 
-function readAddress() {
-	const [start, end] = location.hash.slice(1).split(",").map(Number);
+// By the time of the event, writeAddress() may have put the old view back in the address.
+function readAddress(event) {
+	const [start, end] = new URL(event?.newURL ?? location).hash.slice(1).split(",").map(Number);
 
 	if (start < end && Number.isFinite(end - start))
 		show(start, end);
