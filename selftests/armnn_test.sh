@@ -25,7 +25,7 @@ has_forged_values() {
 start_bridge() {
 	background ktally armnn "$@" 2>said
 	bridge=$!
-	eventually grep -q @gatord_namespace /proc/net/unix
+	eventually bridge_listens
 }
 
 stop_bridge() {

@@ -26,7 +26,7 @@ lists() {
 	consists_of columns "$table"
 }
 
-is_fresh() {
+answers_for() {
 	ktally get "$1" 2>get.err && [ ! -s get.err ]
 }
 
@@ -37,7 +37,13 @@ serve() {
 	shift
 	background ktally board "$@" 2>board.err
 	board=$!
-	eventually is_fresh "$key"
+	eventually answers_for "$key"
+}
+
+# Usage: has_recorded KEY VALUE
+# The capture "run" has that reading so far.
+has_recorded() {
+	ktally export -f csv run 2>/dev/null | grep -q ",$1,$2,.*,0\$"
 }
 
 test_finds_thermal_zones_and_clocks() {
@@ -63,7 +69,7 @@ board.dmc.frequency 528 MHz
 board.fdab0000_npu.frequency 1000 MHz
 board.fdab0000_npu.load 45 %' --sysfs sys
 
-	exits 0 ktally board --sysfs sys -- ktally list --json 'board.*'
+	polls ktally board --sysfs sys -- ktally list --json 'board.*'
 	holds out 'length == 8 and all(.driver and .public and .kind == "gauge" and (.stale | not))
 		and (.[] | select(.key == "board.soc_thermal.temperature") |
 			.value == 45307 and .scaled_value == 45.307 and .device == "soc-thermal")'
@@ -118,7 +124,7 @@ test_any_label_registers() {
 	mkdir -p $chip
 	put $chip name=chip label=Düse temp1_input=1 temp1_label=温度 temp2_input=2 \
 		"temp2_label=$(printf 'a\033[2J\377')" temp3_input=3 "temp3_label=$(printf '%0300d' 0)"
-	exits 0 ktally board --sysfs sys -- ktally list --json 'board.*'
+	polls ktally board --sysfs sys -- ktally list --json 'board.*'
 	holds out 'map(.value) == [1, 2, 3] and all(.device == "Düse") and
 		.[0].key == "board.d_se.temp1_temperature" and
 		.[1].name == "a\\x1b[2J\ufffd Temperature"'
@@ -157,7 +163,8 @@ f.unended 8' --no-scan --file f.bare=bare --file F.Percent=percent --units % \
 		--file f.octal=octal --file f.range=range --nth 2 --file f.exponent=exponent \
 		--file f.sentence=sentence --file f.padded=padded --file f.lines=lines --nth 2 \
 		--file f.rounded=rounded --decimals 1 --file f.crlf=crlf --file f.unended=unended
-	prints 9223372036854775807 ktally board --no-scan --file f.huge=huge -- ktally get f.huge
+	polls ktally board --no-scan --file f.huge=huge -- ktally get f.huge
+	consists_of out 9223372036854775807
 }
 
 test_files_without_a_reading_say_why() {
@@ -185,16 +192,31 @@ test_mistakes_are_explained() {
 	refuses 1 'has no thermal' ktally board --sysfs .
 }
 
+opens_nothing() {
+	exits 0 count_opens first second -- cli_count nap 3
+	! grep -qv ' 0$' out
+}
+
 test_reads_only_what_is_selected() {
 	put . first=1 second=2
-	exits 0 ktally board --no-scan --file f.first=first --file f.second=second -- \
-		count_opens first second -- ktally record -o run -e f.first -d 300ms
-	has out '^first [1-9]'
-	has out '^second 0$'
+	background ktally board --no-scan --file f.first=first --file f.second=second -- \
+		count_opens first second -- \
+		ktally record -o run -e f.first -- cli_count await finish >opens
+	eventually has_recorded f.first 1
+	: >finish
+	reap 0 $!
+	has opens '^first [1-9]'
+	has opens '^second 0$'
 
 	serve f.first --no-scan --file f.first=first --file f.second=second
-	prints 'first 0
-second 0' count_opens first second -- sleep 0.3
+	# A report may still be under way.
+	eventually opens_nothing
+}
+
+# Each argument is a counter's "value,stale".
+lists_states() {
+	exits 0 ktally list --json 'f.*'
+	[ "$(jq -r 'map("\(.value),\(.stale)") | join(" ")' out)" = "$*" ]
 }
 
 test_an_unreadable_file_is_stale_and_not_zero() {
@@ -202,10 +224,10 @@ test_an_unreadable_file_is_stale_and_not_zero() {
 	serve f.level --no-scan --file f.level=level --file f.other=other
 	rm level
 	put . other=2
-	exits 0 ktally list --json 'f.*'
-	holds out 'map([.value, .stale]) == [[40, true], [2, false]]'
+	eventually lists_states 40,true 2,false
 	put . level=41
-	prints 41 ktally get f.level
+	polls ktally get f.level
+	consists_of out 41
 	is_empty err
 	consists_of board.err \
 		'ktally: f.level is stale while level gives no reading: No such file or directory'
@@ -213,8 +235,14 @@ test_an_unreadable_file_is_stale_and_not_zero() {
 
 test_a_running_total_wraps() {
 	put . total=65000
-	exits 0 ktally board --no-scan --file f.total=total --bits 16 -- \
-		ktally record -o run -e f.total -- sh -c 'echo 464 >next; mv next total'
+	background ktally board --no-scan --file f.total=total --bits 16 -- \
+		ktally record -o run -e f.total -- cli_count await finish
+	eventually has_recorded f.total 65000
+	put . next=464
+	mv next total
+	eventually has_recorded f.total 66000
+	: >finish
+	reap 0 $!
 	exits 0 ktally report --json run
 	holds out '.counters["f.total"].delta == 1000'
 }
@@ -223,9 +251,10 @@ test_only_roots_counters_are_public() {
 	put . one=1
 	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
 	chmod 666 /dev/ktally
-	prints 1 ktally board --no-scan --file f.roots=one -- \
+	polls ktally board --no-scan --file f.roots=one -- \
 		setpriv --reuid=65534 --regid=65534 --clear-groups ktally get f.roots
-	exits 0 as_nobody ktally board --no-scan --file f.own=one -- ktally list --json f.own
+	consists_of out 1
+	polls as_nobody ktally board --no-scan --file f.own=one -- ktally list --json f.own
 	holds out '.[0] | .value == 1 and (.driver or .public | not)'
 }
 
@@ -241,7 +270,7 @@ test_leaves_cleanly() {
 	exits 7 ktally board --no-scan --file f.one=one -- sh -c 'exit 7'
 	refuses 127 'cannot run' ktally board --no-scan --file f.one=one -- ./missing
 
-	serve f.two --no-scan --file f.two=one -- sleep 100
+	serve f.two --no-scan --file f.two=one -- sleep infinity
 	kill -TERM $board
 	reap 143 $board
 	prints 5 ktally get armnn_runtime.backends_unregistered

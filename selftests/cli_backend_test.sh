@@ -13,23 +13,56 @@ start_backend() {
 	eventually [ -e ready ]
 }
 
+level_is() {
+	polls ktally get test.level
+	consists_of out "$1"
+	is_empty err
+}
+
+# Usage: hears_refusal STATUS COMMAND...
+# A reader that hears nothing for half a second goes on without a word, and is then run again.
+hears_refusal() {
+	eventually names_the_backend "$@"
+	same "$1" "$status"
+}
+
+names_the_backend() {
+	shift
+	rm -f run
+	status=0
+	"$@" >out 2>err || status=$?
+	grep -q mock err
+}
+
+# Usage: refuses_to_record OPTION...
+refuses_to_record() {
+	hears_refusal 1 ktally record -o run -d 1ms "$@"
+	says_only mock
+	[ ! -e run ] || fail 'a refused recording left a file'
+}
+
+# Usage: was_polled KEY TOTAL
+# Looking there polls nothing.
+was_polled() {
+	[ "$(grep -Ec "^(total: +$2|stale: +no)\$" "$debugfs/counters/$1")" = 2 ]
+}
+
 test_get_and_list_poll_the_backend() {
 	start_backend serve 41
-	prints 41 ktally get test.level
-	is_empty err
+	level_is 41
 	echo 42 >reading
-	exits 0 ktally list 'test.*'
+	polls ktally list 'test.*'
 	has out '^test.level +42 '
 	lacks out stale
 	echo 43 >reading
-	exits 0 ktally list --json test.level test.pushed test.work
+	polls ktally list --json test.level test.pushed test.work
 	holds out 'map([.value, .source, .stale]) ==
 		[[43, "polled", false], [9, "pushed", false], [0, "inline", false]]'
 }
 
 test_values_of_a_stuck_backend_are_stale() {
 	start_backend serve 41
-	prints 41 ktally get test.level
+	level_is 41
 	kill -STOP $backend
 	echo 42 >reading
 	prints 41 ktally get test.level
@@ -40,18 +73,16 @@ test_values_of_a_stuck_backend_are_stale() {
 	exits 0 ktally list --json test.level
 	holds out '.[0].stale'
 	kill -CONT $backend
-	prints 42 ktally get test.level
-	is_empty err
+	level_is 42
 }
 
 test_refusal_fails_only_a_chosen_counter() {
 	start_backend refuse 0
-	refuses 1 mock ktally record -o run -d 1ms -e test.level
-	refuses 1 mock ktally record -o run -d 1ms -e 'armnn*' --per-job test.ticks
-	[ ! -e run ] || fail 'a refused recording left a file'
-	exits 0 ktally record -o run -d 1ms
+	refuses_to_record -e test.level
+	refuses_to_record -e 'armnn*' --per-job test.ticks
+	hears_refusal 0 ktally record -o run -d 1ms
 	has err 'mock.*will be stale'
-	exits 0 ktally get test.level
+	hears_refusal 0 ktally get test.level
 	has err 'last value known: .*mock'
 }
 
@@ -74,7 +105,13 @@ test_per_job() {
 
 test_perf_polls_the_backend() {
 	start_backend serve 40
-	counts '42 2 9' -a -e test.level,test.ticks,test.pushed -- sh -c 'echo 42 >reading; sleep 0.5'
+	hold_event test.level,test.ticks,test.pushed
+	eventually was_polled test.ticks 40
+	echo 42 >reading
+	eventually was_polled test.ticks 42
+	release_event
+	column 1
+	same '42 2 9' "$values"
 }
 
 run_tests

@@ -241,8 +241,7 @@ test_stalled_recorder_loses_no_counts() {
 	kill -STOP "$recorder"
 	: >begin
 	eventually [ -e added ]
-	sleep 1
-	: >finish
+	cli_count nap 10 touch finish
 	kill -CONT "$recorder"
 	reap 0 "$recorder"
 	has recorder.err '^ktally: [0-9]+ samples lost'
@@ -253,7 +252,7 @@ test_stalled_recorder_loses_no_counts() {
 test_flight_recorder_keeps_totals() {
 	ktally define test Filler --cores 63
 	ktally record -o run --flight -p 1ms --ring 8K -- \
-		sh -c 'cli_count define hits add 40; sleep 1; cli_count define hits add 2'
+		sh -c 'cli_count define hits add 40 nap 10; cli_count define hits add 2'
 	total_is test.hits 42
 	has out 'older samples overwritten'
 	is_whole
@@ -359,8 +358,7 @@ test_duration_ends_a_recording_that_nobody_reads() {
 
 test_late_reader_gets_the_whole_recording() {
 	record_into_a_stalled_pipe -o - -d 100ms
-	sleep 1
-	cli_count use test.filler.core0 add 5
+	cli_count nap 10 use test.filler.core0 add 5
 	cat <&7 >>run
 	reap 0 $recorder
 	total_is test.filler 0

@@ -67,7 +67,7 @@ test_backends() {
 	eventually [ -e ready ]
 	has $debugfs/backends "^process +4 +0 +0 off .* $backend +0  mock\$"
 	hold_event test.level
-	has $debugfs/backends '^process +4 +1 +10000000 off .* mock$'
+	eventually grep -Eq '^process +4 +1 +10000000 off .* mock$' $debugfs/backends
 	release_event
 	kill $backend
 	reap 143 $backend
@@ -141,8 +141,11 @@ test_all_readers_agree() {
 		$debugfs/counters/test.hits >readings
 	reader=$!
 	eventually [ -s readings ]
+	# The workload goes on only once the reader has seen its first third.
+	background eval 'eventually grep -qx 120000 readings; : >seen'
 	counts 360000 -e test.hits -- ktally record -o run -p 1ms -- \
-		sh -c 'perf_load tree; perf_load tree; perf_load tree'
+		sh -c 'perf_load tree; cli_count await seen; perf_load tree; perf_load tree'
+	reap 0 $!
 	: >finish
 	reap 0 $reader
 	exits 0 ktally report run
@@ -150,7 +153,6 @@ test_all_readers_agree() {
 	prints 360000 ktally get test.hits
 	has $debugfs/counters/test.hits '^total: +360000$'
 	sort -c -n readings
-	grep -qvx -e 0 -e 360000 readings || fail 'nothing was read while the workload ran'
 }
 
 refuses_to_unload() {
@@ -175,7 +177,7 @@ test_module_stays_while_anything_is_open() {
 
 	# Not even sysfs, whose open files hold no module, may be left with anything to call.
 	exec 7<$pmus/ktally/events/test.hits
-	rmmod ktally
+	eventually rmmod ktally
 	finally "insmod $suite/ktally.ko"
 	exits 1 cat <&7
 	for path in /dev/ktally $debugfs $pmus/ktally $pmus/ktally_sys; do

@@ -22,7 +22,7 @@ test_a_backend_reports_its_jobs() {
 }
 
 test_both_work_without_ktally() {
-	rmmod ktally
+	eventually rmmod ktally
 	finally "insmod '$suite/ktally.ko'"
 	load guide/absent/mydev
 	load guide/absent/mynpu
@@ -35,7 +35,8 @@ test_both_work_without_ktally() {
 test_a_process_is_a_backend() {
 	background "$suite/guide/queue_backend"
 	eventually ktally get server.queue
-	prints 7 ktally get server.queue
+	polls ktally get server.queue
+	consists_of out 7
 }
 
 run_tests

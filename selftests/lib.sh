@@ -29,12 +29,18 @@ refuses() {
 	wanted=$1 message=$2
 	shift 2
 	exits "$wanted" "$@"
+	says_only "$message"
+}
+
+# Usage: says_only PATTERN
+# As refuses, for a command that has already run.
+says_only() {
 	is_empty out
-	{ read -r line && ! read -r _; } <err || fail "$*: not one message: $(cat err)"
+	{ read -r line && ! read -r _; } <err || fail "not one message with '$1': $(cat err)"
 	# shellcheck disable=SC2254 # it is a pattern
 	case $line in
-	"ktally: "*$message*) ;;
-	*) fail "$*: '$line' does not say '$message'" ;;
+	"ktally: "*$1*) ;;
+	*) fail "'$line' does not say '$1'" ;;
 	esac
 }
 
@@ -82,12 +88,30 @@ holds() {
 }
 
 # Usage: eventually COMMAND...
+# It counts tries and not time, so a stall uses up only one.
 eventually() {
-	tries=600
+	tries=1200
 	until "$@"; do
 		[ $((tries -= 1)) -gt 0 ] || fail "gave up waiting for: $*"
 		sleep 0.05
 	done
+}
+
+is_fresh() {
+	exits 0 "$@"
+	! grep -Eq 'last value known|\(stale\)|"stale": true' out err
+}
+
+# Usage: polls COMMAND...
+# As "exits 0", for a ktally get or list that asks a backend. That waits only half a second,
+# so it is run again for as long as it says that a value is stale.
+polls() {
+	eventually is_fresh "$@"
+}
+
+# The socket has its name before it listens, and connections to an earlier one share that name.
+bridge_listens() {
+	grep -q ' 00010000 .* @gatord_namespace' /proc/net/unix
 }
 
 # Usage: background COMMAND...

@@ -15,11 +15,9 @@ start_noise() {
 	eventually [ -e noisy ]
 }
 
-sum_of_values() {
-	sum=0
-	for value in $values; do
-		sum=$((sum + value))
-	done
+# An interval in which the program never ran has "<not counted>", which awk takes for 0.
+intervals_sum_to() {
+	[ "$(awk -F, '{ sum += $2 } END { print sum }' stat)" = "$1" ]
 }
 
 test_program_with_threads_and_children() {
@@ -65,15 +63,16 @@ test_each_cpu() {
 	same "$(seq -s ' ' 1000 1000 $((1000 * (last_cpu + 1))))" "$values"
 }
 
+# perf can miss what a program adds just before it ends, so this one waits.
 test_intervals() {
 	start_noise
-	perf_stat -I 100 -e $hits perf_load slow
-	# perf has no count for an interval in which the program never ran.
-	sed -i '/not counted/d' stat
-	column 2
-	sum_of_values
-	same 500 $sum
-	[ "$(grep -c ',[1-9][0-9]*,,ktally' stat)" -gt 1 ] || fail "one interval: $(cat stat)"
+	background perf stat -x, -o stat -I 100 -e $hits perf_load halves
+	eventually intervals_sum_to 250
+	: >go
+	eventually intervals_sum_to 500
+	: >finish
+	reap 0 $!
+	intervals_sum_to 500 || fail "the intervals grew: $(cat stat)"
 }
 
 test_cgroup() {
@@ -167,11 +166,12 @@ test_samples_name_the_functions_that_add() {
 	# An emulated CPU on a busy host would never get out of a faster timer.
 	exits 0 perf record -o perf.data --no-buildid --no-bpf-event -c 10000000 \
 		-e "{cpu-clock,$hits}:S" perf_load functions
+	read -r ones threes <out
 	exits 0 perf script -i perf.data -F event,period,ip,sym
 	# A sample gets all that was added since the last, so shares are near and not exact.
-	awk -v total="$(ktally get test.hits)" '$2 ~ /test.hits/ { added[$4] += $1 * 4 / total }
-		END { printf "%.0f %.0f %.0f\n", added["add_ones"], added["add_nothing"],
-			added["add_threes"] }' out >shares
+	awk -v ones="$ones" -v threes="$threes" '$2 ~ /test.hits/ { added[$4] += $1 }
+		END { printf "%.0f %.0f %.0f\n", added["add_ones"] / ones, added["add_nothing"] / ones,
+			added["add_threes"] / threes }' out >shares
 	consists_of shares '1 0 3'
 }
 

@@ -6,11 +6,20 @@
 # shellcheck source=selftests/sim.sh
 . ./sim.sh
 
+# A recorder waits only half a second for the first reading and the last. This waits on.
+poll='while ktally get sim.npu0.cycles 2>&1 | grep -q "last value known"; do :; done'
+
+# Usage: record_script SCRIPT [RECORD-OPTION...]
+record_script() {
+	script=$1
+	shift
+	record_and_report "$@" -- sh -ec "$poll; $script; $poll"
+}
+
 test_counts_go_to_each_job_and_each_owner() {
 	load ktally_sim cores=2
-	record_and_report --per-job sim.npu0.cycles -- sim_jobs \
-		as=alice job=conv,3000 job=conv,3000 job=pool,1000 wait -- \
-		as=bob job=conv,3000 job=dense,500 wait
+	record_script 'sim_jobs as=alice job=conv,3000 job=conv,3000 job=pool,1000 wait -- \
+		as=bob job=conv,3000 job=dense,500 wait' --per-job sim.npu0.cycles
 	reports '[job("conv", "pool", "dense") | [.count, cycles]] == [[3, 9e6], [1, 1e6], [1, 5e5]]
 		and [owner("alice", "bob") | [.count, cycles]] == [[3, 7e6], [2, 35e5]]
 		and counter("cycles").delta == 105e5 and counter("jobs_done").delta == 5
@@ -34,9 +43,9 @@ test_a_job_is_linked_to_the_span_that_submitted_it() {
 # The first job outlasts the capture, so the owner cannot be too slow to die within it.
 test_an_owner_killed_in_mid_job_is_named() {
 	load ktally_sim cores=2
-	record_and_report -p 5ms -- sh -ec '
+	record_script '
 		sim_jobs as=victim core=0 job=running,60000000 job=queued,1000 job=queued,1000 die
-		sim_jobs as=heir core=1 job=next,1000 wait'
+		sim_jobs as=heir core=1 job=next,1000 wait' -p 5ms
 	reports '(owner("victim") | .pid > 0 and .count == 3 and .cancelled == 2)
 		and job("running").cut == 1 and job("next").count == 1
 		and counter("jobs_done").delta == 1 and counter("queue_depth").last == 0
@@ -51,8 +60,7 @@ test_every_core_is_found() {
 			core=$((core + 1))
 		done
 		load ktally_sim cores=$cores
-		# shellcheck disable=SC2086 # a list
-		record_and_report -- sim_jobs $steps wait
+		record_script "sim_jobs $steps wait"
 		reports '[range($n) as $i | counter(if $n > 1 then "cycles.core\($i)" else "cycles" end)
 			| .delta / 1e5 - 1] == [range($n)] and (.jobs.cores | map(.core)) == [range($n)]
 		' --argjson n $cores
@@ -65,11 +73,12 @@ test_every_core_is_found() {
 
 test_unloading_in_mid_capture() {
 	load ktally_sim cores=2
-	record_and_report --per-job sim.npu0.cycles -- sh -ec '
+	record_script "
 		sim_jobs core=0 job=done,2000 wait job=orphan,60000000
 		rmmod ktally_sim
-		insmod "$0" cores=2
-		sim_jobs core=0 job=again,3000 wait' "$suite/ktally_sim.ko"
+		insmod '$suite/ktally_sim.ko' cores=2
+		$poll
+		sim_jobs core=0 job=again,3000 wait" --per-job sim.npu0.cycles
 	reports '[job("done", "again") | cycles] == [2e6, 3e6]
 		and (job("orphan") | .cut == 0 and .run.total_ns < 60e9)
 		and counter("cycles").delta == 5e6 + (job("orphan") | cycles)

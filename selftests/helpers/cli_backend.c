@@ -19,7 +19,7 @@
 
 #include <ktally/backend.h>
 
-#define LIFETIME_S 60
+#define LIFETIME_S 900
 
 enum { LEVEL, TICKS, PUSHED, WORK, NR_COUNTERS };
 

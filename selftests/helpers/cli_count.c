@@ -8,6 +8,7 @@
  *   catch FILE    create FILE, and from then on count SIGINT, SIGTERM and SIGHUP
  *   caught N      wait for N of those      tell FILE    write how many there were
  *   orphan -      go on in a child, once this process has gone
+ *   nap N         sleep N tenths of a second, one by one, so that a stall uses up only one
  *   exit N        end with status N
  */
 #include <err.h>
@@ -20,8 +21,9 @@
 #include <ktally.h>
 
 #define NAP_US		5000
+#define TENTH_US	100000
 /* A failed test must not leave this waiting for ever. */
-#define LIFETIME_S	60
+#define LIFETIME_S	900
 
 static volatile sig_atomic_t caught;
 
@@ -89,6 +91,9 @@ static void take_step(const char *step, const char *value)
 	else if (!strcmp(step, "caught"))
 		while (caught < number)
 			usleep(NAP_US);
+	else if (!strcmp(step, "nap"))
+		while (number--)
+			usleep(TENTH_US);
 	else if (!strcmp(step, "orphan"))
 		become_orphan();
 	else if (!strcmp(step, "exit"))

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 #define NAP_MS		5
-#define LIFETIME_S	60
+#define LIFETIME_S	900
 
 static void run_on_terminal(const char *name, char **argv)
 {

@@ -12,7 +12,7 @@
 #include <ktally/backend.h>
 
 /* A failed test must not leave this running for ever. */
-#define LIFETIME_S 120
+#define LIFETIME_S 900
 
 static void report(struct ktally_backend *backend, const uint32_t *ids, uint32_t count)
 {

@@ -8,17 +8,20 @@
  *   threads    creates the file ready and awaits go; the threads "one" and "two"
  *              add 1,000 and 2,000, and it creates done and waits to be killed
  *   cpus       1,000 on CPU 0, 2,000 on CPU 1, and so on
- *   slow       500, over half a second
+ *   halves     250, and 250 more once there is a file go; ends once there is a file finish
  *   noise      creates the file noisy, and adds on every CPU until there is a file quiet
- *   functions  1 at a time in add_ones(), 3 in add_threes() and 0 in add_nothing()
+ *   functions  1 at a time in add_ones(), 3 in add_threes() and 0 in add_nothing();
+ *              prints how many adds the first two made
  */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -27,9 +30,10 @@
 #include <ktally.h>
 
 #define NAP_US		5000
-#define LIFETIME_S	60
+#define LIFETIME_S	900
 #define THREADS		4
-#define FUNCTION_TURNS	100000
+#define ADDS_PER_CALL	100
+#define TURNS_PER_ADD	1024
 
 static struct ktally_counter *hits;
 static int nr_cpus;
@@ -49,6 +53,12 @@ static void touch(const char *path)
 {
 	if (close(creat(path, 0666)))
 		err(EXIT_FAILURE, "%s", path);
+}
+
+static void await_file(const char *path)
+{
+	while (access(path, F_OK))
+		usleep(NAP_US);
 }
 
 static pthread_t start_thread(void *(*run)(void *), const void *argument)
@@ -110,8 +120,7 @@ static void run_threads(void)
 	start_thread(add_when_told, "two");
 	pthread_barrier_wait(&step);
 	touch("ready");
-	while (access("go", F_OK))
-		usleep(NAP_US);
+	await_file("go");
 	pthread_barrier_wait(&step);
 	pthread_barrier_wait(&step);
 	touch("done");
@@ -126,13 +135,21 @@ static void run_cpus(void)
 	}
 }
 
-static void run_slow(void)
+static void add_half(void)
 {
-	for (int i = 0; i < 50; i++) {
+	for (int i = 0; i < 25; i++) {
 		move_to(i);
 		ktally_add(hits, 10);
 		usleep(10000);
 	}
+}
+
+static void run_halves(void)
+{
+	add_half();
+	await_file("go");
+	add_half();
+	await_file("finish");
 }
 
 static void run_noise(void)
@@ -146,10 +163,10 @@ static void run_noise(void)
 }
 
 /* Without rseq an add is a call, and samples taken in there would name the library. */
-#define SPIN(amount) do {					\
-	for (volatile int i = 0; i < FUNCTION_TURNS; i++)	\
-		if (!(i % 1024))				\
-			ktally_add(hits, amount);		\
+#define SPIN(amount) do {							\
+	for (volatile int i = 0; i < ADDS_PER_CALL * TURNS_PER_ADD; i++)	\
+		if (!(i % TURNS_PER_ADD))					\
+			ktally_add(hits, amount);				\
 } while (0)
 
 static __attribute__((noipa)) void add_ones(void)
@@ -167,18 +184,33 @@ static __attribute__((noipa)) void add_threes(void)
 	SPIN(3);
 }
 
-/* Each is called as often as the first, which gets half a second on a machine of any speed. */
+/*
+ * Calls it for 50 samples, at 100 a second, and returns the number of adds. A paused guest's CPU
+ * time goes on, but however long the pause, it brings one sample.
+ */
+static long keep_calling(void (*function)(void))
+{
+	const clock_t period = CLOCKS_PER_SEC / 100;
+	clock_t sampled = 0, before = clock();
+	long adds;
+
+	for (adds = 0; sampled < 50 * period; adds += ADDS_PER_CALL) {
+		clock_t now;
+
+		function();
+		now = clock();
+		sampled += MIN(now - before, period);
+		before = now;
+	}
+	return adds;
+}
+
 static void run_functions(void)
 {
-	clock_t end = clock() + CLOCKS_PER_SEC / 2;
-	int calls;
+	long ones = keep_calling(add_ones);
 
-	for (calls = 0; clock() < end; calls++)
-		add_ones();
-	for (int i = 0; i < calls; i++)
-		add_nothing();
-	for (int i = 0; i < calls; i++)
-		add_threes();
+	keep_calling(add_nothing);
+	printf("%ld %ld\n", ones, keep_calling(add_threes));
 }
 
 static const struct {
@@ -186,7 +218,7 @@ static const struct {
 	void (*run)(void);
 } modes[] = {
 	{ "tree", run_tree }, { "threads", run_threads }, { "cpus", run_cpus },
-	{ "slow", run_slow }, { "noise", run_noise }, { "functions", run_functions },
+	{ "halves", run_halves }, { "noise", run_noise }, { "functions", run_functions },
 };
 
 int main(int argc, char **argv)

@@ -19,6 +19,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -118,6 +119,8 @@ int main(int argc, char **argv)
 {
 	int status, failure = 0;
 
+	/* Even under --icount, the clock runs on while the host fetches a page of libc. */
+	mlockall(MCL_CURRENT);
 	clock_gettime(CLOCK_MONOTONIC, &start);
 	for (int i = 0; i < argc; i++)
 		if ((!i || !strcmp(argv[i], "--")) && !fork())

@@ -18,6 +18,7 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
 
 LANE_HEIGHT = 19
+PATIENCE_S = 600
 
 # It lasts 100 ms from 1000, so a time in the page is a percentage of the width.
 EXAMPLE = b"""
@@ -52,6 +53,7 @@ def start_browser():
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    options.timeouts = {"script": PATIENCE_S * 1000, "pageLoad": PATIENCE_S * 1000}
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
@@ -110,6 +112,16 @@ class Page:
         return ActionChains(self.browser, duration=0).move_to_element_with_offset(
             canvas, x - canvas.size["width"] // 2, y - canvas.size["height"] // 2)
 
+    def double_click(self, label, percent, lane=0):
+        """The driver's own is two single clicks if the host stalls between them."""
+        x, y = self.browser.execute_script(
+            "const [canvas, x, y] = arguments, box = canvas.getBoundingClientRect();"
+            "return [box.x + x, box.y + y]", *self.place(label, percent, lane))
+        for count in 1, 2:
+            for kind in "mousePressed", "mouseReleased":
+                self.browser.execute_cdp_cmd("Input.dispatchMouseEvent", {
+                    "type": kind, "x": x, "y": y, "button": "left", "clickCount": count})
+
     def tip(self, label, percent, lane=0):
         self.point_at(label, percent, lane).perform()
         return " ".join(self.find("#tip").text.split())
@@ -129,6 +141,13 @@ class Page:
     def in_view(self):
         self.settle()
         return self.texts("#ruler .label span")[0]
+
+    def in_view_after(self, earlier):
+        """The wheel and the address reach the page in their own time."""
+        for _ in range(200):
+            if self.in_view() != earlier:
+                break
+        return self.in_view()
 
     def prefer(self, scheme):
         self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {
@@ -197,7 +216,7 @@ def test_zooming_and_panning(page):
     same(page.in_view(), "50 ms in view")
     page.point_at("app", 40).click_and_hold().move_by_offset(600, 0).release().perform()
     has(page.tip("app", 50, 1), "conv")
-    page.point_at("app", 50, 1).double_click().perform()
+    page.double_click("app", 50, 1)
     same(page.in_view(), "12 ms in view")
     same(page.colour("app", 15, 1), page.legend_colour("Npu"))
 
@@ -208,13 +227,15 @@ def test_zooming_and_panning(page):
     assert abs(dragged - 100 * 200 / page.canvas("app").size["width"]) < 0.2, dragged
 
     page.find("#zoom-all").click()
+    same(page.in_view(), "100 ms in view")
     wheel = ActionChains(page.browser).key_down(Keys.CONTROL)
     wheel.scroll_from_origin(ScrollOrigin.from_element(page.canvas("app")), 0, -100)
     wheel.key_up(Keys.CONTROL).perform()
-    assert float(page.in_view().split()[0]) < 100
+    zoomed = page.in_view_after("100 ms in view")
+    assert float(zoomed.split()[0]) < 100
 
     page.browser.get(page.path.as_uri() + "#20000000,21000000")
-    same(page.in_view(), "1 ms in view")
+    same(page.in_view_after(zoomed), "1 ms in view")
 
 
 def test_plots_can_be_chosen(page):

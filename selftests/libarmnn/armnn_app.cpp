@@ -21,7 +21,9 @@ namespace
 
 /* Under emulation, Arm NN's own sending and sampling threads need their turn. */
 constexpr useconds_t BETWEEN_INFERENCES_US = 5000;
-constexpr useconds_t FOR_LAST_SAMPLE_US = 500000;
+constexpr int FOR_LAST_SAMPLE_MS = 500;
+constexpr int FOR_TIMELINE_MS = 1000;
+constexpr int NAP_MS = 20;
 constexpr int LOW_PRIORITY = 10;
 
 armnn::INetworkPtr build_network(const armnn::TensorInfo &info)
@@ -42,6 +44,13 @@ armnn::INetworkPtr build_network(const armnn::TensorInfo &info)
 	return network;
 }
 
+/* In short naps, since a paused guest would use up one long sleep with nothing else run. */
+void let_others_run(int ms)
+{
+	for (; ms > 0; ms -= NAP_MS)
+		usleep(NAP_MS * 1000);
+}
+
 void pause_at(const std::string &path)
 {
 	std::ofstream(path).close();
@@ -59,7 +68,7 @@ bool run(long inferences, const armnn::IRuntime::CreationOptions &options, const
 
 	// Nothing else puts a server's "timeline on" before the first inference.
 	if (!options.m_ProfilingOptions.m_TimelineEnabled)
-		sleep(1);
+		let_others_run(FOR_TIMELINE_MS);
 
 	auto status = runtime->LoadNetwork(id, armnn::Optimize(*build_network(info),
 							       { armnn::Compute::CpuRef },
@@ -74,7 +83,7 @@ bool run(long inferences, const armnn::IRuntime::CreationOptions &options, const
 						  { { 0, armnn::Tensor(info, out) } });
 		usleep(BETWEEN_INFERENCES_US);
 	}
-	usleep(FOR_LAST_SAMPLE_US);
+	let_others_run(FOR_LAST_SAMPLE_MS);
 	return status == armnn::Status::Success;
 }
 

@@ -38,9 +38,14 @@ test_three_programs_sum_with_the_timeline_switched_on_for_them() {
 }
 
 start_bridge() {
-	background ktally armnn --timeline
+	background chrt -f 1 ktally armnn --timeline
 	bridge=$!
-	eventually grep -q @gatord_namespace /proc/net/unix
+	eventually bridge_listens
+}
+
+# The bridge is a provider for as long as it has something of a client's to convert.
+bridge_is_idle() {
+	! grep -Eq " $bridge +0  ktally\$" $debugfs/providers
 }
 
 network_is_counted() {
@@ -51,11 +56,16 @@ network_is_counted() {
 test_timeline_switched_on_after_loading() {
 	start_bridge
 	kill -STOP "$bridge"
-	background armnn_app 20 pause=loaded
+	background chrt -f 1 armnn_app 20 pause=loaded
+	app=$!
 	eventually [ -e loaded ]
 	kill -CONT "$bridge"
 	eventually network_is_counted
-	ktally record -o run -a -- sh -c "rm loaded; tail -s 0.1 -f --pid $! /dev/null"
+	! bridge_is_idle || fail "the bridge is no provider: $(cat $debugfs/providers)"
+	background ktally record -o run -a -- sh -c 'rm loaded; cli_count await finish'
+	reap 0 $app
+	eventually bridge_is_idle
+	: >finish
 	reap 0 $!
 	has_inferences run 20
 	kill "$bridge"
@@ -64,7 +74,7 @@ test_timeline_switched_on_after_loading() {
 
 test_program_outlives_a_killed_bridge() {
 	start_bridge
-	background armnn_app 50 pause=loaded
+	background chrt -f 1 armnn_app 50 pause=loaded
 	eventually [ -e loaded ]
 	kill -KILL "$bridge"
 	reap 137 "$bridge"

@@ -26,8 +26,8 @@ test_promtool_accepts_every_kind_of_name() {
 		b kb mb gb tb pb m h d milliseconds kilobytes minutes bits fahrenheit; do
 		ktally define "$word" "a $word z $word" --gauge
 	done
-	ktally metrics >text
-	has text '^ktally_system_cpu_busy_seconds_total'
+	# A backend that answers late is left out.
+	eventually eval 'ktally metrics >text && grep -q ^ktally_system_cpu_busy_seconds_total text'
 	exits 0 promtool check metrics <text
 	is_empty err
 }
