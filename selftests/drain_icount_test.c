@@ -79,4 +79,49 @@ TEST_F(flooded, a_start_and_a_stop_let_others_have_the_lock)
 		EXPECT_EQ(self->rings[i].shared->head, self->rings[i].shared->tail);
 }
 
+#define ROW_RING_SIZE	(2 << 20)
+#define ROW_OPTIONS	OPTIONS(.flags = KTALLY_CAPTURE_SPANS, .ring_size = ROW_RING_SIZE)
+#define ROW_OBJECT_SIZE	sizeof(struct ktally_record_object)
+
+static struct recording captures_in_row[32];
+static unsigned int nr_started;
+
+static void *start_the_row(void *unused)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(captures_in_row); i++) {
+		usleep(500);
+		MUST(!ktally_capture_start(captures_in_row[i].fd));
+		__atomic_add_fetch(&nr_started, 1, __ATOMIC_RELAXED);
+	}
+	return unused;
+}
+
+/* Each new capture is owed every object, and the next starts before it has them all. */
+TEST(a_row_of_new_captures_cannot_hold_up_roots_stop)
+{
+	int fd = open_fresh(), alice = open_as(fd, ALICE);
+	struct recording roots;
+	unsigned int meanwhile;
+	pthread_t starter;
+
+	move_to_cpu(0);
+	must_trace(alice);
+	for (size_t size = 0; size < ROW_RING_SIZE / 2; size += ROW_OBJECT_SIZE)
+		MUST(!declare_label(alice, ROW_OBJECT_SIZE, 0, NULL));
+	for (size_t i = 0; i < ARRAY_SIZE(captures_in_row); i++)
+		prepare(&captures_in_row[i], alice, "none.*", HOUR, ROW_OPTIONS);
+	start(&roots, fd, "none.*", HOUR, ROW_OPTIONS);
+
+	/* With this priority, the starter gets the lock each time that the stop lets go. */
+	MUST(!pthread_create(&starter, NULL, start_the_row, NULL));
+	MUST(!pthread_setschedparam(starter, SCHED_FIFO, &(struct sched_param){ 1 }));
+	ASSERT_EQ(0, ktally_capture_stop(roots.fd));
+	meanwhile = __atomic_load_n(&nr_started, __ATOMIC_RELAXED);
+	pthread_join(starter, NULL);
+	TH_LOG("%u captures started during the stop", meanwhile);
+	EXPECT_LT(meanwhile, ARRAY_SIZE(captures_in_row));
+	/* Or the two never met. */
+	EXPECT_GT(meanwhile, 0);
+}
+
 TEST_HARNESS_MAIN

@@ -272,64 +272,6 @@ TEST(a_user_cannot_crowd_the_samples_out_of_roots_capture)
 	}
 }
 
-#define ROW_RING_SIZE	(1 << 20)
-#define ROW_OPTIONS	OPTIONS(.flags = KTALLY_CAPTURE_SPANS, .ring_size = ROW_RING_SIZE)
-#define ROW_OBJECT_SIZE	sizeof(struct ktally_record_object)
-
-static struct {
-	int fd;
-	unsigned int started;
-	bool enough;
-} starters;
-
-/* Each new capture is owed every object. */
-static void *start_captures_in_a_row(void *unused)
-{
-	uint64_t end = now_ns() + 200 * SECOND;
-	int last = -1;
-
-	while (!__atomic_load_n(&starters.enough, __ATOMIC_RELAXED)) {
-		int next = ktally_capture_open(starters.fd, ROW_OPTIONS);
-
-		MUST(next >= 0 && !select_one(next, "none.*", HOUR) && !ktally_capture_start(next));
-		__atomic_add_fetch(&starters.started, 1, __ATOMIC_RELAXED);
-		close(last);
-		last = next;
-		if (now_ns() > end)
-			errx(1, "root's stop has not returned");
-	}
-	return unused;
-}
-
-TEST(a_row_of_new_captures_cannot_keep_roots_stop_from_returning)
-{
-	unsigned int overlaps = 0;
-	int fd = open_fresh();
-	pthread_t threads[4];
-
-	starters.fd = open_as(fd, ALICE);
-	must_trace(starters.fd);
-	for (size_t size = 0; size < ROW_RING_SIZE; size += ROW_OBJECT_SIZE)
-		MUST(!declare_label(starters.fd, ROW_OBJECT_SIZE, 0, NULL));
-	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-		MUST(!pthread_create(&threads[i], NULL, start_captures_in_a_row, NULL));
-	/* A stop during which nothing started shows nothing. */
-	while (overlaps < 3) {
-		struct recording roots;
-		unsigned int before;
-
-		start(&roots, fd, "none.*", HOUR, ROW_OPTIONS);
-		before = __atomic_load_n(&starters.started, __ATOMIC_RELAXED);
-		MUST(!ktally_capture_stop(roots.fd));
-		overlaps += before != __atomic_load_n(&starters.started, __ATOMIC_RELAXED);
-		close(roots.fd);
-		ktally_reader_free(roots.reader);
-	}
-	__atomic_store_n(&starters.enough, true, __ATOMIC_RELAXED);
-	for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-		EXPECT_EQ(0, pthread_join(threads[i], NULL));
-}
-
 FIXTURE(cgroup) {
 	int fd;
 };
