@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "raw.h"
+#include "resident.h"
 
 #define MOST_CAPTURES 64
 

@@ -2,6 +2,7 @@
 /* Stamps from the cycle counter, against the clock. Under --icount both are exact. */
 #include <sys/param.h>
 
+#include "resident.h"
 #include "traced.h"
 
 #define ROUNDS 300

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "recording.h"
+#include "resident.h"
 
 static void provide(int count)
 {
