@@ -76,7 +76,8 @@ static void measure_clients(uint32_t count)
 
 	sprintf(clients, "clients=%u", count);
 	sprintf(rounds, "rounds=%u", SAMPLES_A_CLIENT);
-	time_bridge("bridge.clients", COMMAND("ktally", "armnn", "--", "armnn_client", clients, rounds));
+	time_bridge("bridge.clients",
+		    COMMAND("ktally", "armnn", "--", "armnn_client", clients, rounds));
 	expect_totals(8, count * SAMPLES_A_CLIENT);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -29,7 +29,7 @@ enum watch {
 	WATCH_LISTENER,
 	WATCH_SIGNALS,
 	WATCH_PROGRAM,
-	WATCH_CLIENTS,
+	WATCH_CLIENTS,		/* plus a place in the clients */
 };
 
 struct bridge {
@@ -37,16 +37,38 @@ struct bridge {
 	struct program program;
 	int listener;
 	int keeper;
-	struct pollfd watched[WATCH_CLIENTS + MAX_CLIENTS];
-	struct client *clients[MAX_CLIENTS];
+	int poller;
+	int watched[WATCH_CLIENTS + MAX_CLIENTS];	/* descriptors, or -1 */
+	struct client *clients[MAX_CLIENTS];		/* NULL at a free place */
 	size_t nr_clients;
 	uid_t last_refused;
 	bool stopping;
 };
 
+/* Replaces what was watched there. An @fd of -1 is nothing. */
 static void watch(struct bridge *bridge, size_t which, int fd)
 {
-	bridge->watched[which] = (struct pollfd){ .fd = fd, .events = POLLIN };
+	struct epoll_event event = { .events = EPOLLIN, .data.u32 = which };
+
+	if (bridge->watched[which] == fd)
+		return;
+	if (bridge->watched[which] >= 0)
+		epoll_ctl(bridge->poller, EPOLL_CTL_DEL, bridge->watched[which], NULL);
+	bridge->watched[which] = fd;
+	if (fd >= 0 && epoll_ctl(bridge->poller, EPOLL_CTL_ADD, fd, &event))
+		die("cannot watch a descriptor: %m");
+}
+
+/* Returns what is ready, or -1 if the time runs out. Those that stay ready take turns. */
+static int await_ready(struct bridge *bridge, int timeout_ms)
+{
+	struct epoll_event event;
+	int count;
+
+	do
+		count = epoll_wait(bridge->poller, &event, 1, timeout_ms);
+	while (count < 0 && errno == EINTR);
+	return count > 0 ? (int)event.data.u32 : -1;
 }
 
 static void refuse(struct bridge *bridge, int socket, const char *reason)
@@ -65,6 +87,7 @@ static void refuse(struct bridge *bridge, int socket, const char *reason)
 
 static const char *admit(struct bridge *bridge, int socket)
 {
+	size_t place = 0;
 	int pipe;
 
 	if (!bridge->options->any_user && peer_of(socket).uid != geteuid())
@@ -76,8 +99,11 @@ static const char *admit(struct bridge *bridge, int socket)
 	pipe = keeper_relay(bridge->keeper, socket);
 	if (pipe < 0)
 		return strerror(errno);
-	watch(bridge, WATCH_CLIENTS + bridge->nr_clients, pipe);
-	bridge->clients[bridge->nr_clients++] = client_new(socket, pipe, bridge->options->timeline);
+	while (bridge->clients[place])
+		place++;
+	watch(bridge, WATCH_CLIENTS + place, pipe);
+	bridge->clients[place] = client_new(socket, pipe, bridge->options->timeline);
+	bridge->nr_clients++;
 	return NULL;
 }
 
@@ -99,19 +125,19 @@ static bool accept_client(struct bridge *bridge)
 	return true;
 }
 
-static void drop_client(struct bridge *bridge, size_t index)
+static void drop_client(struct bridge *bridge, size_t place)
 {
-	size_t last = --bridge->nr_clients;
-
-	client_free(bridge->clients[index]);
-	bridge->clients[index] = bridge->clients[last];
-	bridge->watched[WATCH_CLIENTS + index] = bridge->watched[WATCH_CLIENTS + last];
-	watch(bridge, WATCH_LISTENER, bridge->listener);
+	watch(bridge, WATCH_CLIENTS + place, -1);
+	client_free(bridge->clients[place]);
+	bridge->clients[place] = NULL;
+	bridge->nr_clients--;
+	if (!bridge->stopping)
+		watch(bridge, WATCH_LISTENER, bridge->listener);
 }
 
 static bool program_runs(const struct bridge *bridge)
 {
-	return bridge->watched[WATCH_PROGRAM].fd >= 0;
+	return bridge->watched[WATCH_PROGRAM] >= 0;
 }
 
 /* While a program runs, a signal is for it to act on. */
@@ -119,7 +145,7 @@ static void take_signal(struct bridge *bridge)
 {
 	struct signalfd_siginfo info;
 
-	if (read(bridge->watched[WATCH_SIGNALS].fd, &info, sizeof(info)) != sizeof(info))
+	if (read(bridge->watched[WATCH_SIGNALS], &info, sizeof(info)) != sizeof(info))
 		return;
 	if (program_runs(bridge))
 		program_signal(&bridge->program, info.ssi_signo);
@@ -127,21 +153,20 @@ static void take_signal(struct bridge *bridge)
 		bridge->stopping = true;
 }
 
-static void read_ready_clients(struct bridge *bridge)
+static void read_client(struct bridge *bridge, size_t place)
 {
-	for (size_t i = bridge->nr_clients; i--;)
-		if (bridge->watched[WATCH_CLIENTS + i].revents && !client_read(bridge->clients[i]))
-			drop_client(bridge, i);
+	if (!client_read(bridge->clients[place]))
+		drop_client(bridge, place);
 }
 
 /* What the clients sent before the signal may still be queued in the keeper. */
 static void read_backlogs(struct bridge *bridge)
 {
 	uint64_t deadline = now_ns() + LAST_READ_NS;
+	int ready;
 
-	while (bridge->nr_clients &&
-	       poll(bridge->watched + WATCH_CLIENTS, bridge->nr_clients, QUIET_MS) > 0) {
-		read_ready_clients(bridge);
+	while (bridge->nr_clients && (ready = await_ready(bridge, QUIET_MS)) >= 0) {
+		read_client(bridge, ready - WATCH_CLIENTS);
 		if (now_ns() > deadline) {
 			complain("clients are still sending; what they send from now on is lost");
 			break;
@@ -151,16 +176,15 @@ static void read_backlogs(struct bridge *bridge)
 
 static void serve_once(struct bridge *bridge)
 {
-	struct pollfd *watched = bridge->watched;
+	int ready = await_ready(bridge, -1);
 
-	if (poll(watched, WATCH_CLIENTS + bridge->nr_clients, -1) < 0)
-		return;
-	read_ready_clients(bridge);
-	if (watched[WATCH_LISTENER].revents)
+	if (ready >= WATCH_CLIENTS)
+		read_client(bridge, ready - WATCH_CLIENTS);
+	else if (ready == WATCH_LISTENER)
 		accept_client(bridge);
-	if (watched[WATCH_SIGNALS].revents)
+	else if (ready == WATCH_SIGNALS)
 		take_signal(bridge);
-	if (watched[WATCH_PROGRAM].revents)
+	else if (ready == WATCH_PROGRAM)
 		watch(bridge, WATCH_PROGRAM, -1);
 }
 
@@ -183,10 +207,13 @@ static void serve(struct bridge *bridge)
 	shutdown(bridge->listener, SHUT_RD);
 	while (accept_client(bridge))
 		;
+	for (size_t which = 0; which < WATCH_CLIENTS; which++)
+		watch(bridge, which, -1);
 	close(bridge->listener);
 	read_backlogs(bridge);
-	while (bridge->nr_clients)
-		drop_client(bridge, 0);
+	for (size_t place = 0; bridge->nr_clients; place++)
+		if (bridge->clients[place])
+			drop_client(bridge, place);
 }
 
 int run_bridge(const struct bridge_options *options)
@@ -198,6 +225,10 @@ int run_bridge(const struct bridge_options *options)
 		program_prepare(&bridge.program, options->command);
 	close(must(ktally_open()));
 	bridge.keeper = keeper_start();
+	bridge.poller = epoll_create1(EPOLL_CLOEXEC);
+	if (bridge.poller < 0)
+		die("cannot watch for clients: %m");
+	memset(bridge.watched, -1, sizeof(bridge.watched));
 	watch(&bridge, WATCH_SIGNALS, signals_watch());
 	bridge.listener = gator_listen();
 	watch(&bridge, WATCH_LISTENER, bridge.listener);

@@ -6,9 +6,9 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -36,7 +36,7 @@ struct held {
 };
 
 struct keeper {
-	struct held *clients;
+	int poller;		/* an event points to its client, or is NULL for the link */
 	size_t count;
 	size_t nr_unserved;
 	int link;
@@ -62,52 +62,38 @@ static struct msghdr *prepare_handover(struct handover *handover, size_t nr_fds)
 	return &handover->message;
 }
 
-static void close_end(int *fd)
+/* The bridge may hold the same file, and then closing it would not end its events. */
+static void close_end(struct keeper *keeper, int *fd)
 {
-	if (*fd >= 0)
+	if (*fd >= 0) {
+		epoll_ctl(keeper->poller, EPOLL_CTL_DEL, *fd, NULL);
 		close(*fd);
+	}
 	*fd = -1;
 }
 
-static void take_handover(struct keeper *keeper)
+static void watch(struct keeper *keeper, int *fd, uint32_t events, struct held *client)
 {
-	struct handover handover;
-	struct msghdr *message = prepare_handover(&handover, 2);
-	struct cmsghdr *rights;
-	int fds[2] = { -1, -1 };
+	struct epoll_event event = { .events = events, .data.ptr = client };
 
-	if (recvmsg(keeper->link, message, 0) <= 0) {
-		close_end(&keeper->link);
-		return;
-	}
-	rights = CMSG_FIRSTHDR(message);
-	if (!rights)
-		return;
-	memcpy(fds, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
-	if (fds[1] < 0 && keeper->nr_unserved == MAX_UNSERVED) {
-		close(fds[0]);
-		return;
-	}
-	keeper->nr_unserved += fds[1] < 0;
-	keeper->clients = grow_array(keeper->clients, keeper->count, sizeof(*keeper->clients));
-	keeper->clients[keeper->count++] = (struct held){
-		.socket = fds[0], .pipe = fds[1], .served = fds[1] >= 0
-	};
+	if (*fd >= 0 && epoll_ctl(keeper->poller, EPOLL_CTL_ADD, *fd, &event))
+		close_end(keeper, fd);
 }
 
-static void read_client(struct held *client)
+static void read_client(struct keeper *keeper, struct held *client)
 {
 	static char data[READ_SIZE];
 	ssize_t size = read(client->socket, data, sizeof(data));
 
 	if (size <= 0 && (!size || errno != EAGAIN))
-		close_end(&client->socket);
+		close_end(keeper, &client->socket);
 	client->overflowed |= client->backlog.size - client->sent > MAX_BACKLOG;
 	if (size > 0 && client->pipe >= 0 && !client->overflowed)
 		put_bytes(&client->backlog, data, size);
 }
 
-static void write_bridge(struct held *client)
+/* It leaves a backlog only if the pipe is full, so an event is sure to follow. */
+static void write_bridge(struct keeper *keeper, struct held *client)
 {
 	struct buffer *backlog = &client->backlog;
 	ssize_t size = 0;
@@ -123,39 +109,63 @@ static void write_bridge(struct held *client)
 		client->sent = 0;
 	}
 	if (size < 0 || (!backlog->size && (client->socket < 0 || client->overflowed)))
-		close_end(&client->pipe);
+		close_end(keeper, &client->pipe);
 }
 
+static void relay(struct keeper *keeper, struct held *client)
+{
+	if (client->socket >= 0)
+		read_client(keeper, client);
+	if (client->pipe >= 0)
+		write_bridge(keeper, client);
+	if (client->socket >= 0 || client->pipe >= 0)
+		return;
+	keeper->nr_unserved -= !client->served;
+	keeper->count--;
+	free(client->backlog.data);
+	free(client);
+}
+
+static void take_handover(struct keeper *keeper)
+{
+	struct handover handover;
+	struct msghdr *message = prepare_handover(&handover, 2);
+	struct cmsghdr *rights;
+	struct held *client;
+	int fds[2] = { -1, -1 };
+
+	if (recvmsg(keeper->link, message, 0) <= 0) {
+		close_end(keeper, &keeper->link);
+		return;
+	}
+	rights = CMSG_FIRSTHDR(message);
+	if (!rights)
+		return;
+	memcpy(fds, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
+	if (fds[1] < 0 && keeper->nr_unserved == MAX_UNSERVED) {
+		close(fds[0]);
+		return;
+	}
+	keeper->nr_unserved += fds[1] < 0;
+	keeper->count++;
+	client = allocated(malloc(sizeof(*client)));
+	*client = (struct held){ .socket = fds[0], .pipe = fds[1], .served = fds[1] >= 0 };
+	watch(keeper, &client->socket, EPOLLIN, client);
+	watch(keeper, &client->pipe, EPOLLOUT | EPOLLET, client);
+	relay(keeper, client);
+}
+
+/* One event at a time, since the next could name a client that this one frees. */
 static void relay_once(struct keeper *keeper)
 {
-	struct pollfd *watched = allocated(calloc(2 * keeper->count + 1, sizeof(*watched)));
-	struct pollfd *link = &watched[2 * keeper->count];
+	struct epoll_event event;
 
-	*link = (struct pollfd){ keeper->link, POLLIN, 0 };
-	for (size_t i = 0; i < keeper->count; i++) {
-		const struct held *client = &keeper->clients[i];
-
-		watched[2 * i] = (struct pollfd){ client->socket, POLLIN, 0 };
-		watched[2 * i + 1].fd = client->backlog.size ? client->pipe : -1;
-		watched[2 * i + 1].events = POLLOUT;
-	}
-	poll(watched, 2 * keeper->count + 1, -1);
-	for (size_t i = keeper->count; i--;) {
-		struct held *client = &keeper->clients[i];
-
-		if (watched[2 * i].revents)
-			read_client(client);
-		if (client->pipe >= 0 && (watched[2 * i].revents || watched[2 * i + 1].revents))
-			write_bridge(client);
-		if (client->socket >= 0 || client->pipe >= 0)
-			continue;
-		free(client->backlog.data);
-		keeper->nr_unserved -= !client->served;
-		*client = keeper->clients[--keeper->count];
-	}
-	if (link->revents)
+	if (epoll_wait(keeper->poller, &event, 1, -1) != 1)
+		return;
+	if (event.data.ptr)
+		relay(keeper, event.data.ptr);
+	else
 		take_handover(keeper);
-	free(watched);
 }
 
 /* It keeps nothing open that anyone could be waiting on, such as standard output. */
@@ -176,6 +186,8 @@ static noreturn void run_keeper(int link)
 	setrlimit(RLIMIT_NOFILE, &files);
 	/* Where that is allowed, busy clients cannot crowd out their own reader. */
 	setpriority(PRIO_PROCESS, 0, HIGH_PRIORITY);
+	keeper.poller = epoll_create1(0);
+	watch(&keeper, &keeper.link, EPOLLIN, NULL);
 	while (keeper.link >= 0 || keeper.count)
 		relay_once(&keeper);
 	_exit(EXIT_SUCCESS);
@@ -217,8 +229,10 @@ int keeper_relay(int link, int socket)
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK))
 		return -1;
 	fds[1] = ends[1];
-	if (!hand_over(link, fds, ARRAY_SIZE(fds)))
-		close_end(&ends[0]);
+	if (!hand_over(link, fds, ARRAY_SIZE(fds))) {
+		close(ends[0]);
+		ends[0] = -1;
+	}
 	close(ends[1]);
 	return ends[0];
 }
