@@ -4,6 +4,7 @@
 
 #include "allocate.h"
 #include "armnn/directory.h"
+#include "order.h"
 
 #define OUT_OF_BOUNDS "a record of the directory lies outside it"
 
@@ -191,24 +192,46 @@ static void put_counter(struct buffer *out, const struct wire_counter *counter)
 		put_string_field(out, fields + 8, record, counter->units);
 }
 
-static void put_category(struct buffer *out, const struct directory *directory,
-			 const struct wire_group *category)
+static int compare_categories(const void *a, const void *b)
+{
+	const struct wire_counter *first = *(const struct wire_counter *const *)a;
+	const struct wire_counter *second = *(const struct wire_counter *const *)b;
+
+	return order_of((uintptr_t)first->groups[KTALLY_GROUP_CATEGORY],
+			(uintptr_t)second->groups[KTALLY_GROUP_CATEGORY]) ?:
+	       order_of((uintptr_t)first, (uintptr_t)second);
+}
+
+/* The counters in the order of their categories, and then NULL. The caller frees it. */
+static const struct wire_counter **sort_by_category(const struct directory *directory)
+{
+	const struct wire_counter **sorted =
+		allocated(calloc(directory->nr_counters + 1, sizeof(void *)));
+
+	for (size_t i = 0; i < directory->nr_counters; i++)
+		sorted[i] = &directory->counters[i];
+	qsort(sorted, directory->nr_counters, sizeof(void *), compare_categories);
+	return sorted;
+}
+
+/* Its counters are the first of @counters. Returns how many they are. */
+static size_t put_category(struct buffer *out, const struct wire_group *category,
+			   const struct wire_counter *const *counters)
 {
 	size_t record = out->size, count = 0, fields, table;
 
-	for (size_t i = 0; i < directory->nr_counters; i++)
-		count += directory->counters[i].groups[KTALLY_GROUP_CATEGORY] == category;
+	while (counters[count] && counters[count]->groups[KTALLY_GROUP_CATEGORY] == category)
+		count++;
 	put_number(out, count << 16, 4);
 	fields = put_offsets(out, 2);
 	point_here(out, fields, record);
 	table = put_offsets(out, count);
 	put_string_field(out, fields + 4, record, category->name);
-	for (size_t i = 0, done = 0; done < count; i++) {
-		if (directory->counters[i].groups[KTALLY_GROUP_CATEGORY] != category)
-			continue;
-		point_here(out, table + 4 * done++, table);
-		put_counter(out, &directory->counters[i]);
+	for (size_t i = 0; i < count; i++) {
+		point_here(out, table + 4 * i, table);
+		put_counter(out, counters[i]);
 	}
+	return count;
 }
 
 static void put_group(struct buffer *out, const struct wire_group *group)
@@ -222,6 +245,7 @@ static void put_group(struct buffer *out, const struct wire_group *group)
 
 void put_directory(struct buffer *out, const struct directory *directory)
 {
+	const struct wire_counter **sorted = sort_by_category(directory), **next = sorted;
 	size_t body = packet_begin(out, PACKET_DIRECTORY);
 	size_t starts[ARRAY_SIZE(tables)];
 
@@ -239,12 +263,13 @@ void put_directory(struct buffer *out, const struct directory *directory)
 
 			point_here(out, starts[i] + 4 * n, starts[i]);
 			if (tables[i] == KTALLY_GROUP_CATEGORY)
-				put_category(out, directory, group);
+				next += put_category(out, group, next);
 			else
 				put_group(out, group);
 		}
 	}
 	packet_end(out, body);
+	free(sorted);
 }
 
 void directory_free(struct directory *directory)
