@@ -20,6 +20,11 @@ static size_t edit_distance(const char *a, const char *b, size_t limit)
 
 	if (b_length > MAX_LENGTH || a_length > b_length + limit || b_length > a_length + limit)
 		return SIZE_MAX;
+	/* Keys share long stems and endings, and those take no edits. */
+	for (; a_length && *a == *b; a_length--, b_length--, b++)
+		a++;
+	for (; a_length && b_length && a[a_length - 1] == b[b_length - 1]; a_length--)
+		b_length--;
 
 	for (size_t j = 0; j <= b_length; j++)
 		rows[0][j] = j;
