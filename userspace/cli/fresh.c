@@ -39,7 +39,7 @@ static int poll_backends(struct reading *reading, int device)
 		free(reading->polled);
 		reading->polled = NULL;
 		reading->nr_polled = 0;
-		if (ktally_list(device, note_polled, reading))
+		if (patterns_list(reading->patterns, device, note_polled, reading))
 			return -1;
 		result = ktally_read_totals(device, reading->polled, reading->nr_polled);
 	} while (result && errno == ENOENT);
@@ -83,7 +83,7 @@ int list_fresh(int device, struct patterns *patterns, say_fn say,
 	if (!result) {
 		if (*ktally_error())
 			say("%s", ktally_error());
-		result = ktally_list(device, visit_fresh, &reading);
+		result = patterns_list(patterns, device, visit_fresh, &reading);
 	}
 	free(reading.polled);
 	return result;

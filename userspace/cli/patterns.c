@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +8,7 @@
 #include "definition.h"
 #include "keys.h"
 #include "message.h"
+#include "order.h"
 #include "patterns.h"
 
 /* Each suggestion reads the whole directory. */
@@ -94,6 +96,54 @@ bool patterns_match(struct patterns *patterns, const struct ktally_entry *entry)
 	return matched;
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+	return order_of(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+/* If each pattern is the whole key of a counter, returns their ids in order, to be freed. */
+static uint32_t *look_up_ids(const struct patterns *patterns, int device)
+{
+	uint32_t *ids;
+
+	if (!patterns->count || patterns->nr_prefixes)
+		return NULL;
+	ids = allocated(calloc(patterns->count, sizeof(*ids)));
+	for (size_t i = 0; i < patterns->count; i++) {
+		struct ktally_entry *entry = ktally_lookup(device, patterns->texts[i]);
+
+		if (!entry) {
+			free(ids);
+			return NULL;
+		}
+		ids[i] = entry->id;
+		free(entry);
+	}
+	qsort(ids, patterns->count, sizeof(*ids), compare_ids);
+	return ids;
+}
+
+int patterns_list(const struct patterns *patterns, int device,
+		  int (*visit)(const struct ktally_entry *entry, void *context), void *context)
+{
+	uint32_t *ids = look_up_ids(patterns, device);
+	int result = 0;
+
+	if (!ids)
+		return ktally_list(device, visit, context);
+	for (size_t i = 0; i < patterns->count && !result; i++) {
+		struct ktally_entry *entry = ktally_lookup_id(device, ids[i]);
+
+		if (entry)
+			result = visit(entry, context);
+		else if (errno != ENOENT)
+			result = -1;
+		free(entry);
+	}
+	free(ids);
+	return result;
+}
+
 static size_t explain(const struct patterns *patterns, int device, bool prefixes)
 {
 	size_t unmatched = 0;
@@ -121,7 +171,7 @@ void patterns_require_keys(struct patterns *patterns, int device)
 {
 	if (patterns->nr_prefixes == patterns->count)
 		return;
-	must(ktally_list(device, match_entry, patterns));
+	must(patterns_list(patterns, device, match_entry, patterns));
 	if (explain(patterns, device, false))
 		exit(EXIT_FAILURE);
 }

@@ -22,6 +22,10 @@ void patterns_add(struct patterns *patterns, const char *typed);
 /* Matches as the module does. */
 bool patterns_match(struct patterns *patterns, const struct ktally_entry *entry);
 
+/* As ktally_list(), but it may skip counters that do not match. Whole keys are just looked up. */
+int patterns_list(const struct patterns *patterns, int device,
+		  int (*visit)(const struct ktally_entry *entry, void *context), void *context);
+
 /* Ends the program, with suggestions, if an exact key is not in the directory. */
 void patterns_require_keys(struct patterns *patterns, int device);
 

@@ -42,7 +42,7 @@ static int read_directory(struct board *board)
 	if (board->refreshes && info.generation == board->listed.generation &&
 	    info.nr_counters == board->listed.nr_counters)
 		return 0;
-	if (ktally_list(board->device, take_entry, board))
+	if (patterns_list(&board->patterns, board->device, take_entry, board))
 		return -1;
 	meters_sweep(&board->meters[BY_DEVICE]);
 	board->listed = info;
