@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,30 +6,41 @@
 
 #include "allocate.h"
 #include "definition.h"
-#include "message.h"
 #include "metrics/name.h"
 
-#define PREFIXES \
-	"pico|nano|micro|milli|centi|deci|deca|hecto|kilo|kibi|mega|mibi|giga|gibi|tera|tebi|peta|pebi"
-#define BASE_UNITS "amperes|bytes|celsius|grams|joules|kelvin|meters|metres|seconds|volts"
-#define OTHER_UNITS \
-	"minutes|hours|days|weeks|kelvins|fahrenheit|rankine|inches|yards|miles|bits|calories|" \
-	"pounds|ounces"
+#define WORDS(...) { __VA_ARGS__, NULL }
 
 /* The words that promtool refuses in a name: types, and units that are short or not base ones. */
-#define RESERVED_WORDS								\
-	"^(counter|gauge|histogram|summary|untyped|[mun]?s|sec|[kmgtp]?b|m|h|d|"	\
-	"(" PREFIXES ")(" BASE_UNITS ")|(" PREFIXES ")?(" OTHER_UNITS "))$"
+static const char *const types_and_symbols[] =
+	WORDS("counter", "gauge", "histogram", "summary", "untyped", "s", "ms", "us", "ns", "sec",
+	      "b", "kb", "mb", "gb", "tb", "pb", "m", "h", "d");
+static const char *const prefixes[] =
+	WORDS("pico", "nano", "micro", "milli", "centi", "deci", "deca", "hecto", "kilo", "kibi",
+	      "mega", "mibi", "giga", "gibi", "tera", "tebi", "peta", "pebi");
+static const char *const base_units[] =
+	WORDS("amperes", "bytes", "celsius", "grams", "joules", "kelvin", "meters", "metres",
+	      "seconds", "volts");
+static const char *const other_units[] =
+	WORDS("minutes", "hours", "days", "weeks", "kelvins", "fahrenheit", "rankine", "inches",
+	      "yards", "miles", "bits", "calories", "pounds", "ounces");
+
+static bool is_among(const char *word, const char *const *list)
+{
+	for (; *list; list++)
+		if (**list == *word && !strcmp(*list, word))
+			return true;
+	return false;
+}
 
 static bool is_reserved(const char *word)
 {
-	static regex_t reserved;
-	static bool compiled;
+	for (const char *const *prefix = prefixes; *prefix; prefix++) {
+		const char *rest = after_word(word, *prefix);
 
-	if (!compiled && regcomp(&reserved, RESERVED_WORDS, REG_EXTENDED | REG_NOSUB))
-		die("out of memory");
-	compiled = true;
-	return !regexec(&reserved, word, 0, NULL, 0);
+		if (rest)
+			return is_among(rest, base_units) || is_among(rest, other_units);
+	}
+	return is_among(word, types_and_symbols) || is_among(word, other_units);
 }
 
 /* At the end of a name, these say that it is a counter or part of a histogram. */
@@ -79,12 +89,13 @@ static void drop_device(char *key, const char *device)
 /* The "ms" of "latency_ms" would be untrue of a value in seconds. */
 static bool repeats_unit(const char *word, const char *units, const struct base_unit *unit)
 {
-	struct base_unit named = base_unit_of(word);
+	struct base_unit named;
 
 	if (!unit->name)
 		return false;
 	if (!strcasecmp(word, units))
 		return true;
+	named = base_unit_of(word);
 	if (!named.name || strcmp(named.name, unit->name))
 		return false;
 	/* Beside another unit, "min", "day" and "second" are more likely plain words. */

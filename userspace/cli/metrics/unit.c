@@ -63,10 +63,9 @@ static const struct unit {
 static const struct unit *unit_by_word(const char *text)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(known_units); i++) {
-		size_t length = strlen(known_units[i].word);
+		const char *rest = after_word(text, known_units[i].word);
 
-		if (!strncasecmp(text, known_units[i].word, length) &&
-		    (!text[length] || !strcasecmp(text + length, "s")))
+		if (rest && (!*rest || !strcasecmp(rest, "s")))
 			return &known_units[i];
 	}
 	return NULL;
@@ -76,7 +75,8 @@ static const struct unit *unit_by_symbol(const char *text)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(known_units); i++)
 		for (size_t j = 0; j < MAX_SYMBOLS && known_units[i].symbols[j]; j++)
-			if (!strcmp(text, known_units[i].symbols[j]))
+			if (*text == *known_units[i].symbols[j] &&
+			    !strcmp(text, known_units[i].symbols[j]))
 				return &known_units[i];
 	return NULL;
 }
@@ -84,10 +84,9 @@ static const struct unit *unit_by_symbol(const char *text)
 static const struct unit *unit_after(const struct prefix *prefix, const char *text)
 {
 	unsigned int size = (prefix->divisor > 1 ? SMALL : 0) | (prefix->factor > 1 ? LARGE : 0);
-	const struct unit *unit = NULL;
+	const char *rest = after_word(text, prefix->word);
+	const struct unit *unit = rest ? unit_by_word(rest) : NULL;
 
-	if (!strncasecmp(text, prefix->word, strlen(prefix->word)))
-		unit = unit_by_word(text + strlen(prefix->word));
 	for (size_t i = 0; !unit && i < MAX_SYMBOLS && prefix->symbols[i]; i++)
 		if (!strncmp(text, prefix->symbols[i], strlen(prefix->symbols[i])))
 			unit = unit_by_symbol(text + strlen(prefix->symbols[i]));

@@ -3,6 +3,7 @@
 #ifndef CLI_METRICS_UNIT_H
 #define CLI_METRICS_UNIT_H
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -21,6 +22,15 @@ struct base_unit {
 	uint64_t factor;
 	uint64_t divisor;
 };
+
+/* What follows the lower-case @word, if @text starts with it in any case, or NULL. */
+static inline const char *after_word(const char *text, const char *word)
+{
+	for (; *word; word++, text++)
+		if (tolower((unsigned char)*text) != *word)
+			return NULL;
+	return text;
+}
 
 struct base_unit base_unit_of(const char *units);
 
