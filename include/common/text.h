@@ -66,8 +66,13 @@ static inline int ktally_text_check(const char *field, const char *text, size_t 
 		return ktally_refuse(why, ENAMETOOLONG, "the %s is longer than %zu bytes",
 				     field, size - 1);
 	while (*text) {
-		int c = ktally_utf8_next(&text);
+		int c;
 
+		if (*text >= ' ' && *text <= '~') {
+			text++;
+			continue;
+		}
+		c = ktally_utf8_next(&text);
 		if (c < 0)
 			return ktally_refuse(why, EINVAL, "the %s is not valid UTF-8", field);
 		if (multiline && (c == '\n' || c == '\r' || c == '\t'))
