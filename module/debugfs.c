@@ -99,6 +99,9 @@ static void show_values(struct seq_file *file, const struct ktally_instance *ins
 	list_for_each_entry(share, &instance->shares, node) {
 		seq_printf(file, "%20lld ", ktally_share_total(share));
 		show_provider(file, share->provider);
+		/* It will all be asked for again, with more room. */
+		if (seq_has_overflowed(file))
+			break;
 	}
 }
 
@@ -144,7 +147,7 @@ static void *directory_next(struct seq_file *file, void *row, loff_t *position)
 	return find_row(position);
 }
 
-static void directory_stop(struct seq_file *file, void *row)
+static void unlock(struct seq_file *file, void *row)
 {
 	mutex_unlock(&ktally_lock);
 }
@@ -174,32 +177,59 @@ static int directory_row(struct seq_file *file, void *row)
 }
 
 static const struct seq_operations directory_sops = {
-	.start = directory_start, .next = directory_next, .stop = directory_stop,
-	.show = directory_row,
+	.start = directory_start, .next = directory_next, .stop = unlock, .show = directory_row,
 };
 DEFINE_SEQ_ATTRIBUTE(directory);
 
-static int providers_show(struct seq_file *file, void *unused)
+/* Position 0 is the titles, and N the provider with the id N. */
+static void *find_provider(loff_t *position)
 {
+	unsigned long id = min_t(loff_t, *position, U32_MAX);
 	struct ktally_provider *provider;
-	struct ktally_share *share;
-	unsigned long id, index;
 
-	seq_printf(file, "%8s %8s %s", "COUNTERS", "SLAB_KIB", PROVIDER_TITLES);
+	if (!id)
+		return SEQ_START_TOKEN;
+	provider = xa_find(&ktally_providers, &id, ULONG_MAX, XA_PRESENT);
+	if (provider)
+		*position = id;
+	return provider;
+}
+
+static void *providers_start(struct seq_file *file, loff_t *position)
+{
 	mutex_lock(&ktally_lock);
-	xa_for_each(&ktally_providers, id, provider) {
-		u32 count = 0;
+	return find_provider(position);
+}
 
-		xa_for_each(&provider->shares, index, share)
-			count++;
-		seq_printf(file, "%8u %8u ", count, provider->slab_kib);
-		show_provider(file, provider);
-		cond_resched();
+static void *providers_next(struct seq_file *file, void *row, loff_t *position)
+{
+	++*position;
+	return find_provider(position);
+}
+
+static int providers_row(struct seq_file *file, void *row)
+{
+	struct ktally_provider *provider = row;
+	struct ktally_share *share;
+	unsigned long index;
+	u32 count = 0;
+
+	if (row == SEQ_START_TOKEN) {
+		seq_printf(file, "%8s %8s %s", "COUNTERS", "SLAB_KIB", PROVIDER_TITLES);
+		return 0;
 	}
-	mutex_unlock(&ktally_lock);
+	xa_for_each(&provider->shares, index, share)
+		count++;
+	seq_printf(file, "%8u %8u ", count, provider->slab_kib);
+	show_provider(file, provider);
+	cond_resched();
 	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(providers);
+
+static const struct seq_operations providers_sops = {
+	.start = providers_start, .next = providers_next, .stop = unlock, .show = providers_row,
+};
+DEFINE_SEQ_ATTRIBUTE(providers);
 
 static int backends_show(struct seq_file *file, void *unused)
 {
