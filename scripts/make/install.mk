@@ -152,4 +152,4 @@ test-packaging:
 	@selftests/install/run make deb
 
 test-install:
-	@selftests/install/run $(or $(TESTS),make deb cross dkms source packages)
+	@selftests/install/run $(or $(TESTS),make deb cross dkms group source packages)

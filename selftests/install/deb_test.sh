@@ -20,4 +20,10 @@ test_dkms_gets_every_module_but_no_test() {
 		bash -c '. usr/src/ktally-*/dkms.conf; echo "${BUILT_MODULE_NAME[*]}"'
 }
 
+test_the_group_is_created_but_never_deleted() {
+	dpkg-deb -e "$kit"/debs/ktally_*.deb .
+	has postinst groupadd
+	exits 1 grep -E 'groupdel|delgroup' p*rm
+}
+
 run_tests

@@ -38,7 +38,7 @@ test_driver_builds_for_the_new_kernel() {
 	build_driver "$update" "$(dkms_folder "$update")"
 }
 
-test_purging_leaves_nothing() {
+test_purging_leaves_only_the_group() {
 	purge_debs
 	prints '' sh -c 'dkms status; echo'
 	lacks "/lib/modules/$update/modules.dep" ktally

@@ -92,6 +92,21 @@ test_folders_that_would_mislead_are_refused() {
 	done
 }
 
+test_a_checkout_in_the_place_of_the_dkms_tree_is_left_alone() {
+	build install-dkms DKMSDIR=/src DESTDIR="$PWD"
+	tree=$(echo src/ktally-*)
+	cp "$checkout/Makefile" "$tree"
+	echo mine >"$tree/Kbuild"
+	for goal in install-dkms uninstall-dkms; do
+		exits 2 make -C "$checkout" $goal DKMSDIR=/src DESTDIR="$PWD"
+		has err 'is a checkout of yours'
+		consists_of "$tree/Kbuild" mine
+	done
+	rm "$tree/Makefile"
+	build uninstall-dkms DKMSDIR=/src DESTDIR="$PWD"
+	[ ! -e "$tree" ] || fail 'what is no checkout stayed'
+}
+
 test_uninstall_leaves_nothing() {
 	build install-dkms
 	touch "$prefix/include/ktally/mine.h"

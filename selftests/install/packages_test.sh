@@ -26,10 +26,9 @@ test_outside_driver_counts() {
 	driver_counts "$(dkms_folder "$release")"
 }
 
-test_purging_leaves_nothing() {
+test_purging_leaves_only_the_group() {
 	purge_debs
 	system_is_as_before
-	prints 'root 600' stat -c '%G %a' /dev/ktally
 	rmmod ktally
 	exits 1 modprobe ktally
 }

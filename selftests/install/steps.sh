@@ -47,6 +47,8 @@ purge_debs() {
 	# shellcheck disable=SC2086 # a list
 	exits 0 apt-get purge -y $packages
 	lacks err 'warning'
+	# This fails unless the group has stayed, as Debian's system groups do.
+	exits 0 groupdel ktally
 }
 
 dkms_folder() {
