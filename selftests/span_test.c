@@ -437,6 +437,26 @@ TEST(a_flight_recorder_names_what_it_kept)
 	EXPECT_NE(NULL, strstr(story_of(&capture), "0(app:one 0) 0!app:last "));
 }
 
+TEST(a_name_is_its_text_and_not_its_address)
+{
+	static const char *const pairs[][2] = {
+		{ "a", "bc" }, { "a", "bc" }, { "a", "b" }, { "a", "bcd" }, { "ab", "bcd" },
+		{ "a", "bc" },
+	};
+	struct recording capture;
+	char backend[8], name[8];
+
+	start_tracing(&capture, open_fresh(), 0);
+	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
+		KTALLY_SPAN(strcpy(backend, pairs[i][0]), strcpy(name, pairs[i][1]));
+	}
+	ktally_span_end(ktally_span_begin(NULL, NULL));
+	ktally_span_end(ktally_span_begin(NULL, NULL));
+	finish(&capture);
+	EXPECT_STREQ("0(a:bc 0) 0(a:bc 0) 0(a:b 0) 0(a:bcd 0) 0(ab:bcd 0) 0(a:bc 0) 0(: 0) 0(: 0) ",
+		     story_of(&capture));
+}
+
 TEST(a_long_name_is_cut_between_characters)
 {
 	char name[400] = "ab";

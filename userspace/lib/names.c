@@ -11,6 +11,7 @@
 #define MAX_TEXT	255
 #define MAX_ENTRIES	65536
 #define BUCKETS		16384
+#define HINT_BITS	12
 
 struct entry {
 	struct entry *next_in_bucket;
@@ -33,6 +34,9 @@ struct query {
 static struct entry *buckets[BUCKETS];
 static struct entry *oldest, **after_newest = &oldest;
 static uint32_t nr_entries, nr_names;
+
+/* The name that was last seen at each pair of addresses. The text there may have changed since. */
+static const struct entry *hints[1 << HINT_BITS];
 
 /* MurmurHash64A with the seed of libstdc++, whose std::hash gives Arm NN its static ids. */
 uint64_t ktally_hash(const char *text, size_t size)
@@ -142,13 +146,40 @@ static struct entry *intern_name(const char *first, const char *second, uint32_t
 	return intern(&query, limit);
 }
 
+static const struct entry **hint_for(const char *first, const char *second)
+{
+	uint64_t addresses = (uintptr_t)first * 3 + (uintptr_t)second;
+
+	return &hints[addresses * 0x9e3779b97f4a7c15ULL >> (64 - HINT_BITS)];
+}
+
+/* Return 0 for a name that is new and would be past @limit. */
+static uint32_t id_of(const char *first, const char *second, uint32_t limit)
+{
+	const struct entry **hint = hint_for(first, second);
+	/* Pairs with the release below. */
+	const struct entry *entry = __atomic_load_n(hint, __ATOMIC_ACQUIRE);
+
+	if (entry && !strcmp(entry->object.text + entry->lengths[0] + 1, second ?: "") &&
+	    !strcmp(entry->object.text, first ?: ""))
+		return entry->object.guid;
+	entry = intern_name(first, second, limit);
+	if (!entry)
+		return 0;
+	__atomic_store_n(hint, entry, __ATOMIC_RELEASE);
+	return entry->object.guid;
+}
+
+/* Takes no lock, and returns 0 unless the name is declared already. */
+uint32_t ktally_known_name(const char *first, const char *second)
+{
+	return id_of(first, second, 0);
+}
+
 uint32_t ktally_name(const char *first, const char *second)
 {
-	struct entry *entry = intern_name(first, second, MAX_ENTRIES);
-
-	if (!entry)
-		entry = intern_name("", "(too many names)", UINT32_MAX);
-	return entry ? entry->object.guid : UINT32_MAX;
+	return id_of(first, second, MAX_ENTRIES) ?:
+	       id_of("", "(too many names)", UINT32_MAX) ?: UINT32_MAX;
 }
 
 /* Its guid is a hash of its whole text already. */

@@ -36,6 +36,11 @@ struct ktally_span {
 	struct ktally_link link;	/* under the provider's lock */
 };
 
+static inline bool ktally_is_heard(void)
+{
+	return !__atomic_load_n(ktally_unheard, __ATOMIC_RELAXED);
+}
+
 static inline uint64_t ktally_clock_ns(clockid_t clock)
 {
 	struct timespec time;
@@ -120,6 +125,7 @@ uint64_t ktally_tracer_id_prefix(void);
 /* names.c. A name's id is never 0. */
 uint64_t ktally_hash(const char *text, size_t size);
 uint32_t ktally_name(const char *first, const char *second);
+uint32_t ktally_known_name(const char *first, const char *second);
 void ktally_name_object(enum ktally_object_type type, uint64_t guid, uint64_t attribute,
 			const char *text);
 void ktally_names_for_each(void (*visit)(const struct ktally_record_object *object));

@@ -10,8 +10,16 @@
 
 bool ktally_is_listening(void)
 {
-	return __atomic_load_n(__atomic_load_n(&ktally_listening, __ATOMIC_RELAXED),
-			       __ATOMIC_RELAXED);
+	return ktally_is_heard();
+}
+
+/* In a shared library, finding it is a call, which the compiler would repeat for each use. */
+static inline struct ktally_span *this_thread(void)
+{
+	struct ktally_span *thread = &ktally_this_thread;
+
+	__asm__("" : "+r" (thread));
+	return thread;
 }
 
 static uint32_t load_tail(const struct ktally_span *thread)
@@ -53,11 +61,11 @@ static bool has_room(struct ktally_span *thread, uint32_t count)
 
 static struct ktally_span *enter(uint32_t count, bool counts_as_lost)
 {
-	struct ktally_span *thread = &ktally_this_thread;
+	struct ktally_span *thread = this_thread();
 	int saved_errno = errno;
 	bool room = false;
 
-	if (thread->disabled || thread->busy || !ktally_is_listening())
+	if (thread->disabled || thread->busy || !ktally_is_heard())
 		return NULL;
 	thread->busy = true;
 	if (ktally_tracer_attach(thread)) {
@@ -65,7 +73,7 @@ static struct ktally_span *enter(uint32_t count, bool counts_as_lost)
 		if (!room && counts_as_lost)
 			__atomic_store_n(&thread->shared->lost, thread->shared->lost + 1,
 					 __ATOMIC_RELAXED);
-	} else if (counts_as_lost && ktally_is_listening()) {
+	} else if (counts_as_lost && ktally_is_heard()) {
 		thread->lost_ringless++;
 	}
 	errno = saved_errno;
@@ -101,7 +109,7 @@ static uint32_t name_for(struct ktally_span *thread, const char *first, const ch
 /* For what attaches to the innermost open span: that may be one that was lost. */
 static struct ktally_span *enter_span(void)
 {
-	const struct ktally_span *thread = &ktally_this_thread;
+	const struct ktally_span *thread = this_thread();
 
 	return thread->depth && thread->dropped_at != thread->depth + 1 ? ktally_enter(1) : NULL;
 }
@@ -125,14 +133,13 @@ static inline struct ktally_span *open_span(struct ktally_span *thread, uint32_t
 
 static __attribute__((noinline)) struct ktally_span *begin_slowly(uint32_t *site,
 								  const char *backend,
-								  const char *text)
+								  const char *text, uint32_t name)
 {
 	struct ktally_span *thread = enter(2, true);
-	uint32_t name = site ? __atomic_load_n(site, __ATOMIC_ACQUIRE) : 0;
 	bool instrumented;
 
 	if (!thread)
-		return drop_span(&ktally_this_thread);
+		return drop_span(this_thread());
 	if (!name)
 		name = name_for(thread, backend, text);
 	/* The module has the name before any other thread can use it. */
@@ -143,21 +150,27 @@ static __attribute__((noinline)) struct ktally_span *begin_slowly(uint32_t *site
 	return (struct ktally_span *)((char *)thread + instrumented * INSTRUMENTED);
 }
 
-struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name)
+/* @id is 0 if the name has yet to be declared. */
+static inline struct ktally_span *begin(uint32_t *site, const char *backend, const char *name,
+					uint32_t id)
 {
-	struct ktally_span *thread = &ktally_this_thread;
-	/* Pairs with the release in begin_slowly(). */
-	uint32_t id = __atomic_load_n(site, __ATOMIC_ACQUIRE);
+	struct ktally_span *thread = this_thread();
 	int32_t leeway = thread->limit - thread->head - thread->depth;
 
 	if (__builtin_expect(!id || leeway <= 0, 0))
-		return begin_slowly(site, backend, name);
+		return begin_slowly(site, backend, name, id);
 	return open_span(thread, id);
+}
+
+struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name)
+{
+	/* Pairs with the release in begin_slowly(). */
+	return begin(site, backend, name, __atomic_load_n(site, __ATOMIC_ACQUIRE));
 }
 
 struct ktally_span *ktally_span_begin(const char *backend, const char *name)
 {
-	return begin_slowly(NULL, backend, name);
+	return begin(NULL, backend, name, ktally_is_heard() ? ktally_known_name(backend, name) : 0);
 }
 
 static inline void close_span(struct ktally_span *thread, uint64_t stamp)
@@ -171,7 +184,7 @@ static inline void close_span(struct ktally_span *thread, uint64_t stamp)
 
 static __attribute__((noinline)) void end_slowly(uintptr_t span)
 {
-	struct ktally_span *thread = &ktally_this_thread;
+	struct ktally_span *thread = this_thread();
 	uint64_t stamp;
 
 	if (span & DROPPED) {
@@ -215,14 +228,14 @@ void ktally_measure(const char *name, double value, const char *units)
 
 void ktally_tag(uint64_t tag)
 {
-	ktally_this_thread.tag = tag;
-	ktally_slow_down(&ktally_this_thread);
+	this_thread()->tag = tag;
+	ktally_slow_down(this_thread());
 }
 
 void ktally_thread_enable(bool enable)
 {
-	ktally_this_thread.disabled = !enable;
-	ktally_slow_down(&ktally_this_thread);
+	this_thread()->disabled = !enable;
+	ktally_slow_down(this_thread());
 }
 
 uint64_t ktally_job_id(void)
