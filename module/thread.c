@@ -56,34 +56,44 @@ static bool has_time(const struct ktally_event *event)
 	return event->type <= KTALLY_EVENT_TIMELINE;
 }
 
-static void take_run(struct thread *thread, struct run *run, u32 count)
+/* Check and convert the times. What the loop needs is in locals, which its stores cannot alias. */
+static void stamp_run(struct thread *thread, struct run *run)
 {
-	const struct ktally_clock *now = &thread->clock;
-	const struct ktally_event *events = thread->ring->addr + PAGE_SIZE;
-	const struct ktally_tracer *tracer = thread->tracer;
-	u32 first = thread->tail % KTALLY_THREAD_EVENTS;
+	struct ktally_event *event, *end = run->events + run->count;
+	const struct ktally_clock now = thread->clock;
+	s64 offset = thread->tracer->time_offset;
+	bool cycles = thread->tracer->cycles;
+	u64 last = thread->last_time;
+	u32 spans = 0;
 
-	run->count = min3(count, (u32)EVENTS_PER_RECORD, KTALLY_THREAD_EVENTS - first);
-	run->spans = 0;
 	run->tag = thread->tag;
-	memcpy(run->events, events + first, run->count * sizeof(*events));
-	/* From here on, only the copy is read. */
-	barrier();
-	for (u32 i = 0; i < run->count; i++) {
-		struct ktally_event *event = &run->events[i];
-
-		if (event->type == KTALLY_EVENT_BEGIN || event->type == KTALLY_EVENT_INSTANT)
-			run->spans++;
+	for (event = run->events; event < end; event++) {
 		if (has_time(event)) {
-			u64 time = tracer->cycles ? ktally_clock_convert(now, event->value) :
-						    event->value - tracer->time_offset;
+			u64 time = cycles ? ktally_clock_convert(&now, event->value) :
+					    event->value - offset;
 
-			thread->last_time = max(thread->last_time, min(time, now->ns));
-			event->value = thread->last_time;
+			spans += event->type == KTALLY_EVENT_BEGIN ||
+				 event->type == KTALLY_EVENT_INSTANT;
+			last = max(last, min(time, now.ns));
+			event->value = last;
 		} else if (event->type == KTALLY_EVENT_TAG) {
 			thread->tag = event->value;
 		}
 	}
+	thread->last_time = last;
+	run->spans = spans;
+}
+
+static void take_run(struct thread *thread, struct run *run, u32 count)
+{
+	const struct ktally_event *events = thread->ring->addr + PAGE_SIZE;
+	u32 first = thread->tail % KTALLY_THREAD_EVENTS;
+
+	run->count = min3(count, (u32)EVENTS_PER_RECORD, KTALLY_THREAD_EVENTS - first);
+	memcpy(run->events, events + first, run->count * sizeof(*events));
+	/* From here on, only the copy is read. */
+	barrier();
+	stamp_run(thread, run);
 }
 
 static void put_run(struct ktally_capture *capture, const struct thread *thread,
