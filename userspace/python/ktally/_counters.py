@@ -104,7 +104,10 @@ class Counter:
 
     def add(self, amount: SupportsIndex) -> None:
         """Add a signed 64-bit amount."""
-        _library.add(self._handle, fitting("amount", amount))
+        # The general check is a call, which costs half as much as the add.
+        if type(amount) is not int or amount >> 63:
+            amount = fitting("amount", amount)
+        _library.add(self._handle, amount)
 
     def sub(self, amount: SupportsIndex) -> None:
         """Subtract a signed 64-bit amount."""

@@ -9,6 +9,7 @@ import threading
 from typing import Any, Callable, Generator, SupportsFloat, TypeVar, cast
 
 from . import _library
+from ._library import unheard
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -25,6 +26,8 @@ _thread = _Thread()
 
 def _encoded(text: str) -> bytes:
     """Names may come from a program's data, so no text is refused."""
+    if str.isprintable(text):
+        return text.encode()
     data = str.encode(text, "utf-8", "backslashreplace")
     return data.replace(b"\0", b"\\x00")
 
@@ -42,8 +45,8 @@ class span:
         self._name = _encoded(name)
 
     def __enter__(self) -> None:
-        _thread.open.append(
-            (self, _library.span_begin(self._backend, self._name)))
+        _thread.open.append((self, None if unheard.value else
+                             _library.span_begin(self._backend, self._name)))
 
     def __exit__(self, kind: object, error: object, trace: object) -> None:
         spans = _thread.open
