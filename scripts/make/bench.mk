@@ -10,6 +10,14 @@ PEER_USERS :=
 PEER_PACKAGES :=
 
 # Adds, spans and a real network
+PEER_USERS += native/add.cpp native/span.sh kernel/span_path_lttng.sh kernel/network.sh \
+	helpers/time_spans.cpp helpers/make_lttng_spans.c helpers/run_network.cpp
+PEER_PACKAGES += babeltrace2 iproute2 jq libarmnn-cpuref-backend22 libarmnn-dev liblttng-ust-dev \
+	libpapi-dev libpcp-mmv1-dev libpcp3-dev lttng-tools
+$(BENCH)/native/add: PEER_LIBS = -larmnn -lpcp_mmv -lsde
+$(BENCH)/helpers/time_spans: PEER_LIBS = -larmnn -llttng-ust
+$(BENCH)/helpers/make_lttng_spans: PEER_LIBS = -llttng-ust
+$(BENCH)/helpers/run_network: PEER_LIBS = -larmnn
 
 # Reports and exports
 

@@ -16,8 +16,29 @@ class Target(NamedTuple):
 
 TARGETS = [
     # Adds in a program
+    Target("Add: times as fast as PCP MMV",
+           "add.one_thread.mmv", "add.one_thread.ktally", at_least=2),
+    Target("Add: times as fast as PAPI SDE",
+           "add.one_thread.sde", "add.one_thread.ktally", at_least=3),
+    Target("Add: times as fast as Arm NN",
+           "add.one_thread.armnn", "add.one_thread.ktally", at_least=5),
+    Target("Add: over the bare rseq add",
+           "add.one_thread.ktally", "add.one_thread.bare_rseq", at_most=1.2),
+    Target("Add, two threads: times as fast as a C11 atomic",
+           "add.two_threads.atomic", "add.two_threads.ktally", at_least=5),
+    Target("Add, two threads: times as fast as Arm NN",
+           "add.two_threads.armnn", "add.two_threads.ktally", at_least=10),
 
     # Spans and a real network
+    Target("Span: over two cycle-counter reads", "span.ktally", "span.cycle_reads", at_most=1.3),
+    Target("Span: times as fast as LTTng-UST", "span.lttng", "span.ktally", at_least=6),
+    Target("Span: times as fast as Arm NN", "span.armnn", "span.ktally", at_least=8),
+    Target("Span to the file: over LTTng-UST",
+           "span_path.ktally", "span_path.lttng", at_most=0.5),
+    Target("Span, nobody listening: a load and a branch at each end",
+           "calls.span_unheard", at_most=4),
+    Target("Arm NN inference: a counter, a span and a 1 ms capture",
+           "network.overhead", at_most=1),
 
     # The kernel's paths
 
