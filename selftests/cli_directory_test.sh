@@ -112,6 +112,8 @@ test_keys_as_people_type_them() {
 	refuses 2 'not one key' ktally get 'camera.*'
 	exits 0 ktally list 'Camera.*, armnn_runtime.inferences_run,'
 	same 'KEY armnn_runtime.inferences_run camera.frames_dropped' "$(cut -d' ' -f1 out | xargs)"
+	exits 0 ktally list camera.frames_dropped armnn_runtime.inferences_run Camera.Frames_dropped
+	same 'KEY armnn_runtime.inferences_run camera.frames_dropped' "$(cut -d' ' -f1 out | xargs)"
 	prints '[]' ktally list --json 'nothing.*'
 }
 

@@ -68,7 +68,7 @@ static inline int run(const char *const *command)
 	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
 	if (posix_spawnp(&pid, *command, &actions, NULL, (char *const *)command, environ) ||
 	    waitpid(pid, &status, 0) < 0 || !WIFEXITED(status))
-		errx(1, "%s did not run to its end", *command);
+		errx(1, "%s did not start, or was killed", *command);
 	posix_spawn_file_actions_destroy(&actions);
 	return WEXITSTATUS(status);
 }
@@ -91,6 +91,8 @@ static inline uint32_t output_lines_with(const char *text)
 	while (fgets(line, sizeof(line), out))
 		count += !!strstr(line, text);
 	fclose(out);
+	/* Or the next command would pay for emptying it. */
+	unlink("out");
 	return count;
 }
 

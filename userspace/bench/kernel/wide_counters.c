@@ -6,7 +6,7 @@
 #include "wide.h"
 
 #define USUAL 1600
-/* perf 6.1 compares each event of a PMU with every other, so it gets fewer. */
+/* perf reads a file or two for each, and would take most of the time with that many. */
 #define USUAL_FOR_PERF 100
 
 static int device;

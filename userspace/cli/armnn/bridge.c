@@ -56,7 +56,7 @@ static void watch(struct bridge *bridge, size_t which, int fd)
 		epoll_ctl(bridge->poller, EPOLL_CTL_DEL, bridge->watched[which], NULL);
 	bridge->watched[which] = fd;
 	if (fd >= 0 && epoll_ctl(bridge->poller, EPOLL_CTL_ADD, fd, &event))
-		die("cannot watch a descriptor: %m");
+		die("cannot wait on a descriptor: %m");
 }
 
 /* Returns what is ready, or -1 if the time runs out. Those that stay ready take turns. */
