@@ -41,6 +41,19 @@ TARGETS = [
            "network.overhead", at_most=1),
 
     # The kernel's paths
+    Target("driver add, against percpu_counter_add", "driver_add.ktally",
+           "driver_add.percpu_counter", at_most=0.25),
+    *(Target(f"tick over an empty one, {count} counters of a {provider}",
+             f"tick.{provider}.{count}.over_empty", at_most=1000 + 20 * count)
+      for provider in ("process", "driver") for count in (8, 64, 640)),
+    Target("tick of 64 counters, against a perf group", "tick.process.64", "tick.perf_group.64",
+           at_most=0.5),
+    Target("shortest period, 8 counters", "shortest_period.8", at_most=10),
+    Target("shortest period, 64 counters", "shortest_period.64", at_most=20),
+    Target("perf event of 1 provider, against a software one", "switch.1_provider",
+           "switch.software_event", at_most=1.5),
+    Target("perf event of 100 providers, against a software one", "switch.100_providers",
+           "switch.software_event", at_most=1.5),
 
     # Reports and exports
 

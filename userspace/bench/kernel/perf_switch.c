@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * What a per-task event adds to one switch out and back in, beside perf's own page-faults event.
+ * Two processes hand one CPU to each other, and the quickest batch is one with no interrupt.
+ */
+#include <math.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include <ktally.h>
+#include <ktally/directory.h>
+
+#include "bench.h"
+#include "events.h"
+
+#define ROUND_TRIPS 16
+
+static struct ktally_counter *counter;
+
+/* It ends with this process. */
+static bool is_new_child(void)
+{
+	pid_t pid = fork();
+
+	if (pid < 0)
+		err(1, "cannot fork");
+	return !pid && !prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+static void start_providers(int count)
+{
+	int ready[2];
+	char byte = 0;
+
+	if (pipe(ready))
+		err(1, "cannot make a pipe");
+	while (count--) {
+		if (is_new_child()) {
+			ktally_inc(counter);
+			if (write(ready[1], &byte, 1) == 1)
+				pause();
+			_exit(1);
+		}
+		if (read(ready[0], &byte, 1) != 1)
+			err(1, "a provider did not start");
+	}
+}
+
+static long switches_so_far(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nivcsw;
+}
+
+static double round_trip_ns(void)
+{
+	double least = INFINITY;
+
+	for (int batch = 0; batch < BATCHES; batch++) {
+		long before = switches_so_far();
+		double start = now_ns(), spent;
+
+		for (int i = 0; i < ROUND_TRIPS; i++)
+			sched_yield();
+		spent = now_ns() - start;
+		/* A yield does not always switch. */
+		if (switches_so_far() - before == ROUND_TRIPS && spent < least)
+			least = spent;
+	}
+	if (isinf(least))
+		errx(1, "the yields did not switch");
+	return least / ROUND_TRIPS;
+}
+
+static double round_trip_with(struct perf_event_attr attr)
+{
+	int event = open_event(attr, -1);
+	int64_t count;
+	double ns;
+
+	ktally_add(counter, 7);
+	ns = round_trip_ns();
+	if (read(event, &count, sizeof(count)) < 0 || (attr.type != page_faults.type && count != 7))
+		errx(1, "the event's count is wrong");
+	close(event);
+	return ns;
+}
+
+static struct perf_event_attr event_of(const char *key)
+{
+	FILE *file = fopen("/sys/bus/event_source/devices/ktally/type", "r");
+	struct ktally_entry *entry = ktally_lookup(ktally_open(), key);
+	struct perf_event_attr attr = {};
+	char type[16];
+
+	if (!entry || !file || !fgets(type, sizeof(type), file))
+		errx(1, "perf has no event for %s", key);
+	attr.type = strtoul(type, NULL, 10);
+	attr.config = entry->id;
+	fclose(file);
+	free(entry);
+	return attr;
+}
+
+int main(void)
+{
+	struct perf_event_attr ours;
+	double bare;
+
+	stay_on_this_cpu();
+	if (is_new_child())
+		for (;;)
+			sched_yield();
+	counter = ktally_counter_register(&(struct ktally_counter_info){
+		.category = "bench", .name = "Switched"
+	});
+	ours = event_of("bench.switched");
+
+	bare = round_trip_ns();
+	figure(bare, "ns", "switch.bare");
+	figure(round_trip_with(page_faults) - bare, "ns", "switch.software_event");
+	figure(round_trip_with(ours) - bare, "ns", "switch.1_provider");
+	start_providers(99);
+	figure(round_trip_with(ours) - bare, "ns", "switch.100_providers");
+	return 0;
+}
