@@ -51,28 +51,45 @@ static void make_move(struct ktally_capture *capture, enum move move)
 	WRITE_ONCE(capture->state, transitions[capture->state][move].to);
 }
 
-static bool write_reading(struct ktally_capture *capture, u64 now)
+static bool write_sample(struct ktally_capture *capture, struct ktally_reading reading)
 {
-	struct ktally_reading reading = {
-		capture->selection.values, capture->selection.nr_values, now
-	};
-
 	return ktally_stream_sample(&capture->stream, reading,
 				    atomic64_read(&capture->ticker.missed),
 				    atomic64_read(&capture->ticker.throttled));
+}
+
+static bool write_reading(struct ktally_capture *capture, u64 now)
+{
+	return write_sample(capture, (struct ktally_reading){
+		.values = capture->selection.values,
+		.count = capture->selection.nr_values,
+		.time = now,
+	});
+}
+
+static bool tick_in_timer(struct ktally_capture *capture, u64 now, u32 lines)
+{
+	struct ktally_selection *selection = &capture->selection;
+	bool fits;
+
+	rcu_read_lock();
+	fits = ktally_plan_update(selection, lines);
+	if (fits)
+		write_sample(capture, (struct ktally_reading){
+			.terms = selection->terms, .count = selection->nr_active, .time = now,
+		});
+	rcu_read_unlock();
+	return fits;
 }
 
 bool ktally_capture_tick(struct ktally_ticker *ticker, u64 now, u32 lines)
 {
 	struct ktally_capture *capture = container_of(ticker, struct ktally_capture, ticker);
 
-	if (!lines) {
-		ktally_stream_flush(&capture->stream);
-		ktally_sample(&capture->selection, now);
-	} else if (capture->stream.owes ||
-		   !ktally_sample_in_timer(&capture->selection, now, lines)) {
-		return false;
-	}
+	if (lines)
+		return !capture->stream.owes && tick_in_timer(capture, now, lines);
+	ktally_stream_flush(&capture->stream);
+	ktally_sample(&capture->selection, now);
 	write_reading(capture, now);
 	return true;
 }

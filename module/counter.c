@@ -82,14 +82,16 @@ static struct ktally_share *alloc_share(bool one_cell, const struct ktally_slot 
 	if (slot) {
 		const struct ktally_slot *shared = &slot[(size_t)nr_cpu_ids * KTALLY_SLAB_SLOTS];
 
-		share->base = (const atomic64_t *)&shared->atomic;
-		share->first_row = one_cell ? NULL : slot;
+		share->cells.base = (const atomic64_t *)&shared->atomic;
+		share->cells.first_row = one_cell ? NULL : slot;
+		share->cells.shared_row = shared;
 		return share;
 	}
-	share->base = &share->kernel.base;
+	share->cells.base = &share->kernel.base;
 	if (one_cell)
 		return share;
 	share->kernel.cells = alloc_percpu_gfp(atomic64_t, GFP_KERNEL_ACCOUNT);
+	share->cells.percpu = share->kernel.cells;
 	if (share->kernel.cells)
 		return share;
 	kfree(share);
@@ -107,7 +109,8 @@ struct ktally_share *ktally_share_create(struct ktally_provider *provider,
 
 	if (IS_ERR(account))
 		return ERR_CAST(account);
-	err = ktally_quota_charge(provider->uid, KTALLY_QUOTA_SHARES, 1, why);
+	err = ktally_views_make_room(instance, provider) ?:
+	      ktally_quota_charge(provider->uid, KTALLY_QUOTA_SHARES, 1, why);
 	if (err)
 		goto fail;
 	share = alloc_share(ktally_instance_is_gauge(instance) ||
@@ -142,7 +145,7 @@ void ktally_share_discard(struct ktally_share *share)
 
 static u32 lines_of(const struct ktally_share *share)
 {
-	return 1 + (share->first_row || share->kernel.cells ? nr_cpu_ids : 0);
+	return 1 + (share->cells.first_row || share->cells.percpu ? nr_cpu_ids : 0);
 }
 
 void ktally_share_publish(struct ktally_share *share)
@@ -153,7 +156,11 @@ void ktally_share_publish(struct ktally_share *share)
 	kref_get(&instance->definition->ref);
 	WRITE_ONCE(instance->nr_shares, instance->nr_shares + 1);
 	WRITE_ONCE(instance->lines, instance->lines + lines_of(share));
-	list_add_rcu(&share->node, &instance->shares);
+	if (share->cells.first_row)
+		list_add_tail_rcu(&share->node, &instance->shares);
+	else
+		list_add_rcu(&share->node, &instance->shares);
+	ktally_views_add(share);
 }
 
 /* What stays in the total when the provider leaves. */
@@ -179,7 +186,7 @@ void ktally_share_retire(struct ktally_share *share)
 /* Only for a share in kernel memory. Adds that race with it land before or after. */
 void ktally_share_set(struct ktally_share *share, s64 value)
 {
-	atomic64_set(&share->kernel.base, value - ktally_share_sum_cpus(share));
+	atomic64_set(&share->kernel.base, value - ktally_cells_sum_cpus(&share->cells));
 }
 
 /* The part of the total that no live share holds. */

@@ -92,7 +92,7 @@ static void show_values(struct seq_file *file, const struct ktally_instance *ins
 		s64 sum = 0;
 
 		list_for_each_entry(share, &instance->shares, node)
-			sum += ktally_share_read_cpu(share, cpu);
+			sum += ktally_cells_read_cpu(&share->cells, cpu);
 		seq_printf(file, "%20lld %6u\n", sum, cpu);
 	}
 	seq_printf(file, "\n%20s %s", "SHARE", PROVIDER_TITLES);

@@ -23,7 +23,6 @@ struct event_view {
 	struct ktally_view view;
 	struct ktally_scope scope;
 	struct work_struct free_work;
-	s64 settled_by_cpu[][2];
 };
 
 static struct pmu task_pmu, system_pmu;
@@ -68,18 +67,21 @@ static struct event_view *get_view(struct ktally_instance *instance,
 	list_for_each_entry(view, &instance->views, node)
 		if (uid_eq(view->scope->uid, scope->uid) &&
 		    view->scope->privileged == scope->privileged &&
-		    !!view->settled_by_cpu == by_cpu && refcount_inc_not_zero(&view->pins))
+		    !!view->by_cpu == by_cpu && refcount_inc_not_zero(&view->pins))
 			return container_of(view, struct event_view, view);
 
-	shared = kzalloc(struct_size(shared, settled_by_cpu, by_cpu ? nr_cpu_ids : 0),
-			 GFP_KERNEL_ACCOUNT);
+	shared = kzalloc(sizeof(*shared), GFP_KERNEL_ACCOUNT);
 	if (!shared)
 		return ERR_PTR(-ENOMEM);
 	shared->scope = *scope;
-	shared->view.settled_by_cpu = by_cpu ? shared->settled_by_cpu : NULL;
 	refcount_set(&shared->view.pins, 1);
 	INIT_WORK(&shared->free_work, free_view);
 	ktally_view_attach(&shared->view, instance, &shared->scope);
+	if (by_cpu && ktally_cpu_view_create(&shared->view)) {
+		ktally_view_detach(&shared->view);
+		kfree(shared);
+		return ERR_PTR(-ENOMEM);
+	}
 	ktally_view_want(&shared->view, PERIOD_NS);
 	return shared;
 }
@@ -159,8 +161,8 @@ static s64 read_view(const struct perf_event *event)
 {
 	const struct ktally_view *view = &((struct event_view *)event->pmu_private)->view;
 
-	return view->settled_by_cpu ? ktally_view_read_cpu(view, smp_processor_id()) :
-				      ktally_view_read(view);
+	return view->by_cpu ? ktally_cpu_view_read(view, smp_processor_id()) :
+			      ktally_view_read(view);
 }
 
 /* An NMI can enter this again. */

@@ -1,55 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading a capture's selection. */
+/* Reading a capture's selection as its holder. The timer has a plan instead. */
 #include "backend.h"
 #include "sampler.h"
-
-/* A backend's fresh values come in records of their own, with their own times. */
-static __always_inline bool tick_skips(const struct ktally_column *column, u64 now)
-{
-	return column->reported && !ktally_instance_is_stale(column->view.instance, now);
-}
-
-static __always_inline bool read_copy(struct ktally_selection *selection, u64 now, u32 max_lines,
-				      unsigned int copy)
-{
-	const struct ktally_scope scope = { .watching = true, .watcher = selection->scope.watcher };
-	struct ktally_column **next = selection->active, **end = next + selection->nr_active;
-	struct ktally_value *out = selection->values;
-	u32 lines = 0;
-
-	for (; next < end; next++) {
-		const struct ktally_column *column = *next;
-
-		if (tick_skips(column, now))
-			continue;
-		lines += ktally_view_lines(&column->view);
-		if (lines > max_lines)
-			return false;
-		out->id = column->id;
-		out->flags = column->reported * KTALLY_VALUE_STALE;
-		out->value = ktally_view_sum(&column->view, &scope, copy);
-		out++;
-	}
-	selection->nr_values = out - selection->values;
-	return true;
-}
-
-/* Return false, having read only some, if it is too much. */
-bool ktally_sample_in_timer(struct ktally_selection *selection, u64 now, u32 max_lines)
-{
-	bool hurried = false, whole;
-	unsigned int sequence;
-
-	if (selection->lines > max_lines || selection->nr_active > max_lines)
-		return false;
-	rcu_read_lock();
-	do {
-		sequence = ktally_views_begin();
-		whole = read_copy(selection, now, max_lines, sequence & 1);
-	} while (ktally_views_retry(sequence, &hurried));
-	rcu_read_unlock();
-	return whole;
-}
 
 static struct ktally_value read_column(const struct ktally_column *column, u64 now)
 {
@@ -68,10 +20,9 @@ static void read_active(struct ktally_selection *selection, u64 now, bool all)
 	for (u32 i = 0; i < selection->nr_active; i++) {
 		const struct ktally_column *column = selection->active[i];
 
-		if (!all && tick_skips(column, now))
-			continue;
 		lines += ktally_view_lines(&column->view);
-		selection->values[selection->nr_values++] = read_column(column, now);
+		if (all || !ktally_tick_skips(column, now))
+			selection->values[selection->nr_values++] = read_column(column, now);
 		cond_resched();
 	}
 	selection->lines = min_t(u64, lines, U32_MAX);

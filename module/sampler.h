@@ -4,8 +4,13 @@
 
 #include "selection.h"
 
-/* Each leaves its reading in the selection's values. All but the first need ktally_lock. */
-bool ktally_sample_in_timer(struct ktally_selection *selection, u64 now, u32 max_lines);
+/* A backend's fresh values come in records of their own, with their own times. */
+static inline bool ktally_tick_skips(const struct ktally_column *column, u64 now)
+{
+	return column->reported && !ktally_instance_is_stale(column->view.instance, now);
+}
+
+/* Each needs ktally_lock, and leaves its reading in the selection's values. */
 void ktally_sample(struct ktally_selection *selection, u64 now);
 void ktally_sample_everything(struct ktally_selection *selection, u64 now);
 void ktally_sample_first_values(struct ktally_selection *selection);

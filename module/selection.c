@@ -5,6 +5,7 @@
 
 #include "directory.h"
 #include "selection.h"
+#include "ticker.h"
 
 /* A later counter's column is made while its program waits. That must not wake the OOM killer. */
 #define COLUMN_GFP (KTALLY_GFP_LARGE | __GFP_RETRY_MAYFAIL)
@@ -31,12 +32,19 @@ void ktally_selection_destroy(struct ktally_selection *selection)
 	}
 	xa_destroy(&selection->columns);
 	kvfree(selection->active);
+	kvfree(selection->terms);
 	kvfree(selection->values);
 	for (int set = 0; set < KTALLY_NR_PATTERN_SETS; set++)
 		ktally_patterns_free(selection->patterns[set]);
 	ktally_quota_resize(selection->scope.uid, KTALLY_QUOTA_CAPTURE_KIB, &selection->kib, 0,
 			    NULL);
 	put_pid(selection->scope.root);
+}
+
+/* The timer reads no more columns than lines. */
+static u32 terms_for(u32 capacity)
+{
+	return min_t(u32, capacity, KTALLY_TIMER_LINES);
 }
 
 /* Charge for @capacity columns and for the patterns, with @extra ones. */
@@ -46,6 +54,7 @@ static int charge(struct ktally_selection *selection, u32 capacity,
 	size_t size = capacity * (sizeof(struct ktally_column) + sizeof(struct ktally_value) +
 				  2 * sizeof(void *)) + ktally_patterns_size(extra);
 
+	size += terms_for(capacity) * sizeof(struct ktally_term);
 	for (int set = 0; set < KTALLY_NR_PATTERN_SETS; set++)
 		size += ktally_patterns_size(selection->patterns[set]);
 	return ktally_quota_resize(selection->scope.uid, KTALLY_QUOTA_CAPTURE_KIB, &selection->kib,
@@ -58,16 +67,20 @@ static int grow(struct ktally_selection *selection, char *why)
 	int err = charge(selection, capacity, NULL, why);
 	struct ktally_column **active;
 	struct ktally_value *values;
+	struct ktally_term *terms;
 
 	if (err)
 		return err;
 	active = kvcalloc(capacity, sizeof(void *), COLUMN_GFP);
 	values = kvcalloc(capacity, sizeof(*values), COLUMN_GFP);
-	if (active && values) {
+	terms = kvcalloc(terms_for(capacity), sizeof(*terms), COLUMN_GFP);
+	if (active && values && terms) {
 		for (u32 i = 0; i < selection->nr_active; i++)
 			active[i] = selection->active[i];
 		swap(selection->active, active);
 		swap(selection->values, values);
+		swap(selection->terms, terms);
+		selection->planned = 0;
 		selection->capacity = capacity;
 	} else {
 		charge(selection, selection->capacity, NULL, why);
@@ -75,6 +88,7 @@ static int grow(struct ktally_selection *selection, char *why)
 	}
 	kvfree(active);
 	kvfree(values);
+	kvfree(terms);
 	return err;
 }
 
@@ -131,6 +145,7 @@ static void activate(struct ktally_selection *selection, struct ktally_column *c
 		     u32 *nr_per_job)
 {
 	selection->active[selection->nr_active++] = column;
+	selection->planned = 0;
 	column->parted = false;
 	WRITE_ONCE(column->next_report, 0);
 	WRITE_ONCE(column->selected, true);

@@ -5,6 +5,7 @@
 #include <linux/xarray.h>
 
 #include "pattern.h"
+#include "plan.h"
 #include "view.h"
 
 /* A counter as one capture sees it. Once selected, it lasts as long as the capture. */
@@ -28,11 +29,13 @@ enum ktally_pattern_set { KTALLY_PERIODIC, KTALLY_PER_JOB, KTALLY_NR_PATTERN_SET
 struct ktally_selection {
 	struct ktally_column **active;	/* those that either set of patterns matches */
 	u32 nr_active;
-	u32 lines;			/* what reading them cost when a holder last did */
-	struct ktally_value *values;	/* the last reading */
+	u32 lines;			/* what reading them cost when last counted */
+	struct ktally_term *terms;	/* the timer's plan: one for each of them */
+	u64 planned;			/* the views' generation that it is for, or 0 */
+	struct ktally_value *values;	/* a holder's last reading */
 	u32 nr_values;
 	u32 nr_columns;
-	u32 capacity;			/* of both arrays; at least @nr_columns */
+	u32 capacity;			/* of the arrays; at least @nr_columns */
 	u32 kib;			/* charged for the columns and the patterns */
 	u64 period_ns;
 	struct xarray columns;		/* by id; backends look up in it under RCU */

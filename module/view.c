@@ -7,54 +7,77 @@
 
 seqcount_latch_t ktally_latch = SEQCNT_LATCH_ZERO(ktally_latch);
 atomic_t ktally_hurried_readers;
+atomic64_t ktally_generation = ATOMIC64_INIT(1);
 
-static s64 sum_cpu(const struct ktally_view *view, unsigned int cpu, unsigned int copy)
+static s64 sum(const struct ktally_view *view, unsigned int copy)
 {
-	s64 sum = view->settled_by_cpu[cpu][copy];
+	s64 total = view->settled[copy];
 	struct ktally_share *share;
 
 	ktally_for_each_share(share, view->instance)
-		if (!READ_ONCE(share->provider->gone[copy]) &&
-		    ktally_scope_has_user(view->scope, share->provider->uid))
-			sum += ktally_share_read_cpu(share, cpu);
-	return sum;
+		if (ktally_view_has_share(view, share, copy))
+			total += ktally_share_read(share);
+	return total;
 }
 
-static __always_inline s64 read(const struct ktally_view *view, bool one_cpu, unsigned int cpu)
+/* Preemption is off. It is safe in NMI. */
+s64 ktally_view_read(const struct ktally_view *view)
 {
 	unsigned int sequence;
 	bool hurried = false;
-	s64 sum;
+	s64 total;
 
 	rcu_read_lock();
 	do {
 		sequence = ktally_views_begin();
-		sum = one_cpu ? sum_cpu(view, cpu, sequence & 1) :
-				ktally_view_sum(view, view->scope, sequence & 1);
+		total = sum(view, sequence & 1);
 	} while (ktally_views_retry(sequence, &hurried));
 	rcu_read_unlock();
-	return sum;
-}
-
-/* For these two, preemption is off. They are safe in NMI. */
-s64 ktally_view_read(const struct ktally_view *view)
-{
-	return read(view, false, 0);
-}
-
-/* What was added on @cpu, from some arbitrary start. */
-s64 ktally_view_read_cpu(const struct ktally_view *view, unsigned int cpu)
-{
-	return read(view, true, cpu);
+	return total;
 }
 
 s64 ktally_view_read_locked(const struct ktally_view *view)
 {
 	lockdep_assert_held(&ktally_lock);
-	return ktally_view_sum(view, view->scope, 0);
+	return sum(view, 0);
 }
 
-/* @view is zeroed, but for any @settled_by_cpu. */
+/*
+ * Give the total as a number plus some cells, which holds until the generation
+ * changes. Return false if there are several live shares. Needs RCU, with preemption off.
+ */
+bool ktally_view_reduce(const struct ktally_view *view, s64 *settled, struct ktally_cells *cells)
+{
+	static const atomic64_t zero;
+	struct ktally_share *share;
+	unsigned int sequence, live;
+	bool hurried = false;
+
+	do {
+		sequence = ktally_views_begin();
+		*settled = view->settled[sequence & 1];
+		*cells = (struct ktally_cells){ .base = &zero };
+		live = 0;
+		ktally_for_each_share(share, view->instance) {
+			if (!ktally_view_has_share(view, share, sequence & 1))
+				continue;
+			if (live++)
+				break;
+			*cells = share->cells;
+		}
+	} while (ktally_views_retry(sequence, &hurried));
+	return live < 2;
+}
+
+/* After a change is whole, and before the grace period of any share that it took away. */
+static void next_generation(void)
+{
+	lockdep_assert_held(&ktally_lock);
+	/* Pairs with the acquire in ktally_views_generation(). */
+	atomic64_set_release(&ktally_generation, atomic64_read(&ktally_generation) + 1);
+}
+
+/* @view is zeroed. */
 void ktally_view_attach(struct ktally_view *view, struct ktally_instance *instance,
 			const struct ktally_scope *scope)
 {
@@ -71,6 +94,8 @@ void ktally_view_detach(struct ktally_view *view)
 {
 	ktally_view_want(view, 0);
 	list_del(&view->node);
+	if (view->by_cpu)
+		ktally_cpu_view_destroy(view->by_cpu);
 	ktally_definition_put(view->instance->definition);
 }
 
@@ -109,6 +134,30 @@ bool ktally_views_pin(const struct ktally_instance *instance)
 	return false;
 }
 
+/* For a share of @provider, since ktally_views_add() cannot fail. */
+int ktally_views_make_room(struct ktally_instance *instance,
+			   const struct ktally_provider *provider)
+{
+	struct ktally_view *view;
+
+	list_for_each_entry(view, &instance->views, node)
+		if (view->by_cpu && ktally_scope_has_provider(view->scope, provider) &&
+		    ktally_cpu_view_make_room(view->by_cpu))
+			return -ENOMEM;
+	return 0;
+}
+
+/* The share is now in its instance's list. */
+void ktally_views_add(const struct ktally_share *share)
+{
+	struct ktally_view *view;
+
+	list_for_each_entry(view, &share->instance->views, node)
+		if (view->by_cpu && ktally_scope_has_provider(view->scope, share->provider))
+			ktally_cpu_view_add(view->by_cpu, share);
+	next_generation();
+}
+
 /* Send readers to copy 1, and at the next call back to copy 0. */
 static void flip(void)
 {
@@ -124,8 +173,8 @@ static void update_second_copies(struct ktally_instance *instance)
 
 	list_for_each_entry(view, &instance->views, node) {
 		view->settled[1] = view->settled[0];
-		for (unsigned int cpu = 0; view->settled_by_cpu && cpu < nr_cpu_ids; cpu++)
-			view->settled_by_cpu[cpu][1] = view->settled_by_cpu[cpu][0];
+		if (view->by_cpu)
+			ktally_cpu_view_update_second_copy(view->by_cpu);
 	}
 }
 
@@ -133,15 +182,13 @@ static void settle_share(const struct ktally_share *share)
 {
 	s64 value = ktally_share_read(share);
 	struct ktally_view *view;
-	unsigned int cpu;
 
 	list_for_each_entry(view, &share->instance->views, node) {
 		if (!ktally_scope_has_provider(view->scope, share->provider))
 			continue;
 		view->settled[0] += value;
-		if (view->settled_by_cpu)
-			for_each_possible_cpu(cpu)
-				view->settled_by_cpu[cpu][0] += ktally_share_read_cpu(share, cpu);
+		if (view->by_cpu)
+			ktally_cpu_view_settle(view->by_cpu, share);
 	}
 }
 
@@ -164,6 +211,7 @@ void ktally_views_settle(struct ktally_provider *provider)
 		cond_resched();
 	}
 	WRITE_ONCE(provider->gone[1], true);
+	next_generation();
 }
 
 /* The calling process has moved @uid's account by @amount, to @balance. */
@@ -184,4 +232,5 @@ void ktally_views_move_account(struct ktally_instance *instance, kuid_t uid, s64
 	}
 	flip();
 	update_second_copies(instance);
+	next_generation();
 }

@@ -6,6 +6,7 @@
 #include <linux/refcount.h>
 #include <linux/seqlock.h>
 
+#include "cpu_view.h"
 #include "provider.h"
 
 /*
@@ -17,7 +18,7 @@
 struct ktally_view {
 	struct ktally_instance *instance;
 	s64 settled[2];
-	s64 (*settled_by_cpu)[2];	/* NULL unless it is read a CPU at a time */
+	struct ktally_cpu_view *by_cpu;	/* NULL unless it is read a CPU at a time */
 	const struct ktally_scope *scope;	/* also tells one reader from another */
 	u64 period_ns;			/* how often it wants backends' values, or 0 */
 	refcount_t pins;		/* perf's events: they keep the counter from pruning */
@@ -26,6 +27,14 @@ struct ktally_view {
 
 extern seqcount_latch_t ktally_latch;
 extern atomic_t ktally_hurried_readers;
+extern atomic64_t ktally_generation;
+
+/* It is never 0, and changes whenever a share comes or goes, or an account moves. */
+static inline u64 ktally_views_generation(void)
+{
+	/* Pairs with the release in next_generation(). */
+	return atomic64_read_acquire(&ktally_generation);
+}
 
 /*
  * Read between these two, under RCU and with preemption off, from the copy that
@@ -58,17 +67,11 @@ static inline bool ktally_scope_has_provider(const struct ktally_scope *scope,
 #define ktally_for_each_share(share, instance) \
 	list_for_each_entry_rcu(share, &(instance)->shares, node, lockdep_is_held(&ktally_lock))
 
-static __always_inline s64 ktally_view_sum(const struct ktally_view *view,
-					   const struct ktally_scope *scope, unsigned int copy)
+static inline bool ktally_view_has_share(const struct ktally_view *view,
+					 const struct ktally_share *share, unsigned int copy)
 {
-	s64 sum = view->settled[copy];
-	struct ktally_share *share;
-
-	ktally_for_each_share(share, view->instance)
-		if (!READ_ONCE(share->provider->gone[copy]) &&
-		    ktally_scope_has_provider(scope, share->provider))
-			sum += ktally_share_read(share);
-	return sum;
+	return !READ_ONCE(share->provider->gone[copy]) &&
+	       ktally_scope_has_provider(view->scope, share->provider);
 }
 
 /* What reading it costs, in cache lines. */
@@ -78,7 +81,7 @@ static inline u32 ktally_view_lines(const struct ktally_view *view)
 }
 
 s64 ktally_view_read(const struct ktally_view *view);
-s64 ktally_view_read_cpu(const struct ktally_view *view, unsigned int cpu);
+bool ktally_view_reduce(const struct ktally_view *view, s64 *settled, struct ktally_cells *cells);
 
 /* The rest need ktally_lock. */
 s64 ktally_view_read_locked(const struct ktally_view *view);
@@ -89,6 +92,9 @@ void ktally_view_want(struct ktally_view *view, u64 period_ns);
 void ktally_view_catch_up(struct ktally_view *view);
 
 bool ktally_views_pin(const struct ktally_instance *instance);
+int ktally_views_make_room(struct ktally_instance *instance,
+			   const struct ktally_provider *provider);
+void ktally_views_add(const struct ktally_share *share);
 void ktally_views_settle(struct ktally_provider *provider);
 void ktally_views_move_account(struct ktally_instance *instance, kuid_t uid, s64 amount,
 			       s64 balance);

@@ -117,6 +117,14 @@ static void a_task_event(void)
 	event = event_of("ktally", KTALLY_ID_INFERENCES_RUN);
 }
 
+/* The next provider makes the event's array grow. */
+static void a_counted_provider(void)
+{
+	a_counter();
+	open_event(event_of("ktally", id), 0, ANY_CPU, NO_GROUP);
+	MUST(!join_at(open_as(root, 0), id, 0));
+}
+
 static void a_system_event(void)
 {
 	a_polled_counter();
@@ -219,6 +227,7 @@ static const struct path paths[] = {
 	PATH(list_providers, a_provider), PATH(read_total, a_counter),
 	PATH(read_total, a_polled_counter, .module = "ktally_system"),
 	PATH(join, a_counter, .keeps_room = true), PATH(join, a_provider),
+	PATH(join, a_counted_provider, .keeps_room = true),
 	PATH(add, a_counter, true, .keeps_room = true), PATH(add, a_provider, true),
 	PATH(add_standing, a_provider, true), PATH(set_standing, a_counter, true),
 	PATH(prune, a_counter, true), PATH(enable), PATH(disable, a_running_capture),

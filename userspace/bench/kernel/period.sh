@@ -1,29 +1,39 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The shortest period at which "ktally record" misses no tick and loses no record, while it
-# follows a program from its start to its end and writes the file on the same CPUs.
+# The shortest period at which "ktally record" misses no tick and loses no record in 200 ms, while
+# a program counts and the file is written on the same CPUs.
 
 # shellcheck source=../bench.sh
 . bench.sh
 
-milliseconds=100
-
-# Usage: holds COUNTERS MICROSECONDS
+# Usage: holds NAME MICROSECONDS
 holds() {
-	ktally record -o capture -p "$2us" -e "bench.paced$1*" -- count_for "$1" $milliseconds \
-		2>log || fail "$(<log)"
-	ktally report --json capture >report
-	jq -e "[.counters[].delta] | add == $1 * $milliseconds" report >/dev/null ||
-		fail "the totals are wrong"
-	jq -e '.missed + .lost == 0' report >/dev/null
+	ktally record -o capture -d 200ms -p "$2us" -e "bench.$1" 2>log || fail "$(<log)"
+	ktally report --json capture >report.json 2>log || fail "$(<log)"
+	jq -e '[.counters | with_entries(select(.key | test("core")))[].delta] |
+		min > 0 and max - min <= 1' report.json >/dev/null || fail "the totals are wrong"
+	jq -e ".missed + .lost == 0 and .samples >= 199000 / $2" report.json >/dev/null
 }
 
-for counters in 8 64; do
+shortest_period() {
+	local period
+
 	for period in 10 15 20 30 50 100 200 500 1000 2000 5000 10000; do
-		if holds $counters $period; then
-			figure $period us "shortest_period.$counters"
-			continue 2
+		if holds "$1" $period; then
+			echo $period
+			return
 		fi
 	done
-	fail "$counters counters hold no period"
+	fail "no period holds for bench.$1"
+}
+
+trap 'jobs -p | xargs -r kill' EXIT
+for counters in 8 64; do
+	keep_counting "paced$counters" $counters &
+	until ktally get "bench.paced$counters.core0" >/dev/null 2>&1; do
+		sleep 0.01
+	done
+	period=$(shortest_period "paced$counters")
+	figure "$period" us "shortest_period.$counters"
+	kill $!
 done
