@@ -163,9 +163,13 @@ TEST(deep_trees_are_bounded)
 /* Their times take just over the 16 MiB that stay in memory. */
 #define MANY_SPANS 1050000
 
+/* After one measurement, the memory fills between a span's begin and its end. */
 static int put_many_spans(void)
 {
-	for (uint64_t i = 0; i < MANY_SPANS; i++)
+	begin(1);
+	put_event(KTALLY_EVENT_MEASUREMENT, 1, 0);
+	end_after(0);
+	for (uint64_t i = 1; i < MANY_SPANS; i++)
 		put_span(1, i * 1000);
 	return finish();
 }

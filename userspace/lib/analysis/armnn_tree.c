@@ -72,8 +72,7 @@ static void on_span_begin(void *context, struct ktally_span_info *info)
 static void add_times(struct ktally_armnn_tree *tree, struct armnn_node *node, uint64_t begin,
 		      uint64_t end)
 {
-	ktally_spool_add(&tree->spool, &node->values, begin);
-	ktally_spool_add(&tree->spool, &node->values, end);
+	ktally_spool_add(&tree->spool, &node->values, (uint64_t[]){ begin, end }, 2);
 	node->total_ns += end - begin;
 }
 
@@ -127,7 +126,7 @@ static void on_measurement(void *context, struct ktally_span_info *span,
 		node->name_taken = !take_name(tree, node);
 	node->is_measurement = true;
 	memcpy(&bits, &measurement->value, sizeof(bits));
-	ktally_spool_add(&tree->spool, &node->values, bits);
+	ktally_spool_add(&tree->spool, &node->values, &bits, 1);
 }
 
 struct ktally_armnn_tree *ktally_armnn_tree_new(struct ktally_decoder *decoder)

@@ -84,20 +84,24 @@ static int spill(struct spool *spool)
 	return 0;
 }
 
-void ktally_spool_add(struct spool *spool, struct spool_list *list, uint64_t number)
+void ktally_spool_add(struct spool *spool, struct spool_list *list, const uint64_t *group,
+		      size_t count)
 {
-	uint64_t *numbers = ktally_decoder_grow(spool->decoder, list->numbers, list->count,
-						sizeof(*numbers));
+	for (size_t i = 0; i < count; i++) {
+		uint64_t *numbers = ktally_decoder_grow(spool->decoder, list->numbers, list->count,
+							sizeof(*numbers));
 
-	if (!numbers)
-		return;
-	if (!list->count) {
-		list->next_in_memory = spool->in_memory;
-		spool->in_memory = list;
+		if (!numbers)
+			return;
+		if (!list->count) {
+			list->next_in_memory = spool->in_memory;
+			spool->in_memory = list;
+		}
+		list->numbers = numbers;
+		numbers[list->count++] = group[i];
 	}
-	list->numbers = numbers;
-	numbers[list->count++] = number;
-	if (++spool->nr_in_memory == MAX_IN_MEMORY && spill(spool))
+	spool->nr_in_memory += count;
+	if (spool->nr_in_memory >= MAX_IN_MEMORY && spill(spool))
 		spool->decoder->error = errno;
 }
 

@@ -25,7 +25,9 @@ struct spool {
 	uint64_t size;		/* 0 until there is a file */
 };
 
-void ktally_spool_add(struct spool *spool, struct spool_list *list, uint64_t number);
+/* If a list only ever gets pairs, no run that is read splits one. */
+void ktally_spool_add(struct spool *spool, struct spool_list *list, const uint64_t *group,
+		      size_t count);
 
 typedef void (*spool_visit_fn)(void *context, const uint64_t *numbers, size_t count);
 
