@@ -177,6 +177,29 @@ test_gaps_late_starts_and_false_depths() {
 		["exit", 1, 1, 0, null, null, null]] and all(.spans[]; .measurements == [])'
 }
 
+# Process 1 has the longest list of names that the others start from.
+test_each_process_has_its_own_names() {
+	cli_forge >run <<-END
+		start 0 100
+		name 0 1 1 A main
+		name 0 1 2 A read
+		name 0 2 1 A main
+		name 0 3 1 A main
+		name 0 3 2 A draw
+		name 0 4 1 A main
+		name 0 4 2 A read
+		name 0 4 3 A wait
+		name 0 4 1 A again
+		name 0 5 3 A early
+		name 0 5 1 A main
+		$(for id in 1 2 3 4 5; do echo "events 9 $id $id I:1:1 I:2:2 I:3:3 I:4:0"; done)
+		stop 100
+	END
+	exits 0 ktally report --json --events run
+	holds out '[.events[].name // "/" | sub(".unnamed."; "-")][:20] | join(" ") ==
+		"main read - - main - - - main draw - - again read wait - main - early -"'
+}
+
 test_armnn_json_matches_by_name() {
 	forge_inferences
 	exits 0 ktally export -f armnn-json run

@@ -17,53 +17,48 @@ enum {
 	VARIANT_MEASUREMENT,
 };
 
-/* How often a thread has begun one name in one visit to the parent. */
+/* How often a name has begun in an open span, or in one thread's part of an inference. */
 struct armnn_repeat {
-	uint64_t visit;
+	uint64_t tag;		/* of that inference, or 0 */
 	uint32_t count;
 };
 
-static struct armnn_repeat *repeat_of(struct ktally_armnn_tree *tree,
-				      struct ktally_thread_info *info,
-				      const struct armnn_node *first)
-{
-	struct ktally_map *repeats = &((struct decoded_thread *)info)->armnn_repeats;
-
-	return ktally_map_get(repeats, 0, first->node.index) ?:
-	       ktally_decoder_add(tree->paths.decoder, repeats, 0, first->node.index,
-				  sizeof(struct armnn_repeat));
-}
-
 static struct armnn_node *match(struct ktally_armnn_tree *tree, struct armnn_node *parent,
-				uint64_t visit, const struct ktally_span_info *span)
+				struct ktally_map *repeats, uint64_t tag,
+				struct ktally_name_info *name)
 {
 	struct tree *paths = &tree->paths;
-	struct armnn_node *first = ktally_tree_child(paths, (struct tree_node *)parent, span->name,
-						     0);
-	struct armnn_repeat *repeat = first ? repeat_of(tree, span->thread, first) : NULL;
+	struct armnn_node *first = ktally_tree_child(paths, (struct tree_node *)parent, name, 0);
+	struct armnn_repeat *repeat;
+	uint32_t count;
 
+	if (!first)
+		return NULL;
+	repeat = ktally_map_get(repeats, 0, name->index) ?:
+		 ktally_decoder_add(paths->decoder, repeats, 0, name->index, sizeof(*repeat));
 	if (!repeat)
 		return NULL;
-	if (repeat->visit != visit) {
-		*repeat = (struct armnn_repeat){ .visit = visit };
+	count = repeat->tag == tag ? repeat->count : 0;
+	*repeat = (struct armnn_repeat){ tag, earlier(count + 1, MAX_NODES_FOR_REPEATS) };
+	if (!count)
 		return first;
-	}
-	repeat->count = earlier(repeat->count + 1, MAX_NODES_FOR_REPEATS);
 	if (paths->nodes.used < MAX_NODES_FOR_REPEATS)
-		return ktally_tree_child(paths, &parent->node, span->name, repeat->count);
-	return ktally_tree_find(paths, &parent->node, span->name, repeat->count) ?: first;
+		return ktally_tree_child(paths, &parent->node, name, count);
+	return ktally_tree_find(paths, &parent->node, name, count) ?: first;
 }
 
 static void on_span_begin(void *context, struct ktally_span_info *info)
 {
 	struct decoded_span *span = decoded(info), *parent = decoded(info->parent);
+	struct decoded_thread *thread = (struct decoded_thread *)info->thread;
 	struct ktally_armnn_tree *tree = context;
 
-	span->armnn_visit = ++tree->nr_visits;
 	if (info->tag && (!parent || parent->info.tag != info->tag))
-		span->armnn_node = match(tree, tree->tagged, info->tag, info);
+		span->armnn_node = match(tree, tree->tagged, &thread->armnn_repeats, info->tag,
+					 info->name);
 	else if (parent)
-		span->armnn_node = match(tree, parent->armnn_node, parent->armnn_visit, info);
+		span->armnn_node = match(tree, parent->armnn_node, &parent->armnn_repeats, 0,
+					 info->name);
 	else
 		span->armnn_node = ktally_tree_child(&tree->paths, &tree->paths.root, info->name,
 						     0);
@@ -81,6 +76,7 @@ static void on_span_end(void *context, struct ktally_span_info *span)
 	struct armnn_node *node = decoded(span)->armnn_node;
 	struct ktally_armnn_tree *tree = context;
 
+	ktally_map_free_all(&decoded(span)->armnn_repeats);
 	if (!node)
 		tree->left_out++;
 	else if (!span->cut)
@@ -140,7 +136,7 @@ struct ktally_armnn_tree *ktally_armnn_tree_new(struct ktally_decoder *decoder)
 		return NULL;
 	tree->paths = (struct tree){ .decoder = decoder, .node_size = sizeof(struct armnn_node) };
 	tree->spool.decoder = decoder;
-	tree->inferences = ktally_inferences_new(decoder, on_inference, tree);
+	tree->inferences = ktally_inferences_without_rows(decoder, on_inference, tree);
 	tree->tagged = ktally_tree_child(&tree->paths, &tree->paths.root, decoder->unnamed,
 					 VARIANT_TAGGED);
 	if (tree->inferences && tree->tagged)

@@ -146,6 +146,7 @@ void ktally_decoder_free(struct ktally_decoder *decoder)
 	decoder->listeners[0].listener = NULL;
 	ktally_events_finish(decoder);
 	ktally_jobs_finish(decoder);
+	ktally_processes_free(decoder);
 	ktally_names_free(decoder);
 	free(decoder->threads.slots);
 	free(decoder->jobs.slots);

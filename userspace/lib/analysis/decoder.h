@@ -11,7 +11,8 @@
 
 #pragma GCC visibility push(hidden)
 
-#define MAX_LISTENERS 8
+#define MAX_LISTENERS	8
+#define NAME_TREES	4096
 
 struct listening {
 	const struct ktally_listener *listener;
@@ -24,10 +25,13 @@ struct ktally_decoder {
 	uint64_t latest;		/* the greatest time so far */
 	uint64_t lost_jobs;
 
-	void *names_by_text;
-	struct ktally_map names;	/* by process and guid */
+	void *names_by_text[NAME_TREES];	/* by hash; trees, as a file can choose its names */
 	uint32_t nr_names;
 	struct ktally_name_info *unnamed;
+
+	struct ktally_map processes;
+	struct name_list *name_lists;
+	struct ktally_map stray_names;	/* by process and id */
 
 	struct ktally_map threads;	/* by process and thread */
 	struct ktally_queue live_threads;
@@ -40,7 +44,21 @@ struct ktally_decoder {
 struct decoded_name {
 	struct ktally_name_info info;
 	struct name_tally *tally;
+	struct name_list *list;		/* one that starts with this name */
 	char text[];
+};
+
+/* Names in order of id. It only grows, and each process that shares it has some first part. */
+struct name_list {
+	struct ktally_name_info **all;
+	size_t count;
+	struct name_list *next;
+};
+
+struct decoded_process {
+	struct name_list *list;
+	uint32_t nr_listed;
+	bool has_strays;	/* an id came out of turn; it and all later ones are in the map */
 };
 
 struct decoded_span {
@@ -50,13 +68,14 @@ struct decoded_span {
 	struct call_node *call;
 	struct inference *inference;
 	struct armnn_node *armnn_node;
-	uint64_t armnn_visit;
+	struct ktally_map armnn_repeats;	/* of the spans directly inside */
 };
 
 #define MAX_OPERANDS 3
 
 struct decoded_thread {
 	struct ktally_thread_info info;
+	struct decoded_process *process;
 	uint64_t position;
 	uint64_t time;
 	uint64_t tag;
@@ -65,7 +84,7 @@ struct decoded_thread {
 	struct ktally_event awaiting;	/* its operands, unless its type is 0 */
 	uint64_t operands[MAX_OPERANDS];
 	unsigned int nr_operands;
-	struct ktally_map armnn_repeats;
+	struct ktally_map armnn_repeats;	/* of its inferences' outermost spans */
 
 	struct ktally_link link;
 };
@@ -117,6 +136,23 @@ struct ktally_name_info *ktally_names_intern(struct ktally_decoder *decoder, con
 int ktally_names_compare(const void *a, const void *b);
 void ktally_names_take(struct ktally_decoder *decoder, const struct ktally_record_object *record);
 void ktally_names_free(struct ktally_decoder *decoder);
+
+/* Finds or adds it; or NULL. */
+struct decoded_process *ktally_process_of(struct ktally_decoder *decoder, uint32_t id);
+void ktally_process_define(struct ktally_decoder *decoder, struct decoded_process *process,
+			   uint64_t id, struct ktally_name_info *name);
+void ktally_processes_free(struct ktally_decoder *decoder);
+
+/* NULL if @process has not defined it. */
+static inline struct ktally_name_info *ktally_process_name(const struct ktally_decoder *decoder,
+							   const struct decoded_process *process,
+							   uint64_t id)
+{
+	struct ktally_name_info *stray = !process->has_strays ? NULL :
+		ktally_map_get(&decoder->stray_names, (uintptr_t)process, id);
+
+	return stray ?: id - 1 < process->nr_listed ? process->list->all[id - 1] : NULL;
+}
 
 void ktally_events_take(struct ktally_decoder *decoder, const struct ktally_record_events *record);
 void ktally_events_finish(struct ktally_decoder *decoder);

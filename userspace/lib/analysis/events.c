@@ -9,8 +9,7 @@ static struct ktally_name_info *name_of(const struct ktally_decoder *decoder,
 					const struct decoded_thread *thread,
 					const struct ktally_event *event)
 {
-	return ktally_map_get(&decoder->names, thread->info.process, event->name) ?:
-	       decoder->unnamed;
+	return ktally_process_name(decoder, thread->process, event->name) ?: decoder->unnamed;
 }
 
 static void close_span(struct ktally_decoder *decoder, struct decoded_thread *thread, bool cut)
@@ -240,6 +239,7 @@ static struct decoded_thread *thread_of(struct ktally_decoder *decoder,
 	ktally_copy_field(thread->info.thread_comm, record->thread_comm, KTALLY_COMM_SIZE);
 	if (known)
 		return thread;
+	thread->process = ktally_process_of(decoder, record->process);
 	thread->info.process = record->process;
 	thread->info.thread = record->thread;
 	thread->info.pid = record->pid;
@@ -260,6 +260,7 @@ static void end_thread(struct ktally_decoder *decoder, struct decoded_thread *th
 		thread->outermost = span->inner;
 		free(span->info.measurements);
 		free(span->info.jobs);
+		ktally_map_free_all(&span->armnn_repeats);
 		free(span);
 	}
 	ktally_queue_remove(&decoder->live_threads, &thread->link);

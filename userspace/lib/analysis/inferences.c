@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "armnn_tree.h"
 #include "times.h"
 
 struct inference {
@@ -17,6 +18,7 @@ struct ktally_inferences {
 	struct ktally_decoder *decoder;
 	ktally_inference_fn visit;
 	void *context;
+	bool without_rows;
 	struct ktally_map by_tag;	/* and process */
 	struct ktally_map rows;		/* by inference and name */
 
@@ -38,11 +40,12 @@ static void release(struct ktally_inferences *all, struct inference *inference)
 	free(inference);
 }
 
+/* An inference without rows counts as one. */
 static void release_down_to(struct ktally_inferences *all, size_t nr_rows)
 {
 	struct inference *oldest = ktally_queue_first(&all->idle), *next;
 
-	for (; oldest && all->rows.used > nr_rows; oldest = next) {
+	for (; oldest && later(all->rows.used, all->by_tag.used) > nr_rows; oldest = next) {
 		next = ktally_queue_next(&oldest->link);
 		release(all, oldest);
 	}
@@ -106,12 +109,13 @@ static void on_span_end(void *context, struct ktally_span_info *span)
 {
 	struct inference *inference = decoded(span)->inference;
 	struct ktally_inferences *all = context;
-	struct ktally_inference_row *row;
+	struct ktally_inference_row *row = NULL;
 
 	if (!inference)
 		return;
-	row = ktally_map_get(&all->rows, (uintptr_t)inference, span->name->index) ?:
-	      add_row(all, inference, span->name->index);
+	if (!all->without_rows)
+		row = ktally_map_get(&all->rows, (uintptr_t)inference, span->name->index) ?:
+		      add_row(all, inference, span->name->index);
 	if (row)
 		times_add(&row->times, span);
 	inference->info.end = later(inference->info.end, span->end);
@@ -138,6 +142,16 @@ struct ktally_inferences *ktally_inferences_new(struct ktally_decoder *decoder,
 	all->decoder = decoder;
 	all->visit = visit;
 	all->context = context;
+	return all;
+}
+
+struct ktally_inferences *ktally_inferences_without_rows(struct ktally_decoder *decoder,
+							 ktally_inference_fn visit, void *context)
+{
+	struct ktally_inferences *all = ktally_inferences_new(decoder, visit, context);
+
+	if (all)
+		all->without_rows = true;
 	return all;
 }
 

@@ -58,4 +58,5 @@ void ktally_map_free_all(struct ktally_map *map)
 	for (size_t i = 0; i < map->size; i++)
 		free(map->slots[i].value);
 	free(map->slots);
+	*map = (struct ktally_map){};
 }

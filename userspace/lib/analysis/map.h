@@ -52,7 +52,7 @@ void *ktally_map_put(struct ktally_map *map, uint64_t scope, uint64_t key, void 
 /* The key must be there. */
 void ktally_map_remove(struct ktally_map *map, uint64_t scope, uint64_t key);
 
-/* Frees the values as well. */
+/* Frees the values as well, and leaves it empty. */
 void ktally_map_free_all(struct ktally_map *map);
 
 #pragma GCC visibility pop

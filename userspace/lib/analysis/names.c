@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../recorder.h"
 #include "decoder.h"
 
 int ktally_names_compare(const void *a, const void *b)
@@ -23,8 +24,8 @@ struct ktally_name_info *ktally_names_intern(struct ktally_decoder *decoder, con
 					 earlier(backend_size, KTALLY_NAME_SIZE - 1)) + 1;
 	char *end = ktally_copy_field(second, name, earlier(name_size, KTALLY_NAME_SIZE - 1)) + 1;
 	struct ktally_name_info info = { text, second, decoder->nr_names, of_job, NULL };
-	struct ktally_name_info **known = tfind(&info, &decoder->names_by_text,
-						ktally_names_compare);
+	void **tree = &decoder->names_by_text[ktally_hash(text, end - text) % NAME_TREES];
+	struct ktally_name_info **known = tfind(&info, tree, ktally_names_compare);
 	struct decoded_name *copy;
 
 	if (known)
@@ -34,7 +35,7 @@ struct ktally_name_info *ktally_names_intern(struct ktally_decoder *decoder, con
 		copy->info = info;
 		copy->info.backend = memcpy(copy->text, text, end - text);
 		copy->info.name = copy->text + (second - text);
-		if (tsearch(copy, &decoder->names_by_text, ktally_names_compare)) {
+		if (tsearch(copy, tree, ktally_names_compare)) {
 			decoder->nr_names++;
 			return &copy->info;
 		}
@@ -50,14 +51,14 @@ void ktally_names_take(struct ktally_decoder *decoder, const struct ktally_recor
 	struct ktally_name_info *name = ktally_names_intern(decoder, record->text, first,
 							    record->text + first, size - first,
 							    false);
+	struct decoded_process *process = ktally_process_of(decoder, record->process);
 
-	if (name)
-		ktally_decoder_check(decoder, ktally_map_put(&decoder->names, record->process,
-							     record->guid, name));
+	if (name && process)
+		ktally_process_define(decoder, process, record->guid, name);
 }
 
 void ktally_names_free(struct ktally_decoder *decoder)
 {
-	tdestroy(decoder->names_by_text, free);
-	free(decoder->names.slots);
+	for (size_t i = 0; i < NAME_TREES; i++)
+		tdestroy(decoder->names_by_text[i], free);
 }
