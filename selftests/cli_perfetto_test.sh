@@ -157,6 +157,19 @@ test_loss_and_a_cut_are_marked() {
 	END
 }
 
+# Its packet is larger than the output's buffer, and its sizes take up to three bytes.
+test_a_span_with_many_long_annotations() {
+	cli_forge >run <<-END
+		start 1 1
+		name 1 10 1 us $(printf %0200d 0)
+		events 2 10 11 B:1:1 $(seq -f M:%g:1 -s ' ' 1000) E:2
+		stop 2
+	END
+	decode
+	same 1000 "$(grep -c double_value decoded)"
+	has events ' 1000 "0{200} \(us\) #1000" "us" "0{200}"$'
+}
+
 test_names_stay_text() {
 	name=$(printf '"<b>\033[2J\377')
 	cli_forge >run <<-END
