@@ -77,8 +77,21 @@ static inline size_t ktally_text_width(const char *text)
 	return width;
 }
 
-/* The room that ktally_put_decimal() needs, whatever it writes. */
+/* The most that ktally_put_decimal() writes. */
 #define KTALLY_DECIMAL_SIZE 31
+
+/* 0 has none. */
+static inline int ktally_count_digits(uint64_t value)
+{
+	static const uint64_t powers[] = {
+		1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9,
+		1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+	};
+	/* A bit is worth 1233/4096 of a digit. */
+	int least = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+
+	return least + (value >= powers[least]);
+}
 
 /*
  * Write @value divided by ten to the power of @decimals, which is under 29, and
@@ -92,8 +105,8 @@ static inline char *ktally_put_decimal(char *out, uint64_t value, int decimals)
 		"60616263646566676869", "70717273747576777879", "80818283848586878889",
 		"90919293949596979899",
 	};
-	char digits[2 * KTALLY_DECIMAL_SIZE];
-	char *const end = digits + KTALLY_DECIMAL_SIZE;
+	int digits = ktally_count_digits(value);
+	char *end = out + (digits > decimals ? digits : decimals + 1) + !!decimals;
 	char *first = end;
 
 	if (decimals) {
@@ -103,10 +116,10 @@ static inline char *ktally_put_decimal(char *out, uint64_t value, int decimals)
 	}
 	for (; value >= 100; value /= 100)
 		first = memcpy(first - 2, (const char *)pairs + 2 * (value % 100), 2);
-	first = (char *)memcpy(first - 2, (const char *)pairs + 2 * value, 2) + (value < 10);
-	/* A copy of fixed size needs no call. */
-	memcpy(out, first, KTALLY_DECIMAL_SIZE);
-	return out + (end - first);
+	/* A single digit takes the place of the zero before it. */
+	*out = ((const char *)pairs)[2 * value];
+	first[-1] = ((const char *)pairs)[2 * value + 1];
+	return end;
 }
 
 /* The same, without the zeros that would end the fraction. */
