@@ -171,25 +171,29 @@ struct series *series_define(struct series_set *set, const struct ktally_entry *
 	return series;
 }
 
-static void add_to_sample(struct series_set *set, struct series *series, uint64_t delta, bool stale)
+/* @end is that of the sample's list. Returns the new one. */
+static inline struct series **add_to_sample(struct series **end, bool is_paused,
+					    struct series *series, uint64_t delta, bool stale)
 {
-	if (series->in_sample[set->is_paused]) {
+	if (series->in_sample[is_paused]) {
 		series->delta += delta;
 		series->stale |= stale;
-		return;
+		return end;
 	}
-	series->in_sample[set->is_paused] = true;
-	series->paused_delta = series->delta;
-	series->paused_stale = series->stale;
+	if (is_paused) {
+		series->paused_delta = series->delta;
+		series->paused_stale = series->stale;
+	}
+	series->in_sample[is_paused] = true;
 	series->delta = delta;
 	series->stale = stale;
-	set->sampled[set->nr_sampled++] = series;
+	*end = series;
+	return end + 1;
 }
 
 /* Samples mostly repeat one order, so the tree is seldom searched. */
-static struct source *next_source(struct series_set *set, uint32_t id)
+static struct source *next_source(const struct series_set *set, struct source *last, uint32_t id)
 {
-	struct source *last = set->last_source;
 	struct source *source = last ? last->successor : NULL;
 
 	if (!source || source->id != id) {
@@ -197,18 +201,26 @@ static struct source *next_source(struct series_set *set, uint32_t id)
 		if (last)
 			last->successor = source;
 	}
-	set->last_source = source;
 	return source;
 }
 
 void series_take_values(struct series_set *set, const struct ktally_value *values, size_t count)
 {
+	struct source *source = set->last_source;
+	const bool is_paused = set->is_paused;
+	struct series **end;
+
+	if (!set->count) {
+		set->undefined += count;
+		return;
+	}
+	end = set->sampled + set->nr_sampled;
 	for (const struct ktally_value *value = values; value < values + count; value++) {
-		struct source *source = next_source(set, value->id);
 		bool stale = value->flags & KTALLY_VALUE_STALE;
 		struct series *series;
 		uint64_t delta;
 
+		source = next_source(set, source, value->id);
 		if (!source) {
 			set->undefined++;
 			continue;
@@ -220,10 +232,12 @@ void series_take_values(struct series_set *set, const struct ktally_value *value
 		/* An id that has been replaced still brings its change, but not the level. */
 		if (source->id == series->entry.id)
 			set_value(series, source->value);
-		add_to_sample(set, series, delta, stale);
+		end = add_to_sample(end, is_paused, series, delta, stale);
 		if (series->sum)
-			add_to_sample(set, series->sum, delta, stale);
+			end = add_to_sample(end, is_paused, series->sum, delta, stale);
 	}
+	set->last_source = source;
+	set->nr_sampled = end - set->sampled;
 }
 
 static void swap_samples(struct series_set *set)
@@ -244,17 +258,19 @@ void series_pause_sample(struct series_set *set)
 
 void series_end_sample(struct series_set *set)
 {
-	for (size_t i = 0; i < set->nr_sampled; i++) {
+	const bool is_paused = set->is_paused;
+
+	for (size_t i = 0, count = set->nr_sampled; i < count; i++) {
 		struct series *series = set->sampled[i];
 
-		series->in_sample[set->is_paused] = false;
-		if (series->in_sample[false]) {
+		series->in_sample[is_paused] = false;
+		if (is_paused && series->in_sample[false]) {
 			series->delta = series->paused_delta;
 			series->stale = series->paused_stale;
 		}
 	}
 	set->nr_sampled = 0;
-	if (!set->is_paused)
+	if (!is_paused)
 		return;
 	swap_samples(set);
 	set->nr_sampled = set->nr_paused;

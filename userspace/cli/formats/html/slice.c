@@ -19,39 +19,47 @@ struct attachment {
 };
 
 /**
- * struct slice - if @count is above 1, the fields from @instant on mean nothing
+ * struct slice - a page holds many, so one span and several share their room
  * @stretch: where it lies
  * @name: that of the longest in it
- * @count: how many are in it
- * @busy: the sum of their durations
- * @longest: the greatest
+ * @merged: it is several
  * @mixed: their names differ
  * @cut: one was cut short
  * @instant: it has no duration
  * @queued: it is a job, which has @wait and @pid
- * @wait: its time in the queue
+ * @several: if it is merged: how many, the sum of their durations, and the greatest
  * @pid: its owner
+ * @omitted: the attachments that there was no room for
+ * @nr_attachments: the length of @attachments
+ * @wait: its time in the queue
  * @tag: a span's
  * @attachments: an array
- * @nr_attachments: its length
- * @omitted: those that there was no room for
  */
 struct slice {
 	struct stretch stretch;
 	struct ktally_name_info *name;
-	uint64_t count;
-	uint64_t busy;
-	uint64_t longest;
-	bool mixed;
-	bool cut;
-	bool instant;
-	bool queued;
+	bool merged : 1;
+	bool mixed : 1;
+	bool cut : 1;
+	bool instant : 1;
+	bool queued : 1;
 	int32_t pid;
-	uint64_t wait;
-	uint64_t tag;
-	struct attachment *attachments;
-	uint32_t nr_attachments;
-	uint32_t omitted;
+	union {
+		struct several {
+			uint64_t count;
+			uint64_t busy;
+			uint64_t longest;
+		} several;
+		struct {
+			uint32_t omitted;
+			uint32_t nr_attachments;
+			union {
+				uint64_t wait;
+				uint64_t tag;
+			};
+			struct attachment *attachments;
+		};
+	};
 };
 
 static size_t attachments_held;
@@ -70,28 +78,35 @@ static void attach(struct slice *slice, struct attachment attachment)
 	slice->attachments[slice->nr_attachments++] = attachment;
 }
 
-static void detach_all(struct slice *slice)
+/* Gives up the details of a single one. */
+static struct several take_totals(const struct slice *slice)
 {
-	attachments_held -= slice->nr_attachments;
-	free(slice->attachments);
-	slice->attachments = NULL;
-	slice->nr_attachments = 0;
+	uint64_t ns = slice->stretch.end - slice->stretch.start;
+
+	if (slice->merged)
+		return slice->several;
+	if (slice->nr_attachments) {
+		attachments_held -= slice->nr_attachments;
+		free(slice->attachments);
+	}
+	return (struct several){ 1, ns, ns };
 }
 
 static void merge_slices(void *item, void *next)
 {
 	struct slice *slice = item, *other = next;
+	struct several first = take_totals(slice), second = take_totals(other);
 
-	slice->count += other->count;
-	slice->busy += other->busy;
+	slice->merged = true;
 	slice->mixed |= other->mixed || other->name != slice->name;
 	slice->cut |= other->cut;
-	if (other->longest > slice->longest) {
-		slice->longest = other->longest;
+	if (second.longest > first.longest) {
+		first.longest = second.longest;
 		slice->name = other->name;
 	}
-	detach_all(slice);
-	detach_all(other);
+	slice->several = (struct several){
+		first.count + second.count, first.busy + second.busy, first.longest
+	};
 }
 
 struct pool slice_pool = {
@@ -104,10 +119,7 @@ struct pool slice_pool = {
 static struct slice make_slice(struct ktally_name_info *name, uint64_t begin, uint64_t end,
 			       bool cut)
 {
-	return (struct slice){
-		.stretch = { begin, end }, .name = name, .count = 1,
-		.busy = end - begin, .longest = end - begin, .cut = cut,
-	};
+	return (struct slice){ .stretch = { begin, end }, .name = name, .cut = cut, .tag = 0 };
 }
 
 void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant)
@@ -136,7 +148,7 @@ void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool q
 
 	slice.instant = !job->ran;
 	slice.queued = queued;
-	slice.wait = job->begin - job->queued;
+	slice.wait = queued ? job->begin - job->queued : 0;
 	slice.pid = job->pid;
 	if (job->id)
 		attach(&slice, (struct attachment){ .job = job->id });
@@ -204,7 +216,7 @@ static void put_exact_details(struct output *output, const struct slice *slice)
 		line_number(output, ",\"wait\",", slice->wait);
 	if (slice->pid)
 		line_signed(output, ",\"pid\",", slice->pid);
-	if (slice->tag)
+	if (!slice->queued && slice->tag)
 		line_id(output, ",\"tag\",", slice->tag);
 	if (slice->omitted)
 		line_number(output, ",\"omitted\",", slice->omitted);
@@ -224,13 +236,13 @@ static void describe_slice(struct output *output, const void *item)
 	put_name(output, ",", slice->name);
 	if (slice->cut)
 		output_puts(output, ",\"cut\",1");
-	if (slice->count == 1) {
+	if (!slice->merged) {
 		put_exact_details(output, slice);
 		return;
 	}
-	line_number(output, ",\"merged\",[", slice->count);
-	line_number(output, ",", slice->busy);
-	line_number(output, ",", slice->longest);
+	line_number(output, ",\"merged\",[", slice->several.count);
+	line_number(output, ",", slice->several.busy);
+	line_number(output, ",", slice->several.longest);
 	output_puts(output, slice->mixed ? ",1]" : ",0]");
 }
 
