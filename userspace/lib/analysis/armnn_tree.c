@@ -42,7 +42,7 @@ static struct armnn_node *match(struct ktally_armnn_tree *tree, struct armnn_nod
 	*repeat = (struct armnn_repeat){ tag, earlier(count + 1, MAX_NODES_FOR_REPEATS) };
 	if (!count)
 		return first;
-	if (paths->nodes.used < MAX_NODES_FOR_REPEATS)
+	if (paths->nr_nodes < MAX_NODES_FOR_REPEATS)
 		return ktally_tree_child(paths, &parent->node, name, count);
 	return ktally_tree_find(paths, &parent->node, name, count) ?: first;
 }
@@ -97,7 +97,7 @@ static bool take_name(struct ktally_armnn_tree *tree, const struct armnn_node *n
 	const char *text = node->node.name->name;
 	struct ktally_name_info *bare = ktally_names_intern(tree->paths.decoder, "", 0, text,
 							    strlen(text), false);
-	uint32_t owner = node->node.parent->index;
+	uintptr_t owner = (uintptr_t)node->node.parent;
 
 	if (!bare || !strncmp(text, WALL_CLOCK_TIME, strlen(WALL_CLOCK_TIME)) ||
 	    ktally_map_get(&tree->measurement_names, owner, bare->index))
@@ -134,7 +134,8 @@ struct ktally_armnn_tree *ktally_armnn_tree_new(struct ktally_decoder *decoder)
 
 	if (!tree)
 		return NULL;
-	tree->paths = (struct tree){ .decoder = decoder, .node_size = sizeof(struct armnn_node) };
+	tree->paths.decoder = decoder;
+	tree->paths.node_size = sizeof(struct armnn_node);
 	tree->spool.decoder = decoder;
 	tree->inferences = ktally_inferences_without_rows(decoder, on_inference, tree);
 	tree->tagged = ktally_tree_child(&tree->paths, &tree->paths.root, decoder->unnamed,
@@ -160,7 +161,7 @@ void ktally_armnn_tree_free(struct ktally_armnn_tree *tree)
 		return;
 	ktally_inferences_free(tree->inferences);
 	ktally_spool_release(&tree->spool);
-	ktally_map_free_all(&tree->paths.nodes);
+	ktally_tree_release(&tree->paths);
 	free(tree->measurement_names.slots);
 	free(tree);
 }

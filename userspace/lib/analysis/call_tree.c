@@ -44,10 +44,10 @@ struct ktally_call_tree *ktally_call_tree_new(struct ktally_decoder *decoder)
 	};
 	struct ktally_call_tree *tree = ktally_analysis_new(decoder, &listener, sizeof(*tree));
 
-	if (tree)
-		tree->paths = (struct tree){
-			.decoder = decoder, .node_size = sizeof(struct call_node)
-		};
+	if (!tree)
+		return NULL;
+	tree->paths.decoder = decoder;
+	tree->paths.node_size = sizeof(struct call_node);
 	return tree;
 }
 
@@ -71,6 +71,6 @@ uint64_t ktally_call_tree_left_out(const struct ktally_call_tree *tree)
 void ktally_call_tree_free(struct ktally_call_tree *tree)
 {
 	if (tree)
-		ktally_map_free_all(&tree->paths.nodes);
+		ktally_tree_release(&tree->paths);
 	free(tree);
 }

@@ -21,13 +21,17 @@ struct ktally_map {
 	size_t used;
 };
 
+/* With the address of @table mixed in, a process cannot choose keys that collide. */
+static inline uint32_t ktally_map_hash(const void *table, uint64_t scope, uint64_t key)
+{
+	uint64_t hash = (scope * 0xff51afd7ed558ccd ^ key ^ (uintptr_t)table) * 0x9e3779b97f4a7c15;
+
+	return (hash ^ hash >> 32) * 0xc4ceb9fe1a85ec53 >> 32;
+}
+
 static inline size_t ktally_map_home(const struct ktally_map *map, uint64_t scope, uint64_t key)
 {
-	/* With the address mixed in, a process cannot choose keys that collide. */
-	uint64_t hash = (scope * 0xff51afd7ed558ccd ^ key ^ (uintptr_t)map->slots) *
-			0x9e3779b97f4a7c15;
-
-	return ((hash ^ hash >> 32) * 0xc4ceb9fe1a85ec53 >> 32) & (map->size - 1);
+	return ktally_map_hash(map->slots, scope, key) & (map->size - 1);
 }
 
 /* The slot that has the key, or the free one that would. */

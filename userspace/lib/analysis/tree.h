@@ -3,6 +3,8 @@
 #ifndef KTALLY_LIB_ANALYSIS_TREE_H
 #define KTALLY_LIB_ANALYSIS_TREE_H
 
+#include <ktally/analysis.h>
+
 #include "decoder.h"
 
 #pragma GCC visibility push(hidden)
@@ -14,24 +16,25 @@ struct tree_node {
 	struct tree_node *first_child;
 	struct tree_node *last_child;
 	struct tree_node *sibling;
-	uint32_t index;		/* counts from 1; the root has 0 */
+	struct tree_node *next_in_bucket;
+	uint32_t variant;	/* tells children of one name apart */
 	uint32_t depth;
 };
 
-/* Set the first two and leave the rest zero. It ends with ktally_map_free_all() of @nodes. */
+/*
+ * Set the first two and leave the rest zero. The nodes hold their own keys, so a full
+ * tree's @buckets take a sixth of what a map would.
+ */
 struct tree {
 	struct ktally_decoder *decoder;
 	size_t node_size;
 	struct tree_node root;
-	struct ktally_map nodes;
+	size_t nr_nodes;
+	struct tree_node *buckets[KTALLY_MAX_TREE_NODES];
 };
 
-/* @variant tells children of one name apart. */
-static inline void *ktally_tree_find(const struct tree *tree, const struct tree_node *parent,
-				     const struct ktally_name_info *name, uint32_t variant)
-{
-	return ktally_map_get(&tree->nodes, parent->index, (uint64_t)variant << 32 | name->index);
-}
+void *ktally_tree_find(struct tree *tree, const struct tree_node *parent,
+		       const struct ktally_name_info *name, uint32_t variant);
 
 /* Finds or adds it. NULL if the tree is full, or if @parent is NULL. */
 void *ktally_tree_child(struct tree *tree, struct tree_node *parent, struct ktally_name_info *name,
@@ -39,6 +42,8 @@ void *ktally_tree_child(struct tree *tree, struct tree_node *parent, struct ktal
 
 /* The next node below @top, depth first; or NULL. */
 void *ktally_tree_next(const struct tree_node *node, const struct tree_node *top);
+
+void ktally_tree_release(struct tree *tree);
 
 #pragma GCC visibility pop
 
