@@ -12,7 +12,7 @@
 #pragma GCC visibility push(hidden)
 
 #define MAX_LISTENERS	8
-#define NAME_TREES	4096
+#define NAME_TREES	16384
 
 struct listening {
 	const struct ktally_listener *listener;

@@ -5,6 +5,9 @@
 
 #include "decoder.h"
 
+/* What is kept for this many names no longer fits a core's own cache. */
+#define MANY_NAMES 2048
+
 static struct ktally_name_info *name_of(const struct ktally_decoder *decoder,
 					const struct decoded_thread *thread,
 					const struct ktally_event *event)
@@ -269,6 +272,29 @@ static void end_thread(struct ktally_decoder *decoder, struct decoded_thread *th
 	free(thread);
 }
 
+/* One span's cache misses wait for each other; those of a whole record can overlap. */
+static void prefetch_names(const struct ktally_decoder *decoder,
+			   const struct decoded_thread *thread, const struct ktally_event *events,
+			   size_t count)
+{
+	const struct decoded_name *names[KTALLY_MAX_RECORD_SIZE / sizeof(*events)];
+	size_t nr_names = 0;
+
+	for (size_t i = 0; i < earlier(count, sizeof(names) / sizeof(*names)); i++) {
+		names[nr_names] = (const void *)name_of(decoder, thread, &events[i]);
+		__builtin_prefetch(&names[nr_names]->tally);
+		nr_names += events[i].type == KTALLY_EVENT_BEGIN;
+	}
+	for (size_t i = 0; i < nr_names; i++) {
+		const char *kept = (void *)names[i]->tally ?: names[i]->info.state;
+
+		if (kept) {
+			__builtin_prefetch(kept);
+			__builtin_prefetch(kept + 64);
+		}
+	}
+}
+
 void ktally_events_take(struct ktally_decoder *decoder, const struct ktally_record_events *record)
 {
 	size_t count = (record->head.size - sizeof(*record)) / sizeof(*record->events);
@@ -283,6 +309,8 @@ void ktally_events_take(struct ktally_decoder *decoder, const struct ktally_reco
 	}
 	thread->position = record->position + count;
 	thread->tag = record->tag;
+	if (decoder->nr_names > MANY_NAMES)
+		prefetch_names(decoder, thread, record->events, count);
 	for (size_t i = 0; i < count && !decoder->error; i++)
 		take_event(decoder, thread, &record->events[i]);
 	decoder->latest = later(decoder->latest, thread->time);

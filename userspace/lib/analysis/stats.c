@@ -10,6 +10,8 @@
 #define FINE_STEP_BITS		6
 #define COARSE_STEP_BITS	4
 
+#define LOOK_AHEAD 8UL
+
 struct name_tally {
 	struct ktally_stats_row row;
 	struct ktally_histogram durations;
@@ -159,6 +161,11 @@ struct ktally_stats *ktally_stats_new(struct ktally_decoder *decoder)
 
 const struct ktally_stats_row *ktally_stats_row(const struct ktally_stats *stats, size_t index)
 {
+	/* Rows are read in order, but sorting has scattered them. */
+	if (index < stats->count && stats->count - index > 2 * LOOK_AHEAD) {
+		__builtin_prefetch(stats->tallies[index + 2 * LOOK_AHEAD]);
+		__builtin_prefetch(stats->tallies[index + LOOK_AHEAD]->row.times.name);
+	}
 	return index < stats->count ? &stats->tallies[index]->row : NULL;
 }
 
