@@ -21,14 +21,14 @@ char *put_integer(char *out, int64_t value)
 	return put_decimal(out, value, 0);
 }
 
-static char *put_real(char *out, double number)
+char *put_real(char *out, double number, double least_digits)
 {
 	double power = 1;
 	int decimals = 0;
 
-	if (fabs(number) >= 1e15)
+	if (fabs(number) >= 1e15 || (number && fabs(number) < 1e-10))
 		return out + snprintf(out, MAX_NUMBER_SIZE, "%.15g", number);
-	while (number && fabs(number) * power < 1e14) {
+	while (number && fabs(number) * power < least_digits) {
 		power *= 10;
 		decimals++;
 	}
@@ -46,5 +46,5 @@ char *put_scaled(char *out, int64_t value, struct ktally_fraction multiplier)
 	if (power == multiplier.denominator &&
 	    !__builtin_mul_overflow(value, multiplier.numerator, &product))
 		return put_decimal(out, product, decimals);
-	return put_real(out, scaled(value, multiplier));
+	return put_real(out, scaled(value, multiplier), 1e14);
 }

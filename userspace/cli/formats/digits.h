@@ -12,6 +12,9 @@
 
 char *put_integer(char *out, int64_t value);
 
+/* A finite number, with at least as many significant digits as @least_digits has. */
+char *put_real(char *out, double number, double least_digits);
+
 /* Exact if the denominator is a power of ten and the product fits, or else to 15 digits. */
 char *put_scaled(char *out, int64_t value, struct ktally_fraction multiplier);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <stdio.h>
 
 #include "formats/html/plots.h"
 #include "formats/html/strip.h"
@@ -59,14 +58,12 @@ void plot_figure(struct series *series, uint64_t start, uint64_t end, double fig
 /* As many digits as a plot can show, where a double's would take most of the page. */
 static void put_figure(struct output *output, double figure)
 {
-	char text[MAX_NUMBER_SIZE];
-
-	if (fabs(figure) >= 1e6 || figure == rint(figure) || isnan(figure)) {
-		line_real(output, ",", rint(figure));
+	if (!isfinite(figure)) {
+		output_puts(output, ",null");
 		return;
 	}
-	snprintf(text, sizeof(text), ",%.6g", figure);
-	output_puts(output, text);
+	output_puts(output, ",");
+	output->end = put_real(output_reserve(output, MAX_NUMBER_SIZE), figure, 1e5);
 }
 
 static void describe_point(struct output *output, const void *item)

@@ -36,8 +36,8 @@ static void compact(struct strip *strip)
 
 	strip->count = 0;
 	for (size_t i = 0; i < count; i++)
-		if (!merge_into_last(strip, strip_item(strip, i)))
-			memmove(strip_item(strip, strip->count++), strip_item(strip, i), size);
+		if (!merge_into_last(strip, strip_item(strip, i)) && strip->count++ != i)
+			memcpy(strip_item(strip, strip->count - 1), strip_item(strip, i), size);
 	strip->pool->count -= count - strip->count;
 
 	/* Strips that are busy in turn must not each keep room for the whole budget. */
