@@ -60,12 +60,22 @@ static void put_extreme(struct mutation *mutation, uint8_t *frame, size_t size)
 	       &extremes[below(mutation, ARRAY_SIZE(extremes))], width);
 }
 
+/* A string that lacks its NUL shows only if no zero follows it in the frame. */
+static void fill_tail(struct mutation *mutation, uint8_t *frame, size_t size)
+{
+	size_t count = 1 + below(mutation, MIN(size, 16));
+
+	memset(frame + size - count, 'x', count);
+}
+
 static size_t change_frame(struct mutation *mutation, uint8_t *frame, size_t size)
 {
 	const struct framing_rules *rules = &framing_rules;
 
 	if (!below(mutation, 3))
 		put_extreme(mutation, frame, size);
+	else if (!below(mutation, 8))
+		fill_tail(mutation, frame, size);
 	else
 		size = LLVMFuzzerMutate(frame, size, below(mutation, 2) ? size : 2 * size);
 	size = MAX(size & -rules->align, rules->least);
