@@ -20,6 +20,12 @@ $(BENCH)/helpers/make_lttng_spans: PEER_LIBS = -llttng-ust
 $(BENCH)/helpers/run_network: PEER_LIBS = -larmnn
 
 # Reports and exports
+PEER_USERS += native/babeltrace.sh native/armnn_json.sh helpers/armnn_report.cpp
+PEER_PACKAGES += babeltrace2 libarmnn-dev libarmnn-cpuref-backend22 jq time
+$(BENCH)/helpers/armnn_report: PEER_LIBS = -larmnn
+$(BENCH)/helpers/forge_stream: $(call objects,$(addprefix userspace/cli/,allocate.c \
+	armnn/declaration.c armnn/directory.c armnn/packet.c armnn/wire.c))
+$(OUT)/obj/userspace/bench/helpers/forge_stream.o: BENCH_CPPFLAGS += -Iuserspace/cli
 
 PEER_FILES := $(PEER_USERS:%=userspace/bench/%)
 BENCH_FILES := $(filter-out $(if $(filter no,$(PEERS)),$(PEER_FILES)),\

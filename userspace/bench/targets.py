@@ -56,10 +56,19 @@ TARGETS = [
            "switch.software_event", at_most=1.5),
 
     # Reports and exports
+    *(Target(f"{reader} of {mix} beside babeltrace2's {sink} sink",
+             f"read.{mix}.babeltrace2_{sink}", f"read.{mix}.{reader}", at_least=2)
+      for sink, readers in (("dummy", ("table", "json", "html")),
+                            ("text", ("csv", "jsonl", "perfetto", "armnn-json")))
+      for reader in readers for mix in ("spans", "names", "samples")),
+    Target("armnn-json beside Arm NN's own report", "armnn_json.armnn", "armnn_json.ktally",
+           at_least=100),
 
     # Memory
     Target("Kernel memory, a process joining 64 counters", "memory.process.joining",
            at_most=65536),
     Target("Kernel memory, a process defining 64 new ones", "memory.process.defining",
            at_most=65536),
+    *(Target(f"report's memory on 1 GiB: {reader}", f"gibibyte.{reader}", at_most=64 << 20)
+      for reader in ("table", "html", "all")),
 ]

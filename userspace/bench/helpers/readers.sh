@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# What the benchmarks of reports and exports share.
+
+# shellcheck source=userspace/bench/bench.sh
+. bench.sh
+
+# Usage: cost COMMAND...
+# Sends its output to the file "out". Sets $ns to its user and system time, and $bytes to its peak
+# resident memory.
+cost() {
+	local TIMEFORMAT='%3U %3S' user system
+
+	{ time command time -f %M -o peak "$@" >out 2>err; } 2>seconds || fail "$*: $(cat err)"
+	read -r user system <seconds
+	ns=$(((10#${user//[.,]/} + 10#${system//[.,]/}) * 1000000)) bytes=$(($(<peak) * 1024))
+}
+
+# Usage: count REGEX
+count() {
+	LC_ALL=C grep -aoE -e "$1" out | wc -l
+}
+
+# Usage: expect WANTED GOT WHAT
+expect() {
+	[[ $1 == "$2" ]] || fail "$3: $2, not $1"
+}
+
+# Usage: read_capture READER FILE SPANS SAMPLES
+# The cost of a report or an export of what forge_workload wrote, which must be all there.
+read_capture() {
+	case $1 in
+	table) cost ktally report "$2" ;;
+	json | html) cost ktally report "--$1" "$2" ;;
+	all) cost ktally report --json --tree --inferences "$2" ;;
+	*) cost ktally export --format "$1" "$2" ;;
+	esac
+	case $1 in
+	table)
+		expect "$3" "$(awk '/^model/ && $3 ~ /^[0-9]/ { n += $3 } END { print n }' out)" "$1"
+		;;
+	json | all)
+		expect "$3" "$(LC_ALL=C awk -F '"count":' '/^  ."name":.*"p50_ns"/ { n += $2 }
+			END { print n }' out)" "$1"
+		;;
+	html) expect 1 "$(count "\"samples\": $4,")" "$1" ;;
+	csv) expect "$4" "$(count ',unit0\.work_done_0,')" "$1" ;;
+	jsonl) expect "$3" "$(count '^\{"type":"span"')" "$1" ;;
+	# A slice's category and name are fields 22 and 23, but only a thread's have these backends.
+	perfetto) expect "$3" "$(count $'\xb2\x01\x06[CG]pu')" "$1" ;;
+	# With several programs, the first event is no span but stands for whole inferences.
+	armnn-json)
+		expect "$3" "$(awk '/"Wall clock time_#/ { on = !/#1"/ }
+			/"unit"/ { on = 0 } on && !/[]"]/ { n++ } END { print n }' out)" "$1"
+		;;
+	esac
+}

@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Arm NN's JSON report of 2,000 inferences of five layers, beside "export --format armnn-json".
+#
+# The capture is made from that very report, and the export must have its events and its numbers.
+# Arm NN's figure is the CPU time of one IProfiler::Print(). ktally's is the mean of 20 whole runs,
+# each of which also starts a process and reads the capture.
+
+# shellcheck source=userspace/bench/helpers/readers.sh
+. readers.sh
+
+armnn_report 2000 >armnn.json 2>armnn_ns
+jq -r '
+	def ms($edge):
+		to_entries[] | select(.key | startswith("Wall clock time (\($edge))")) |
+		.value.raw | map(. / 1000);
+	def events:
+		to_entries[] | select(.value.type? == "Event") |
+		{ name: (.key | sub("_#[0-9]+$"; "") | gsub(" "; "+")) } +
+		(.value | { begins: ms("Start"), ends: ms("Stop"), inner: [events] });
+	def words($ids; $i):
+		"B:\(.begins[$i]):\($ids[.name])", (.inner[] | words($ids; $i)), "E:\(.ends[$i])";
+
+	first(.ArmNN | events) |
+	([recurse(.inner[]).name] | unique | to_entries | map({ (.value): (.key + 1) }) | add) as $ids |
+	"start \(.begins[0]) 100",
+	($ids | to_entries[] | "name 0 1 \(.value) CpuRef \(.key)"),
+	(range(.begins | length) as $i | "events 0 1 1 T:\($i + 1) \([words($ids; $i)] | join(" "))"),
+	"stop \(.ends[-1])"
+' armnn.json | cli_forge >capture
+
+cost sh -ec 'for _ in $(seq 20); do ktally export --format armnn-json -o ktally.json capture; done'
+jq -se '
+	map([paths(arrays)]) as [$theirs, $ours] |
+	$theirs == $ours and (map([.. | numbers]) | transpose | all(.[0] - .[1] | fabs < 0.01))
+' armnn.json ktally.json >/dev/null || fail "the export differs from Arm NN's report"
+
+figure "$(<armnn_ns)" ns armnn_json.armnn
+figure $((ns / 20)) ns armnn_json.ktally
