@@ -16,6 +16,7 @@
 
 #include <ktally/capture.h>
 
+#define PERIOD_NS	100000
 #define FAN_OUT		8
 #define MAX_DEPTH	16
 #define MAX_VALUES	(KTALLY_MAX_RECORD_SIZE / sizeof(struct ktally_value) - 1)
@@ -113,6 +114,7 @@ static void define_counter(uint32_t id)
 
 static void take_sample(void)
 {
+	now += PERIOD_NS + below(PERIOD_NS / 100);
 	values->value = ++samples_taken;
 	for (size_t i = 1; i < counters; i++)
 		values[i].value = (i % 4 == 3 ? 0 : values[i].value) + below(2U << i % 24);
@@ -284,7 +286,9 @@ static void take_argument(const char *argument)
 
 int main(int argc, char **argv)
 {
-	struct ktally_record_start start = { .head.flags = KTALLY_CAPTURE_SPANS, .period_ns = 1000 };
+	struct ktally_record_start start = {
+		.head.flags = KTALLY_CAPTURE_SPANS, .period_ns = PERIOD_NS
+	};
 	struct ktally_record_stop stop = {};
 	struct thread *threads;
 
