@@ -79,7 +79,7 @@ TEST(a_scribbled_thread_ring_costs_no_one_else_a_span)
 	scribble(ring.events, ring.layout.nr_events * sizeof(*ring.events), &seed);
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		head += steps[i];
-		/* The worker may look at any time, and its answer must come after the false tail. */
+		/* The worker may look at any time, and its answer must follow the false tail. */
 		ring.shared->tail = head + 77;
 		__atomic_store_n(&ring.shared->head, head, __ATOMIC_RELEASE);
 		MUST(!ioctl(alice, KTALLY_IOC_DOORBELL, BARE_REQUEST(KTALLY_DOORBELL_URGENT)));

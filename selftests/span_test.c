@@ -214,14 +214,6 @@ TEST(instruments_measure_each_span)
 	EXPECT_EQ(-1, ktally_thread_instruments(false, &bytes, 9));
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * 1000 * MS + used.tv_nsec;
-}
-
 /* A stall of the guest counts as CPU time, so the bound is the kernel's own figure. */
 TEST(cpu_time_leaves_out_sleep)
 {
@@ -231,13 +223,13 @@ TEST(cpu_time_leaves_out_sleep)
 
 	start_tracing(&capture, open_fresh(), 0);
 	ASSERT_EQ(0, ktally_thread_instruments(true, NULL, 0));
-	around_ns = thread_cpu_ns();
+	around_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	{
 		KTALLY_SPAN("app", "nap");
 
 		usleep(200000);
 	}
-	around_ns = thread_cpu_ns() - around_ns;
+	around_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - around_ns;
 	finish(&capture);
 	EXPECT_NE(NULL, strstr(story_of(&capture), "ns:CPU time="));
 	memcpy(&cpu_ns, &nth_event(&capture, 1)->value, sizeof(cpu_ns));
@@ -448,7 +440,11 @@ TEST(a_name_is_its_text_and_not_its_address)
 
 	start_tracing(&capture, open_fresh(), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-		KTALLY_SPAN(strcpy(backend, pairs[i][0]), strcpy(name, pairs[i][1]));
+		snprintf(backend, sizeof(backend), "%s", pairs[i][0]);
+		snprintf(name, sizeof(name), "%s", pairs[i][1]);
+		{
+			KTALLY_SPAN(backend, name);
+		}
 	}
 	ktally_span_end(ktally_span_begin(NULL, NULL));
 	ktally_span_end(ktally_span_begin(NULL, NULL));

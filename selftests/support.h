@@ -38,12 +38,17 @@
 		err(1, "%s:%d: %s (%s)", __FILE__, __LINE__, #condition, ktally_error());	\
 } while (0)
 
-static inline uint64_t now_ns(void)
+static inline uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 * MS + now.tv_nsec;
+	clock_gettime(clock, &now);
+	return now.tv_sec * (1000 * MS) + now.tv_nsec;
+}
+
+static inline uint64_t now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 /* 32-bit Arm has none. */

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deadlines and the timer budget. Under --icount the host's load cannot make a tick late. */
-#include <time.h>
-
 #include "recording.h"
 #include "resident.h"
 
@@ -50,14 +48,10 @@ TEST(the_shortest_period_is_within_the_budget)
 
 static uint64_t spins_in_100ms(void)
 {
-	struct timespec start, now;
 	uint64_t spins = 0;
 
-	clock_gettime(CLOCK_MONOTONIC, &start);
-	do {
+	for (uint64_t end = now_ns() + 100 * MS; now_ns() < end;)
 		spins++;
-		clock_gettime(CLOCK_MONOTONIC, &now);
-	} while ((now.tv_sec - start.tv_sec) * 1000 * MS + now.tv_nsec - start.tv_nsec < 100 * MS);
 	return spins;
 }
 
