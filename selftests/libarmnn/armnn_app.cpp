@@ -11,7 +11,6 @@
 
 #include <sched.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <armnn/ArmNN.hpp>
@@ -24,7 +23,7 @@ constexpr useconds_t BETWEEN_INFERENCES_US = 5000;
 constexpr int FOR_LAST_SAMPLE_MS = 500;
 constexpr int FOR_TIMELINE_MS = 1000;
 constexpr int NAP_MS = 20;
-constexpr int LOW_PRIORITY = 10;
+constexpr sched_param LOW_PRIORITY = { 1 };
 
 armnn::INetworkPtr build_network(const armnn::TensorInfo &info)
 {
@@ -64,7 +63,10 @@ bool run(long inferences, const armnn::IRuntime::CreationOptions &options, const
 	const auto runtime = armnn::IRuntime::Create(options);
 	float in[4] = { 1, 2, 3, 4 }, out[4];
 	armnn::NetworkId id = 0;
-	const sched_param ordinary{};
+
+	// Below Arm NN's threads, but still real-time: after a stall the kernel holds back that
+	// whole class, and an ordinary thread would run on with nobody to empty its buffers.
+	sched_setparam(0, &LOW_PRIORITY);
 
 	// Nothing else puts a server's "timeline on" before the first inference.
 	if (!options.m_ProfilingOptions.m_TimelineEnabled)
@@ -74,8 +76,6 @@ bool run(long inferences, const armnn::IRuntime::CreationOptions &options, const
 							       { armnn::Compute::CpuRef },
 							       runtime->GetDeviceSpec()));
 
-	sched_setscheduler(0, SCHED_OTHER, &ordinary);
-	setpriority(PRIO_PROCESS, gettid(), LOW_PRIORITY);
 	if (!pause.empty())
 		pause_at(pause);
 	while (inferences-- && status == armnn::Status::Success) {

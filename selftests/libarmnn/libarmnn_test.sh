@@ -6,7 +6,7 @@
 . ./perf.sh
 
 # Emulated CPUs take long turns, and Arm NN aborts if its sending thread waits that long.
-# Under chrt it also goes before the inferences, whose thread leaves that class.
+# Under chrt it also goes before the inferences, whose thread drops to priority 1.
 taskset -p -c 0 $$ >/dev/null
 
 # Usage: has_inferences CAPTURE COUNT
@@ -18,7 +18,7 @@ has_inferences() {
 }
 
 test_capture_and_saved_stream_have_every_inference_and_layer() {
-	exits 0 ktally record -o run -- chrt -f 1 ktally armnn --timeline -- \
+	exits 0 ktally record -o run -- chrt -f 2 ktally armnn --timeline -- \
 		armnn_app 200 timeline save=saved
 	lacks err 'armnn_app|lost|terminate'
 	has_inferences run 200
@@ -27,18 +27,18 @@ test_capture_and_saved_stream_have_every_inference_and_layer() {
 }
 
 test_perf_counts_every_inference() {
-	counts 200 -a -e ktally/armnn_runtime.inferences_run/ -- ktally armnn -- armnn_app 200
+	counts 200 -a -e ktally/armnn_runtime.inferences_run/ -- chrt -f 2 ktally armnn -- armnn_app 200
 }
 
 test_three_programs_sum_with_the_timeline_switched_on_for_them() {
-	exits 0 ktally record -o run -- chrt -f 1 ktally armnn --timeline -- \
+	exits 0 ktally record -o run -- chrt -f 2 ktally armnn --timeline -- \
 		sh -c 'armnn_app 200 & armnn_app 200 & armnn_app 200; wait'
 	lacks err 'armnn_app|lost|terminate'
 	has_inferences run 600
 }
 
 start_bridge() {
-	background chrt -f 1 ktally armnn --timeline
+	background chrt -f 2 ktally armnn --timeline
 	bridge=$!
 	eventually bridge_listens
 }
@@ -56,7 +56,7 @@ network_is_counted() {
 test_timeline_switched_on_after_loading() {
 	start_bridge
 	kill -STOP "$bridge"
-	background chrt -f 1 armnn_app 20 pause=loaded
+	background chrt -f 2 armnn_app 20 pause=loaded
 	app=$!
 	eventually [ -e loaded ]
 	kill -CONT "$bridge"
@@ -74,7 +74,7 @@ test_timeline_switched_on_after_loading() {
 
 test_program_outlives_a_killed_bridge() {
 	start_bridge
-	background chrt -f 1 armnn_app 50 pause=loaded
+	background chrt -f 2 armnn_app 50 pause=loaded
 	eventually [ -e loaded ]
 	kill -KILL "$bridge"
 	reap 137 "$bridge"
