@@ -88,7 +88,7 @@ int main(void)
 	warm_up();
 	at_both_sizes(measure_counters, 400);
 	at_both_sizes(measure_samples, 500);
-	at_both_sizes(measure_inferences, 200);
+	at_both_sizes(measure_inferences, 250);
 	at_both_sizes(measure_clients, 25);
 	return 0;
 }
