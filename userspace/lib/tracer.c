@@ -12,7 +12,7 @@
 #define EXIT_ROUNDS	2
 #define RETRY_NS	100000000
 
-#if defined(__x86_64__) || defined(__i386__) || defined(__arm__)
+#if defined(__x86_64__) || defined(__arm__)
 #define MAX_PAGE_SIZE	4096
 #else
 #define MAX_PAGE_SIZE	65536

@@ -7,6 +7,7 @@
 #include <err.h>
 #include <sched.h>
 #include <spawn.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -31,7 +32,7 @@ static void wake_each_cpu(void)
 static double busy_ns(void)
 {
 	FILE *timers = fopen("/proc/timer_list", "re");
-	double now, busy = 0, idle;
+	double now, busy = 0;
 	char line[256];
 
 	if (!timers)
@@ -39,10 +40,13 @@ static double busy_ns(void)
 	wake_each_cpu();
 	now = now_ns();
 	while (fgets(line, sizeof(line), timers)) {
-		if (sscanf(line, " .idle_sleeptime : %lf", &idle) == 1)
-			busy += now - idle;
-		else if (sscanf(line, " .iowait_sleeptime : %lf", &idle) == 1)
-			busy -= idle;
+		const char *colon = strchr(line, ':');
+		double ns = colon ? strtod(colon + 1, NULL) : 0;
+
+		if (strstr(line, " .idle_sleeptime"))
+			busy += now - ns;
+		else if (strstr(line, " .iowait_sleeptime"))
+			busy -= ns;
 	}
 	fclose(timers);
 	if (!busy)

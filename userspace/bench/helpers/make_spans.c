@@ -4,10 +4,14 @@
 
 #include <ktally.h>
 
+static void make_span(void)
+{
+	KTALLY_SPAN("CpuRef", "conv1");
+}
+
 int main(int argc, char **argv)
 {
-	for (long left = argc == 2 ? strtol(argv[1], NULL, 10) : 0; left > 0; left--) {
-		KTALLY_SPAN("CpuRef", "conv1");
-	}
+	for (long left = argc == 2 ? strtol(argv[1], NULL, 10) : 0; left > 0; left--)
+		make_span();
 	return argc != 2;
 }

@@ -68,7 +68,7 @@ void infer(armnn::IRuntime &runtime, armnn::NetworkId id, float level)
 } // namespace
 
 int main(int argc, char **argv)
-{
+try {
 	if (argc != 3)
 		errx(2, "usage: run_network plain|profiled INFERENCES");
 
@@ -91,4 +91,6 @@ int main(int argc, char **argv)
 		ktally_inc(runs);
 	}
 	return 0;
+} catch (const std::exception &error) {
+	errx(1, "%s", error.what());
 }

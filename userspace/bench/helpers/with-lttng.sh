@@ -8,8 +8,9 @@
 . bench.sh
 
 if (($$ != 1)); then
-	((EUID == 0)) || as_user=--map-root-user
-	exec unshare ${as_user-} --mount --net --pid --kill-child "$0" "$@"
+	options=(--mount --net --pid --kill-child)
+	((EUID == 0)) || options+=(--map-root-user)
+	exec unshare "${options[@]}" "$0" "$@"
 fi
 mount -t tmpfs tmpfs /run
 mount -t tmpfs tmpfs /dev/shm

@@ -7,7 +7,7 @@
 # shellcheck source=../bench.sh
 . bench.sh
 
-short=200 long=1200
+short=200 long=2200
 
 plain() {
 	busy_time run_network plain "$1"
