@@ -48,8 +48,9 @@ TARGETS = [
       for provider in ("process", "driver") for count in (8, 64, 640)),
     Target("tick of 64 counters, against a perf group", "tick.process.64", "tick.perf_group.64",
            at_most=0.5),
-    Target("shortest period, 8 counters", "shortest_period.8", at_most=10),
-    Target("shortest period, 64 counters", "shortest_period.64", at_most=20),
+    *(Target(f"shortest period, {count} counters into a {sink}",
+             f"shortest_period.{count}.{sink}", at_most=period)
+      for count, period in ((8, 10), (64, 20)) for sink in ("ring", "file")),
     Target("perf event of 1 provider, against a software one", "switch.1_provider",
            "switch.software_event", at_most=1.5),
     Target("perf event of 100 providers, against a software one", "switch.100_providers",

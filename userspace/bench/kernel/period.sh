@@ -1,25 +1,26 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The shortest period at which "ktally record" misses no tick and loses no record in 200 ms, while
-# a program counts and the file is written on the same CPUs.
+# a program counts on the same CPUs: when it writes the file as it goes, and as a flight recorder.
 
 # shellcheck source=../bench.sh
 . bench.sh
 
-# Usage: holds NAME MICROSECONDS
+# Usage: holds NAME MICROSECONDS [OPTION]
 holds() {
-	ktally record -o capture -d 200ms -p "$2us" -e "bench.$1" 2>log || fail "$(<log)"
+	ktally record -o capture -d 200ms -p "$2us" -e "bench.$1" "${@:3}" 2>log || fail "$(<log)"
 	ktally report --json capture >report.json 2>log || fail "$(<log)"
 	jq -e '[.counters | with_entries(select(.key | test("core")))[].delta] |
 		min > 0 and max - min <= 1' report.json >/dev/null || fail "the totals are wrong"
 	jq -e ".missed + .lost == 0 and .samples >= 199000 / $2" report.json >/dev/null
 }
 
+# Usage: shortest_period NAME [OPTION]
 shortest_period() {
 	local period
 
 	for period in 10 15 20 30 50 100 200 500 1000 2000 5000 10000; do
-		if holds "$1" $period; then
+		if holds "$1" $period "${@:2}"; then
 			echo $period
 			return
 		fi
@@ -34,6 +35,8 @@ for counters in 8 64; do
 		sleep 0.01
 	done
 	period=$(shortest_period "paced$counters")
-	figure "$period" us "shortest_period.$counters"
+	figure "$period" us "shortest_period.$counters.file"
+	period=$(shortest_period "paced$counters" --flight)
+	figure "$period" us "shortest_period.$counters.ring"
 	kill $!
 done
