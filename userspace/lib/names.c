@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The names, labels and event classes that this process has declared, each once. */
+#include <endian.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +39,20 @@ static uint32_t nr_entries, nr_names;
 /* The name that was last seen at each pair of addresses. The text there may have changed since. */
 static const struct entry *hints[1 << HINT_BITS];
 
+/* From 1 to 7 bytes as a little-endian number. The loads overlap, to save a loop. */
+static uint64_t load_short(const char *text, size_t size)
+{
+	const unsigned char *bytes = (const unsigned char *)text;
+	uint32_t low, high;
+
+	if (size < sizeof(low))
+		return bytes[0] | bytes[size / 2] << size / 2 * 8 |
+		       bytes[size - 1] << (size - 1) * 8;
+	memcpy(&low, text, sizeof(low));
+	memcpy(&high, text + size - sizeof(high), sizeof(high));
+	return le32toh(low) | (uint64_t)le32toh(high) << (size - sizeof(high)) * 8;
+}
+
 /* MurmurHash64A with the seed of libstdc++, whose std::hash gives Arm NN its static ids. */
 uint64_t ktally_hash(const char *text, size_t size)
 {
@@ -49,15 +64,13 @@ uint64_t ktally_hash(const char *text, size_t size)
 		word *= multiplier;
 		hash = (hash ^ (word ^ word >> 47) * multiplier) * multiplier;
 	}
-	for (size_t i = 0; i < size; i++)
-		hash ^= (uint64_t)(unsigned char)text[i] << 8 * i;
 	if (size)
-		hash *= multiplier;
+		hash = (hash ^ load_short(text, size)) * multiplier;
 	hash = (hash ^ hash >> 47) * multiplier;
 	return hash ^ hash >> 47;
 }
 
-static bool matches(const struct entry *entry, const struct query *query)
+static inline bool matches(const struct entry *entry, const struct query *query)
 {
 	const uint32_t *lengths = query->lengths;
 	const char *text = entry->object.text;
@@ -68,7 +81,7 @@ static bool matches(const struct entry *entry, const struct query *query)
 	       !memcmp(text + lengths[0] + 1, query->texts[1], lengths[1]);
 }
 
-static struct entry *find(const struct query *query)
+static inline struct entry *find(const struct query *query)
 {
 	/* Pairs with the release in add(). */
 	struct entry *entry = __atomic_load_n(&buckets[query->hash % BUCKETS], __ATOMIC_ACQUIRE);
@@ -125,7 +138,7 @@ static struct entry *intern(const struct query *query, uint32_t limit)
 }
 
 /* A cut never falls inside a character. */
-static void set_text(struct query *query, int which, const char *text)
+static inline void set_text(struct query *query, int which, const char *text)
 {
 	size_t len = text ? strnlen(text, MAX_TEXT) : 0;
 
