@@ -73,10 +73,12 @@ static bool tick_in_timer(struct ktally_capture *capture, u64 now, u32 lines)
 	bool fits;
 
 	rcu_read_lock();
-	fits = ktally_plan_update(selection, lines);
+	fits = ktally_plan_update(selection, now, lines);
 	if (fits)
 		write_sample(capture, (struct ktally_reading){
-			.terms = selection->terms, .count = selection->nr_active, .time = now,
+			.terms = selection->plan.terms,
+			.count = selection->plan.nr_terms,
+			.time = now,
 		});
 	rcu_read_unlock();
 	return fits;

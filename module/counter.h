@@ -12,7 +12,7 @@
  * interrupt does not abort a restartable sequence.
  */
 struct ktally_share {
-	struct list_head node;		/* in the instance's shares; those in slabs come last */
+	struct list_head node;		/* in the instance's shares; those with rows come last */
 	struct ktally_provider *provider;
 	struct ktally_cells cells;
 	struct ktally_counter kernel;

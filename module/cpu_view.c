@@ -52,6 +52,8 @@ s64 ktally_cpu_view_read(const struct ktally_view *view, unsigned int cpu)
 	rcu_read_lock();
 	do {
 		sequence = ktally_views_begin();
+		/* Pairs with those in the latch: the array does not depend on the copy. */
+		smp_rmb();
 		copy = sequence & 1;
 		sum = view->by_cpu->settled[cpu][copy] + sum_kernel_shares(view, cpu, copy) +
 		      sum_slabs(rcu_dereference(view->by_cpu->rows), cpu, copy);

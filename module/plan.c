@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The timer's way to read a selection. Shares seldom come or go, so one tick walks
- * the lists and leaves a term for each column, and the next ticks touch only the
+ * the lists and leaves a term for each value, and the next ticks touch only the
  * terms and the cells. A share that leaves in mid-tick does no harm: it has stopped
  * changing, and its memory outlasts the tick.
  */
@@ -9,58 +9,68 @@
 
 static void make_term(struct ktally_term *term, const struct ktally_column *column, bool dense)
 {
-	*term = (struct ktally_term){ .settled.id = column->id };
-	if (column->reported || !dense ||
-	    !ktally_view_reduce(&column->view, &term->settled.value, &term->cells))
-		*term = (struct ktally_term){ .column = column };
+	*term = (struct ktally_term){
+		.settled = { .id = column->id, .flags = column->reported * KTALLY_VALUE_STALE },
+	};
+	if (!dense || !ktally_view_reduce(&column->view, &term->settled.value, &term->cells)) {
+		term->cells = (struct ktally_cells){};
+		term->view = &column->view;
+	}
 }
 
-/* Return false if reading the selection would touch more than @max_lines cache lines. */
-bool ktally_plan_update(struct ktally_selection *selection, u32 max_lines)
+static bool make_plan(struct ktally_selection *selection, u64 now, u32 max_lines)
 {
-	u64 generation = ktally_views_generation();
+	struct ktally_plan *plan = &selection->plan;
+	bool dense = ktally_cpus_are_dense();
 	u32 lines = 0;
-	bool dense;
 
-	if (selection->lines > max_lines || selection->nr_active > max_lines)
-		return false;
-	if (likely(selection->planned == generation))
-		return true;
-
-	selection->planned = 0;
-	dense = ktally_cpus_are_dense();
+	*plan = (struct ktally_plan){ .terms = plan->terms };
 	for (u32 i = 0; i < selection->nr_active; i++) {
-		lines += ktally_view_lines(&selection->active[i]->view);
+		struct ktally_column *column = selection->active[i];
+
+		if (column->reported) {
+			if (!plan->end_reported)
+				plan->first_reported = i;
+			plan->end_reported = i + 1;
+		}
+		column->skipped = ktally_tick_skips(column, now);
+		if (column->skipped)
+			continue;
+		lines += ktally_view_lines(&column->view);
 		if (lines > max_lines)
 			return false;
-		make_term(&selection->terms[i], selection->active[i], dense);
+		make_term(&plan->terms[plan->nr_terms++], column, dense);
 	}
 	selection->lines = lines;
-	selection->planned = generation;
 	return true;
 }
 
-static noinline struct ktally_value *read_column(const struct ktally_column *column, u64 now,
-						 struct ktally_value *out)
+static bool skips_the_same(const struct ktally_selection *selection, u64 now)
 {
-	if (ktally_tick_skips(column, now))
-		return out;
-	*out = (struct ktally_value){
-		.id = column->id,
-		.flags = column->reported * KTALLY_VALUE_STALE,
-		.value = ktally_view_read(&column->view),
-	};
-	return out + 1;
+	for (u32 i = selection->plan.first_reported; i < selection->plan.end_reported; i++)
+		if (selection->active[i]->skipped != ktally_tick_skips(selection->active[i], now))
+			return false;
+	return true;
 }
 
-/* Return how many values that gave: @count, less those that a tick skips. */
-u32 ktally_plan_read(const struct ktally_term *terms, u32 count, u64 now,
-		     struct ktally_value *values)
+/* Return false if reading the selection would touch more than @max_lines cache lines. */
+bool ktally_plan_update(struct ktally_selection *selection, u64 now, u32 max_lines)
 {
-	const struct ktally_term *term, *end = terms + count;
-	struct ktally_value *out = values;
+	u64 generation = ktally_views_generation();
 
-	for (term = terms; term != end; term++) {
+	if (selection->lines > max_lines || selection->nr_active > max_lines)
+		return false;
+	if (likely(selection->plan.generation == generation && skips_the_same(selection, now)))
+		return true;
+	if (!make_plan(selection, now, max_lines))
+		return false;
+	selection->plan.generation = generation;
+	return true;
+}
+
+void ktally_terms_read(const struct ktally_term *terms, u32 count, struct ktally_value *values)
+{
+	for (const struct ktally_term *term = terms; term != terms + count; term++) {
 		const struct ktally_cells *cells = &term->cells;
 		struct ktally_value value = term->settled;
 
@@ -73,10 +83,8 @@ u32 ktally_plan_read(const struct ktally_term *terms, u32 count, u64 now,
 		} else if (cells->base) {
 			value.value += atomic64_read(cells->base);
 		} else {
-			out = read_column(term->column, now, out);
-			continue;
+			value.value = ktally_view_read(term->view);
 		}
-		*out++ = value;
+		*values++ = value;
 	}
-	return out - values;
 }

@@ -20,9 +20,10 @@ static void read_active(struct ktally_selection *selection, u64 now, bool all)
 	for (u32 i = 0; i < selection->nr_active; i++) {
 		const struct ktally_column *column = selection->active[i];
 
+		if (!all && ktally_tick_skips(column, now))
+			continue;
 		lines += ktally_view_lines(&column->view);
-		if (all || !ktally_tick_skips(column, now))
-			selection->values[selection->nr_values++] = read_column(column, now);
+		selection->values[selection->nr_values++] = read_column(column, now);
 		cond_resched();
 	}
 	selection->lines = min_t(u64, lines, U32_MAX);

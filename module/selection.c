@@ -32,7 +32,7 @@ void ktally_selection_destroy(struct ktally_selection *selection)
 	}
 	xa_destroy(&selection->columns);
 	kvfree(selection->active);
-	kvfree(selection->terms);
+	kvfree(selection->plan.terms);
 	kvfree(selection->values);
 	for (int set = 0; set < KTALLY_NR_PATTERN_SETS; set++)
 		ktally_patterns_free(selection->patterns[set]);
@@ -79,8 +79,8 @@ static int grow(struct ktally_selection *selection, char *why)
 			active[i] = selection->active[i];
 		swap(selection->active, active);
 		swap(selection->values, values);
-		swap(selection->terms, terms);
-		selection->planned = 0;
+		swap(selection->plan.terms, terms);
+		selection->plan.generation = 0;
 		selection->capacity = capacity;
 	} else {
 		charge(selection, selection->capacity, NULL, why);
@@ -145,7 +145,7 @@ static void activate(struct ktally_selection *selection, struct ktally_column *c
 		     u32 *nr_per_job)
 {
 	selection->active[selection->nr_active++] = column;
-	selection->planned = 0;
+	selection->plan.generation = 0;
 	column->parted = false;
 	WRITE_ONCE(column->next_report, 0);
 	WRITE_ONCE(column->selected, true);
@@ -174,6 +174,7 @@ void ktally_selection_replace(struct ktally_selection *selection, enum ktally_pa
 	selection->period_ns = period_ns;
 	selection->nr_active = 0;
 	selection->lines = 0;
+	selection->plan.generation = 0;
 	xa_for_each(&selection->columns, id, column) {
 		if (matches(selection, column->view.instance)) {
 			activate(selection, column, &nr_per_job);

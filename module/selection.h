@@ -14,6 +14,7 @@ struct ktally_column {
 	u32 id;
 	bool reported;			/* polled or pushed */
 	bool selected;			/* backends read it without a lock */
+	bool skipped;			/* the timer's plan leaves it out */
 	bool parted;			/* deselected, and the reader may not have its last value */
 	bool announced;			/* under the stream's lock */
 	u64 next_report;		/* a polled value from before this time is one too many */
@@ -30,12 +31,11 @@ struct ktally_selection {
 	struct ktally_column **active;	/* those that either set of patterns matches */
 	u32 nr_active;
 	u32 lines;			/* what reading them cost when last counted */
-	struct ktally_term *terms;	/* the timer's plan: one for each of them */
-	u64 planned;			/* the views' generation that it is for, or 0 */
+	struct ktally_plan plan;
 	struct ktally_value *values;	/* a holder's last reading */
 	u32 nr_values;
 	u32 nr_columns;
-	u32 capacity;			/* of the arrays; at least @nr_columns */
+	u32 capacity;			/* of @active and @values; at least @nr_columns */
 	u32 kib;			/* charged for the columns and the patterns */
 	u64 period_ns;
 	struct xarray columns;		/* by id; backends look up in it under RCU */

@@ -83,17 +83,16 @@ void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 count)
 	raw_spin_unlock_irqrestore(&stream->lock, flags);
 }
 
-/* Use up @count entries of @reading, and return how many values they gave. */
-static u32 take_values(struct ktally_reading *reading, u32 count, struct ktally_value *values)
+static void take_values(struct ktally_reading *reading, u32 count, struct ktally_value *values)
 {
 	reading->count -= count;
 	if (reading->terms) {
+		ktally_terms_read(reading->terms, count, values);
 		reading->terms += count;
-		return ktally_plan_read(reading->terms - count, count, reading->time, values);
+	} else {
+		for (u32 i = 0; i < count; i++)
+			values[i] = *reading->values++;
 	}
-	for (u32 i = 0; i < count; i++)
-		values[i] = *reading->values++;
-	return count;
 }
 
 /* Write one record of @reading, and leave the rest in it. */
@@ -101,17 +100,16 @@ static bool put_some_values(struct ktally_stream *stream, struct ktally_reading 
 {
 	u32 count = min_t(u32, reading->count, VALUES_PER_RECORD);
 	struct ktally_record_sample *record;
+	u32 size = struct_size(record, values, count);
 
 	if (!put_loss(stream, reading->time, !stream->open))
 		return false;
-	record = ktally_ring_reserve(&stream->ring, struct_size(record, values, count));
+	record = ktally_ring_reserve(&stream->ring, size);
 	if (!record)
 		return false;
-	count = take_values(reading, count, record->values);
-	if (!count && reading->count)
-		return true;
+	take_values(reading, count, record->values);
 	record->head = (struct ktally_record){
-		.size = struct_size(record, values, count),
+		.size = size,
 		.type = KTALLY_RECORD_SAMPLE,
 		.flags = reading->count ? KTALLY_SAMPLE_MORE : 0,
 		.time = reading->time,

@@ -48,7 +48,8 @@ s64 ktally_view_read_locked(const struct ktally_view *view)
  */
 bool ktally_view_reduce(const struct ktally_view *view, s64 *settled, struct ktally_cells *cells)
 {
-	static const atomic64_t zero;
+	/* Not const: a 32-bit x86 reads it with a locked compare and exchange. */
+	static atomic64_t zero;
 	struct ktally_share *share;
 	unsigned int sequence, live;
 	bool hurried = false;
@@ -69,7 +70,7 @@ bool ktally_view_reduce(const struct ktally_view *view, s64 *settled, struct kta
 	return live < 2;
 }
 
-/* After a change is whole, and before the grace period of any share that it took away. */
+/* As soon as readers can see a change, and so before the grace period of a share that left. */
 static void next_generation(void)
 {
 	lockdep_assert_held(&ktally_lock);
@@ -164,7 +165,10 @@ static void flip(void)
 	lockdep_assert_held(&ktally_lock);
 	while (atomic_read(&ktally_hurried_readers))
 		cpu_relax();
+	preempt_disable();
 	raw_write_seqcount_latch(&ktally_latch);
+	next_generation();
+	preempt_enable();
 }
 
 static void update_second_copies(struct ktally_instance *instance)
@@ -211,7 +215,6 @@ void ktally_views_settle(struct ktally_provider *provider)
 		cond_resched();
 	}
 	WRITE_ONCE(provider->gone[1], true);
-	next_generation();
 }
 
 /* The calling process has moved @uid's account by @amount, to @balance. */
@@ -232,5 +235,4 @@ void ktally_views_move_account(struct ktally_instance *instance, kuid_t uid, s64
 	}
 	flip();
 	update_second_copies(instance);
-	next_generation();
 }

@@ -8,6 +8,9 @@
 
 # Usage: holds NAME MICROSECONDS [OPTION]
 holds() {
+	# Freeing the last run's pages keeps interrupts off for longer than the shortest period.
+	rm -f capture
+	sleep 0.1
 	ktally record -o capture -d 200ms -p "$2us" -e "bench.$1" "${@:3}" 2>log || fail "$(<log)"
 	ktally report --json capture >report.json 2>log || fail "$(<log)"
 	jq -e '[.counters | with_entries(select(.key | test("core")))[].delta] |
