@@ -60,16 +60,20 @@ static void take_reading(struct ktally_binding *binding, u64 raw, u64 time, u64 
 		atomic64_set(&instance->fresh_until, fresh_until);
 }
 
-/* The capture's column for a reading that it wants, or NULL. */
+/* The capture's column for a reading that it wants, or NULL. The backend's period is @period. */
 static struct ktally_column *column_for(struct ktally_capture *capture,
-					const struct ktally_binding *binding)
+					const struct ktally_binding *binding, u64 period)
 {
+	u64 wanted = READ_ONCE(capture->selection.period_ns), last;
 	struct ktally_column *column = xa_load(&capture->selection.columns, binding->instance->id);
 
 	if (!column || !column->announced || !READ_ONCE(column->selected))
 		return NULL;
 	/* It may be polled for a faster reader. */
-	return binding->time >= READ_ONCE(column->next_report) ? column : NULL;
+	last = READ_ONCE(column->last_report);
+	if (last && wanted > period && binding->time < last + wanted - period / 2)
+		return NULL;
+	return column;
 }
 
 static void deliver(struct ktally_capture *capture, struct ktally_binding *const *bindings,
@@ -77,13 +81,12 @@ static void deliver(struct ktally_capture *capture, struct ktally_binding *const
 {
 	struct ktally_stream *stream = &capture->stream;
 	struct ktally_record_sample *record = NULL;
-	u64 wanted = READ_ONCE(capture->selection.period_ns);
 	bool of_driver = ktally_is_driver(bindings[0]->backend->provider->uid);
 	u32 used = 0;
 
 	raw_spin_lock(&stream->lock);
 	for (u32 i = 0; i < count; i++) {
-		struct ktally_column *column = column_for(capture, bindings[i]);
+		struct ktally_column *column = column_for(capture, bindings[i], period);
 
 		if (!column)
 			continue;
@@ -97,8 +100,8 @@ static void deliver(struct ktally_capture *capture, struct ktally_binding *const
 		record->values[used++] = (struct ktally_value){
 			.id = column->id, .value = ktally_view_read(&column->view)
 		};
-		if (ktally_instance_is_polled(bindings[i]->instance) && wanted > period)
-			WRITE_ONCE(column->next_report, time + wanted - period / 2);
+		if (ktally_instance_is_polled(bindings[i]->instance))
+			WRITE_ONCE(column->last_report, time);
 	}
 	if (record) {
 		record->head = (struct ktally_record){

@@ -147,7 +147,7 @@ static void activate(struct ktally_selection *selection, struct ktally_column *c
 	selection->active[selection->nr_active++] = column;
 	selection->plan.generation = 0;
 	column->parted = false;
-	WRITE_ONCE(column->next_report, 0);
+	WRITE_ONCE(column->last_report, 0);
 	WRITE_ONCE(column->selected, true);
 	ktally_view_want(&column->view, selection->period_ns);
 	if (*nr_per_job < KTALLY_MAX_PER_JOB &&

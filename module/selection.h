@@ -17,7 +17,7 @@ struct ktally_column {
 	bool skipped;			/* the timer's plan leaves it out */
 	bool parted;			/* deselected, and the reader may not have its last value */
 	bool announced;			/* under the stream's lock */
-	u64 next_report;		/* a polled value from before this time is one too many */
+	u64 last_report;		/* the time of the last polled value that it got, or 0 */
 	struct ktally_value first;
 	u64 first_time;			/* 0 until it has been part of a running capture */
 	s64 parting_value;
