@@ -14,10 +14,10 @@ static void set_listening(struct ktally_tracer *tracer, bool listening)
 {
 	struct ktally_trace_page *page = tracer->page->addr;
 
-	WRITE_ONCE(page->unheard, !listening);
 	if (tracer->listening == listening)
 		return;
 	tracer->listening = listening;
+	WRITE_ONCE(page->listening, listening);
 	ktally_drainer_listen(tracer->drainer, listening);
 }
 

@@ -165,11 +165,10 @@ enum mapping_kind { SLAB, TRACE_PAGE, THREAD_RING, CURSOR, CAPTURE_RING };
 FIXTURE_VARIANT(mapping) {
 	enum mapping_kind kind;
 	int protection;
-	char first_byte;	/* the trace page says that it is unheard */
 };
 
 FIXTURE_VARIANT_ADD(mapping, slab) { SLAB, READ_WRITE };
-FIXTURE_VARIANT_ADD(mapping, trace_page) { TRACE_PAGE, PROT_READ, 1 };
+FIXTURE_VARIANT_ADD(mapping, trace_page) { TRACE_PAGE, PROT_READ };
 FIXTURE_VARIANT_ADD(mapping, thread_ring) { THREAD_RING, READ_WRITE };
 FIXTURE_VARIANT_ADD(mapping, cursor) { CURSOR, READ_WRITE };
 FIXTURE_VARIANT_ADD(mapping, capture_ring) { CAPTURE_RING, PROT_READ };
@@ -204,8 +203,7 @@ FIXTURE_TEARDOWN(mapping)
 
 TEST_F(mapping, starts_as_zeros)
 {
-	EXPECT_EQ(variant->first_byte, *self->memory);
-	EXPECT_TRUE(is_zero_padded(self->memory + 1, 0, self->memory + self->size));
+	EXPECT_TRUE(is_zero_padded(self->memory, 0, self->memory + self->size));
 }
 
 TEST_F(mapping, cannot_grow)
@@ -239,7 +237,7 @@ TEST_F(mapping, is_writable_only_if_it_was_meant_to_be)
 	ASSERT_EQ(0, mprotect(last, PAGE, PROT_READ));
 	EXPECT_EQ(writable, !mprotect(last, PAGE, READ_WRITE));
 	EXPECT_EQ(writable, force_write(last));
-	EXPECT_EQ(writable ? 'x' : variant->first_byte, *last);
+	EXPECT_EQ(writable ? 'x' : 0, *last);
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, PAGE, READ_WRITE, MAP_PRIVATE, self->fd, self->offset));
 }
 
@@ -258,7 +256,7 @@ TEST_F(mapping, a_moved_remnant_keeps_its_page_and_its_charge)
 	moved = mremap(last, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, elsewhere);
 	ASSERT_EQ(elsewhere, moved);
 	ASSERT_EQ(0, madvise(moved, PAGE, MADV_DONTNEED));
-	EXPECT_EQ(mark ?: variant->first_byte, *moved);
+	EXPECT_EQ(mark, *moved);
 	EXPECT_EQ(!!mark, !mprotect(moved, PAGE, READ_WRITE));
 
 	usage = read_file(DEBUGFS "quotas");

@@ -57,15 +57,16 @@ bool ktally_is_listening(void);
 
 /* What follows, up to KTALLY_SPAN(), is for that macro alone. */
 
-/* The module's page is mapped over this array, so that its first word is one load away. */
-extern uint32_t ktally_unheard[];
+extern const uint32_t *ktally_listening;
 
 struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name);
 
 static inline struct ktally_span *ktally_inline_begin(uint32_t *site, const char *backend,
 						      const char *name)
 {
-	if (__builtin_expect(!!__atomic_load_n(ktally_unheard, __ATOMIC_RELAXED), 1))
+	const uint32_t *listening = __atomic_load_n(&ktally_listening, __ATOMIC_RELAXED);
+
+	if (__builtin_expect(!__atomic_load_n(listening, __ATOMIC_RELAXED), 1))
 		return NULL;
 	return site ? ktally_span_begin_at(site, backend, name) : ktally_span_begin(backend, name);
 }

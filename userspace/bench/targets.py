@@ -41,19 +41,19 @@ TARGETS = [
            "network.overhead", at_most=1),
 
     # The kernel's paths
-    Target("driver add, against percpu_counter_add", "driver_add.ktally",
+    Target("Driver add: over percpu_counter_add", "driver_add.ktally",
            "driver_add.percpu_counter", at_most=0.25),
-    *(Target(f"tick over an empty one, {count} counters of a {provider}",
+    *(Target(f"Tick, {count} counters of a {provider}: above an empty one",
              f"tick.{provider}.{count}.over_empty", at_most=1000 + 20 * count)
       for provider in ("process", "driver") for count in (8, 64, 640)),
-    Target("tick of 64 counters, against a perf group", "tick.process.64", "tick.perf_group.64",
+    Target("Tick, 64 counters: over a perf group", "tick.process.64", "tick.perf_group.64",
            at_most=0.5),
-    *(Target(f"shortest period, {count} counters into a {sink}",
+    *(Target(f"Shortest period, {count} counters into a {sink}",
              f"shortest_period.{count}.{sink}", at_most=period)
       for count, period in ((8, 10), (64, 20)) for sink in ("ring", "file")),
-    Target("perf event of 1 provider, against a software one", "switch.1_provider",
+    Target("Switch, 1 provider: over a software event", "switch.1_provider",
            "switch.software_event", at_most=1.5),
-    Target("perf event of 100 providers, against a software one", "switch.100_providers",
+    Target("Switch, 100 providers: over a software event", "switch.100_providers",
            "switch.software_event", at_most=1.5),
 
     # Reports and exports

@@ -38,7 +38,8 @@ struct ktally_span {
 
 static inline bool ktally_is_heard(void)
 {
-	return !__atomic_load_n(ktally_unheard, __ATOMIC_RELAXED);
+	return __atomic_load_n(__atomic_load_n(&ktally_listening, __ATOMIC_RELAXED),
+			       __ATOMIC_RELAXED);
 }
 
 static inline uint64_t ktally_clock_ns(clockid_t clock)

@@ -12,16 +12,10 @@
 #define EXIT_ROUNDS	2
 #define RETRY_NS	100000000
 
-#if defined(__x86_64__) || defined(__arm__)
-#define MAX_PAGE_SIZE	4096
-#else
-#define MAX_PAGE_SIZE	65536
-#endif
+static const uint32_t no = false, unknown = true;
 
-/* It starts as zeros, which let the first span through to connect. */
-_Alignas(MAX_PAGE_SIZE) uint32_t ktally_unheard[MAX_PAGE_SIZE / sizeof(uint32_t)];
-
-_Static_assert(offsetof(struct ktally_trace_page, unheard) == 0, "<ktally/span.h> reads it there");
+/* Until the first span has connected, it has to be let through. */
+const uint32_t *ktally_listening = &unknown;
 
 __thread struct ktally_span ktally_this_thread;
 
@@ -33,6 +27,7 @@ static struct {
 	uint64_t cookie;
 	uint64_t id_prefix;
 	struct ktally_trace layout;
+	void *page;
 
 	struct ktally_queue threads;	/* those with a ring */
 	pthread_key_t exit_key;
@@ -82,28 +77,25 @@ static void on_thread_exit(void *context)
 	ktally_instruments_free(thread);
 }
 
-/* Lets go of the module's memory, and leaves zeros for any thread that still looks. */
-static bool blank(void *address, size_t size)
-{
-	return mmap(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-		    -1, 0) != MAP_FAILED;
-}
-
-static void go_unheard(void)
-{
-	if (blank(ktally_unheard, sizeof(ktally_unheard)))
-		__atomic_store_n(ktally_unheard, true, __ATOMIC_RELAXED);
-}
-
 /* A mapping that stayed would keep the parent's provider alive. */
 static void forget_parent(void)
 {
 	while (tracer.threads.first)
 		detach(ktally_queue_first(&tracer.threads));
-	blank(ktally_unheard, sizeof(ktally_unheard));
+	ktally_listening = &unknown;
+	if (tracer.page)
+		munmap(tracer.page, tracer.layout.page_size);
+	tracer.page = NULL;
 	tracer.fd = -1;
 	tracer.generation = 0;
 	tracer.id_prefix = 0;
+}
+
+/* Lets go of the module's memory, and leaves zeros for any thread that still looks. */
+static void blank(void *address, size_t size)
+{
+	(void)mmap(address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+		   -1, 0);
 }
 
 /* A plug-in's threads outlive our code, so nothing would free their rings. */
@@ -117,8 +109,8 @@ __attribute__((destructor(KTALLY_UNLOAD_TRACER))) static void stop_on_unload(voi
 	if (tracer.has_exit_key)
 		pthread_key_delete(tracer.exit_key);
 	tracer.has_exit_key = false;
-	if (tracer.generation)
-		go_unheard();
+	if (tracer.page)
+		blank(tracer.page, tracer.layout.page_size);
 	detach(&ktally_this_thread);
 	for (thread = ktally_queue_first(&tracer.threads); thread;
 	     thread = ktally_queue_next(&thread->link))
@@ -144,19 +136,20 @@ bool ktally_tracer_watch_exit(struct ktally_span *thread)
 	return watched;
 }
 
-static bool map_page(int fd)
+static void *map_page(int fd)
 {
 	struct ktally_trace *layout = &tracer.layout;
+	void *page;
 
 	layout->req.flags = KTALLY_HAS_CYCLES ? KTALLY_TRACE_CYCLES : 0;
-	if (fd < 0 || ktally_request(fd, KTALLY_IOC_TRACE, &layout->req, sizeof(*layout)) ||
-	    layout->page_size > sizeof(ktally_unheard))
-		return false;
-	return mmap(ktally_unheard, layout->page_size, PROT_READ,
-		    MAP_SHARED | MAP_POPULATE | MAP_FIXED, fd, layout->page_offset) != MAP_FAILED;
+	if (fd < 0 || ktally_request(fd, KTALLY_IOC_TRACE, &layout->req, sizeof(*layout)))
+		return NULL;
+	page = mmap(NULL, layout->page_size, PROT_READ, MAP_SHARED | MAP_POPULATE, fd,
+		    layout->page_offset);
+	return page == MAP_FAILED ? NULL : page;
 }
 
-/* The first time, and again after a daemon has closed our descriptor. */
+/* After a daemon has closed our descriptor, the old page stays: other threads are reading it. */
 static void connect_tracer(void)
 {
 	int fd = ktally_provider_connect();
@@ -167,14 +160,12 @@ static void connect_tracer(void)
 		return;
 	ktally_provider_on_fork(forget_parent);
 	tracer.cookie = cookie;
-	if (!map_page(fd)) {
-		fd = -1;
-		go_unheard();
-	}
-	__atomic_store_n(&tracer.fd, fd, __ATOMIC_RELAXED);
+	tracer.page = map_page(fd);
+	__atomic_store_n(&tracer.fd, tracer.page ? fd : -1, __ATOMIC_RELAXED);
 	ktally_names_for_each(declare_again);
 	__atomic_store_n(&tracer.id_prefix, (cookie % INT32_MAX + 1) << 32, __ATOMIC_RELAXED);
 	__atomic_store_n(&tracer.generation, ++tracer.last_generation, __ATOMIC_RELAXED);
+	__atomic_store_n(&ktally_listening, tracer.page ? tracer.page : &no, __ATOMIC_RELEASE);
 	/* Their rings will not hear of new names. At worst this misses, and they move later. */
 	for (thread = ktally_queue_first(&tracer.threads); thread;
 	     thread = ktally_queue_next(&thread->link))
@@ -219,7 +210,7 @@ bool ktally_tracer_attach(struct ktally_span *thread)
 	ktally_provider_lock();
 	connect_tracer();
 	detach(thread);
-	if (ktally_is_heard()) {
+	if (ktally_is_listening()) {
 		attach(thread);
 		thread->generation = tracer.generation;
 		thread->retry_at = ktally_clock_ns(CLOCK_MONOTONIC) + RETRY_NS;

@@ -49,10 +49,10 @@ struct ktally_ring_cursor {
 
 /**
  * struct ktally_trace_page - what the module tells a process that has spans
- * @unheard: 0 while a capture wants them
+ * @listening: not 0 while a capture wants them
  */
 struct ktally_trace_page {
-	__u32 unheard;
+	__u32 listening;
 };
 
 /**

@@ -80,17 +80,19 @@ constexpr unsigned int LAYERS = 256;
 
 using Name = char[56];
 
+ktally_trace_page *page;
 ktally_thread_head *ring;
 Name layer_names[LAYERS];
 
-int make_ring()
+/* Returns a descriptor through which the library maps the same memory. */
+template <typename Layout> int share(Layout *&memory, size_t size)
 {
-	const int fd = memfd_create("ring", 0);
+	const int fd = memfd_create("shared", 0);
 
-	if (fd < 0 || ftruncate(fd, RING_SIZE))
-		err(1, "cannot make a ring");
-	ring = static_cast<ktally_thread_head *>(
-		mmap(nullptr, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+	if (fd < 0 || ftruncate(fd, static_cast<off_t>(size)))
+		err(1, "cannot make shared memory");
+	memory = static_cast<Layout *>(
+		mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
 	return fd;
 }
 
@@ -105,6 +107,7 @@ int answer(unsigned long request, void *argument)
 	} else if (request == KTALLY_IOC_TRACE) {
 		auto *trace = static_cast<ktally_trace *>(argument);
 
+		page->listening = true;
 		trace->page_size = getpagesize();
 		trace->ring_map_size = RING_SIZE;
 		trace->events_offset = EVENTS_OFFSET;
@@ -113,7 +116,7 @@ int answer(unsigned long request, void *argument)
 	} else if (request == KTALLY_IOC_DOORBELL) {
 		ring->tail = ring->head;
 	}
-	return request == KTALLY_IOC_THREAD ? make_ring() : 0;
+	return request == KTALLY_IOC_THREAD ? share(ring, RING_SIZE) : 0;
 }
 
 template <typename Span> double time_batch(Span span)
@@ -165,16 +168,13 @@ double time_reused_buffer()
 	});
 }
 
-/* The device is /dev/zero, so the page that the library has mapped is ours to write. */
 double time_unheard()
 {
 	double ns;
 
-	if (mprotect(ktally_unheard, getpagesize(), PROT_READ | PROT_WRITE))
-		err(1, "cannot write to the library's page");
-	ktally_unheard[0] = true;
+	page->listening = false;
 	ns = time_literal();
-	ktally_unheard[0] = false;
+	page->listening = true;
 	return ns;
 }
 
@@ -228,7 +228,9 @@ extern "C" int open(const char *file, int oflag, ...)
 	va_start(arguments, oflag);
 	mode = oflag & O_CREAT ? va_arg(arguments, mode_t) : 0;
 	va_end(arguments);
-	return openat(AT_FDCWD, strcmp(file, KTALLY_DEVICE) ? file : "/dev/zero", oflag, mode);
+	if (!strcmp(file, KTALLY_DEVICE))
+		return share(page, getpagesize());
+	return openat(AT_FDCWD, file, oflag, mode);
 }
 
 extern "C" int ioctl(int fd, unsigned long request, ...) noexcept

@@ -101,7 +101,7 @@ struct relay_ring *relay_open_ring(struct relay *relay, pid_t tid)
 
 static bool is_listening(const struct relay *relay)
 {
-	return !__atomic_load_n(&relay->page->unheard, __ATOMIC_RELAXED);
+	return __atomic_load_n(&relay->page->listening, __ATOMIC_RELAXED);
 }
 
 static bool await_room(struct relay *relay, struct relay_ring *ring, size_t count)

@@ -63,7 +63,7 @@ span_end = _declare(_quick, "span_end", None, c_void_p)
 instant = _declare(_quick, "instant", None, c_char_p, c_char_p)
 measure = _declare(_quick, "measure", None, c_char_p, c_double, c_char_p)
 tag = _declare(_quick, "tag", None, c_uint64)
-unheard = c_uint32.in_dll(_quick, "ktally_unheard")
+listening = ctypes.POINTER(c_uint32).in_dll(_quick, "ktally_listening")
 
 
 def fitting(what: str, number: SupportsIndex, low: int = -1 << 63,

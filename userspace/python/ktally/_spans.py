@@ -9,7 +9,7 @@ import threading
 from typing import Any, Callable, Generator, SupportsFloat, TypeVar, cast
 
 from . import _library
-from ._library import unheard
+from ._library import listening
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -45,8 +45,8 @@ class span:
         self._name = _encoded(name)
 
     def __enter__(self) -> None:
-        _thread.open.append((self, None if unheard.value else
-                             _library.span_begin(self._backend, self._name)))
+        _thread.open.append((self, _library.span_begin(self._backend, self._name)
+                             if listening[0] else None))
 
     def __exit__(self, kind: object, error: object, trace: object) -> None:
         spans = _thread.open
