@@ -80,19 +80,18 @@ constexpr unsigned int LAYERS = 256;
 
 using Name = char[56];
 
-ktally_trace_page *page;
+uint32_t listening = true;
 ktally_thread_head *ring;
 Name layer_names[LAYERS];
 
-/* Returns a descriptor through which the library maps the same memory. */
-template <typename Layout> int share(Layout *&memory, size_t size)
+int make_ring()
 {
-	const int fd = memfd_create("shared", 0);
+	const int fd = memfd_create("ring", 0);
 
-	if (fd < 0 || ftruncate(fd, static_cast<off_t>(size)))
-		err(1, "cannot make shared memory");
-	memory = static_cast<Layout *>(
-		mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
+	if (fd < 0 || ftruncate(fd, RING_SIZE))
+		err(1, "cannot make a ring");
+	ring = static_cast<ktally_thread_head *>(
+		mmap(nullptr, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0));
 	return fd;
 }
 
@@ -107,7 +106,6 @@ int answer(unsigned long request, void *argument)
 	} else if (request == KTALLY_IOC_TRACE) {
 		auto *trace = static_cast<ktally_trace *>(argument);
 
-		page->listening = true;
 		trace->page_size = getpagesize();
 		trace->ring_map_size = RING_SIZE;
 		trace->events_offset = EVENTS_OFFSET;
@@ -116,7 +114,7 @@ int answer(unsigned long request, void *argument)
 	} else if (request == KTALLY_IOC_DOORBELL) {
 		ring->tail = ring->head;
 	}
-	return request == KTALLY_IOC_THREAD ? share(ring, RING_SIZE) : 0;
+	return request == KTALLY_IOC_THREAD ? make_ring() : 0;
 }
 
 template <typename Span> double time_batch(Span span)
@@ -172,9 +170,9 @@ double time_unheard()
 {
 	double ns;
 
-	page->listening = false;
+	listening = false;
 	ns = time_literal();
-	page->listening = true;
+	listening = true;
 	return ns;
 }
 
@@ -228,9 +226,7 @@ extern "C" int open(const char *file, int oflag, ...)
 	va_start(arguments, oflag);
 	mode = oflag & O_CREAT ? va_arg(arguments, mode_t) : 0;
 	va_end(arguments);
-	if (!strcmp(file, KTALLY_DEVICE))
-		return share(page, getpagesize());
-	return openat(AT_FDCWD, file, oflag, mode);
+	return openat(AT_FDCWD, strcmp(file, KTALLY_DEVICE) ? file : "/dev/zero", oflag, mode);
 }
 
 extern "C" int ioctl(int fd, unsigned long request, ...) noexcept
@@ -264,6 +260,9 @@ int main()
 
 	name_layers();
 	ktally_instant("bench", "connect");
+	/* The library has mapped /dev/zero as the module's page, which says that nobody listens. */
+	ktally_listening = &listening;
+	ktally_instant("bench", "attach");
 	if (!ring)
 		errx(1, "the library did not take the ring");
 	for (int batch = 0; batch < BATCHES; batch++)
