@@ -17,6 +17,7 @@ struct interval {
  * struct tally - running statistics of one series, in raw values
  * @series: whose they are
  * @plot: the summary's
+ * @unit: what a raw 1 is in its units
  * @delta: the change so far
  * @stale: how many values were
  * @unrated: the part of @delta that came with them, since the last fresh one
@@ -37,6 +38,7 @@ struct interval {
 struct tally {
 	struct series *series;
 	summary_plot_fn plot;
+	double unit;
 	uint64_t delta;
 	uint64_t stale;
 	uint64_t unrated;
@@ -64,18 +66,18 @@ static void note_extremes(struct tally *tally, double figure)
 static void plot(const struct tally *tally, uint64_t end, uint64_t ns, double raw)
 {
 	if (tally->plot)
-		tally->plot(tally->series, end - ns, end,
-			    scaled(raw, tally->series->entry.info.multiplier));
+		tally->plot(tally->series, end - ns, end, raw * tally->unit);
 }
 
 static void note_rate(struct tally *tally, struct interval interval, uint64_t end)
 {
-	double delta = (int64_t)interval.delta;
+	double rate;
 
 	if (!interval.ns)
 		return;
-	note_extremes(tally, delta / interval.ns);
-	plot(tally, end, interval.ns, delta * NS_PER_SECOND / interval.ns);
+	rate = (double)(int64_t)interval.delta / interval.ns;
+	note_extremes(tally, rate);
+	plot(tally, end, interval.ns, rate * NS_PER_SECOND);
 }
 
 /*
@@ -110,10 +112,13 @@ static void tally_gauge(struct tally *tally, const struct ktally_entry *entry, u
 
 static void start_tally(const struct summary *summary, struct series *series)
 {
+	double unit = scaled(1, series->entry.info.multiplier);
 	struct tally *tally = series->state;
 
-	if (tally && tally->kind == series->entry.info.kind)
+	if (tally && tally->kind == series->entry.info.kind) {
+		tally->unit = unit;
 		return;
+	}
 	if (!tally) {
 		tally = allocated(calloc(1, sizeof(*tally)));
 		tally->timed = !series->stale;
@@ -123,7 +128,7 @@ static void start_tally(const struct summary *summary, struct series *series)
 	}
 	/* Rates and levels do not mix, so a key that comes back as the other kind starts anew. */
 	*tally = (struct tally){
-		.series = series, .plot = summary->plot,
+		.series = series, .plot = summary->plot, .unit = unit,
 		.delta = tally->delta, .stale = tally->stale, .unrated = tally->unrated,
 		.timed = tally->timed, .first = tally->first, .last = tally->last,
 		.min = INFINITY, .max = -INFINITY, .level = NAN, .kind = series->entry.info.kind,
@@ -206,7 +211,7 @@ static struct summary_row finish_row(const struct series *series)
 	struct summary_row row = {
 		entry, tally->delta, tally->last - tally->first, tally->stale, NAN, NAN, NAN
 	};
-	double unit = scaled(1, entry->info.multiplier);
+	double unit = tally->unit;
 
 	if (tally->kind == KTALLY_GAUGE) {
 		if (isnan(tally->level) && tally->timed)

@@ -10,24 +10,24 @@
 /* A rate over an interval, a level at one time, or a run of either. All are NAN if stale. */
 struct point {
 	struct stretch stretch;
-	double mean;
+	double sum;	/* of each figure times its weight */
 	double min;
 	double max;
 	double weight;
 };
 
-static void merge_points(void *item, void *next)
+static inline void merge_points(void *item, void *next)
 {
 	struct point *point = item, *other = next;
 
-	if (isnan(other->mean))
+	if (isnan(other->sum))
 		return;
-	if (isnan(point->mean)) {
-		point->mean = other->mean;
+	if (isnan(point->sum)) {
+		point->sum = 0;
 		point->weight = 0;
 	}
 	point->weight += other->weight;
-	point->mean += (other->mean - point->mean) * other->weight / point->weight;
+	point->sum += other->sum;
 	point->min = point->min < other->min ? point->min : other->min;
 	point->max = point->max > other->max ? point->max : other->max;
 }
@@ -42,15 +42,20 @@ static struct pool pool = {
 /* A steady figure stays one point, however long it lasts. */
 void plot_figure(struct series *series, uint64_t start, uint64_t end, double figure)
 {
-	struct point point = { { start, end }, figure, figure, figure, end - start ?: 1 };
+	double weight = end - start ?: 1;
+	struct point point = { { start, end }, figure * weight, figure, figure, weight };
 	struct strip *points = series->onlooker_state ?: strip_new(&pool);
 	struct point *last = points->count ? strip_item(points, points->count - 1) : NULL;
 
 	series->onlooker_state = points;
-	if (last && last->min == figure && last->max == figure) {
+	if (last && isnan(figure) && isnan(last->sum))
+		return;
+	/* Most figures of a long capture merge, which is quicker here than through the strip. */
+	if (last && (pool_merges(&pool, &last->stretch, end) ||
+		     (last->min == figure && last->max == figure))) {
+		merge_points(last, &point);
 		last->stretch.end = end;
-		last->weight += point.weight;
-	} else if (!last || !isnan(last->mean) || !isnan(figure)) {
+	} else {
 		strip_add(points, &point);
 	}
 }
@@ -70,11 +75,11 @@ static void describe_point(struct output *output, const void *item)
 {
 	const struct point *point = item;
 
-	put_figure(output, point->mean);
 	if (point->min < point->max) {
+		put_figure(output, point->sum / point->weight);
 		put_figure(output, point->min);
-		put_figure(output, point->max);
 	}
+	put_figure(output, point->max);
 }
 
 void write_plots(struct output *output, const struct replay *replay)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "allocate.h"
 #include "formats/html/strip.h"
@@ -23,21 +23,31 @@ static bool merge_into_last(struct strip *strip, struct stretch *item)
 	struct stretch *last = strip->count ? strip_item(strip, strip->count - 1) : NULL;
 	const struct pool *pool = strip->pool;
 
-	if (!last || !pool->resolution || item->end - last->start > pool->resolution)
+	if (!last || !pool_merges(pool, last, item->end))
 		return false;
 	pool->merge(last, item);
 	last->end = item->end;
 	return true;
 }
 
-static void compact(struct strip *strip)
+/* Lowers *@closest to the least resolution at which more of @strip could merge. */
+static void compact(struct strip *strip, uint64_t *closest)
 {
 	size_t count = strip->count, size = strip->pool->item_size, room = 1;
+	struct stretch *last = NULL;
 
 	strip->count = 0;
-	for (size_t i = 0; i < count; i++)
-		if (!merge_into_last(strip, strip_item(strip, i)) && strip->count++ != i)
-			memcpy(strip_item(strip, strip->count - 1), strip_item(strip, i), size);
+	for (size_t i = 0; i < count; i++) {
+		struct stretch *item = strip_item(strip, i);
+
+		if (merge_into_last(strip, item))
+			continue;
+		if (last)
+			*closest = MIN(*closest, item->end - last->start);
+		last = strip_item(strip, strip->count++);
+		if (last != item)
+			memcpy(last, item, size);
+	}
 	strip->pool->count -= count - strip->count;
 
 	/* Strips that are busy in turn must not each keep room for the whole budget. */
@@ -49,10 +59,15 @@ static void compact(struct strip *strip)
 /* At the coarsest, each strip is one item, so this ends. */
 static void coarsen(struct pool *pool)
 {
+	uint64_t closest = 0;
+
 	while (pool->count > pool->budget / 4 * 3 && pool->resolution < UINT64_MAX) {
 		pool->resolution = 2 * pool->resolution + 1;
+		if (pool->resolution < closest)
+			continue;
+		closest = UINT64_MAX;
 		for (struct strip *strip = pool->strips; strip; strip = strip->next)
-			compact(strip);
+			compact(strip, &closest);
 	}
 }
 

@@ -7,6 +7,7 @@
 #ifndef CLI_FORMATS_HTML_STRIP_H
 #define CLI_FORMATS_HTML_STRIP_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -46,6 +47,12 @@ struct strip {
 };
 
 struct strip *strip_new(struct pool *pool);
+
+/* Whether what follows @last, up to @end, becomes a part of it. */
+static inline bool pool_merges(const struct pool *pool, const struct stretch *last, uint64_t end)
+{
+	return pool->resolution && end - last->start <= pool->resolution;
+}
 
 /* Copies @item, which starts no sooner than the last one ends. */
 void strip_add(struct strip *strip, void *item);
