@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Usage: forge_stream INFERENCES LAYERS COUNTERS
- * Writes what Arm NN would save of one network, with a sample of every counter after each inference.
+ * Writes what Arm NN would save of one network, sampling each counter after each inference.
  */
 #include <err.h>
 #include <stdio.h>
@@ -67,7 +67,8 @@ static void list_counters(size_t count)
 	for (size_t i = 0; i < count; i++)
 		directory.counters[i] = (struct wire_counter){
 			.uid = i, .last_uid = i, .multiplier = 1, .units = "items",
-			.name = format_text("Work done %zu", i), .description = "What a stage has done",
+			.name = format_text("Work done %zu", i),
+			.description = "What a stage has done",
 			.groups[KTALLY_GROUP_CATEGORY] = &category,
 		};
 	put_directory(&out, &directory);

@@ -13,6 +13,7 @@ cost() {
 
 	{ time command time -f %M -o peak "$@" >out 2>err; } 2>seconds || fail "$*: $(cat err)"
 	read -r user system <seconds
+	# shellcheck disable=SC2034 # for the caller
 	ns=$(((10#${user//[.,]/} + 10#${system//[.,]/}) * 1000000)) bytes=$(($(<peak) * 1024))
 }
 

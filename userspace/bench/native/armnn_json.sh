@@ -29,7 +29,8 @@ jq -r '
 	"stop \(.ends[-1])"
 ' armnn.json | cli_forge >capture
 
-cost sh -ec 'for _ in $(seq 20); do ktally export --format armnn-json -o ktally.json capture; done'
+printf 'capture\n%.0s' {1..20} >runs
+cost xargs -a runs -n 1 ktally export --format armnn-json -o ktally.json
 jq -se '
 	map([paths(arrays)]) as [$theirs, $ours] |
 	$theirs == $ours and (map([.. | numbers]) | transpose | all(.[0] - .[1] | fabs < 0.01))

@@ -26,7 +26,7 @@ char *put_real(char *out, double number, double least_digits)
 	double power = 1;
 	int decimals = 0;
 
-	if (fabs(number) >= 1e15 || (number && fabs(number) < 1e-10))
+	if (fabs(number) >= 1e15 || (number && fabs(number) * 1e10 < 1))
 		return out + snprintf(out, MAX_NUMBER_SIZE, "%.15g", number);
 	while (number && fabs(number) * power < least_digits) {
 		power *= 10;
