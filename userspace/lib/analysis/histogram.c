@@ -30,12 +30,12 @@ static int widen(struct ktally_histogram *histogram, unsigned int bucket, unsign
 		first = earlier(first, old.first);
 		end = later(end, old.first + old.nr_buckets);
 	}
-	planes = calloc(nr_planes, end - first);
+	planes = calloc(nr_planes, (end - first) / 2);
 	if (!planes)
 		return -1;
 	for (size_t i = 0; old.planes && i < old.nr_planes; i++)
-		memcpy(planes + i * (end - first) + (old.first - first),
-		       old.planes + i * old.nr_buckets, old.nr_buckets);
+		memcpy(planes + (i * (end - first) + (old.first - first)) / 2,
+		       old.planes + i * old.nr_buckets / 2, old.nr_buckets / 2);
 	free(old.planes);
 	*histogram = (struct ktally_histogram){
 		planes, first, end - first, nr_planes, old.step_bits
@@ -43,9 +43,17 @@ static int widen(struct ktally_histogram *histogram, unsigned int bucket, unsign
 	return 0;
 }
 
+/* Has the bucket's digit in its low half if @bucket is even. */
+static uint8_t *pair_of(const struct ktally_histogram *histogram, unsigned int plane,
+			unsigned int bucket)
+{
+	return &histogram->planes[(plane * histogram->nr_buckets + bucket - histogram->first) / 2];
+}
+
 int ktally_histogram_add(struct ktally_histogram *histogram, uint64_t value)
 {
-	unsigned int bucket = bucket_of(value, histogram->step_bits);
+	unsigned int bucket = bucket_of(value, histogram->step_bits), shift = bucket % 2 * 4;
+	uint8_t *pair;
 
 	if (bucket - histogram->first >= histogram->nr_buckets &&
 	    widen(histogram, bucket, histogram->nr_planes ?: 1))
@@ -53,21 +61,25 @@ int ktally_histogram_add(struct ktally_histogram *histogram, uint64_t value)
 	for (unsigned int plane = 0;; plane++) {
 		if (plane == histogram->nr_planes && widen(histogram, bucket, plane + 1))
 			return -1;
-		if (++histogram->planes[plane * histogram->nr_buckets + bucket - histogram->first])
+		pair = pair_of(histogram, plane, bucket);
+		if ((*pair >> shift & 0xf) != 0xf) {
+			*pair += 1 << shift;
 			return 0;
+		}
+		*pair -= 0xf << shift;
 	}
 }
 
 uint64_t ktally_histogram_at(const struct ktally_histogram *histogram, uint64_t rank)
 {
-	unsigned int i = 0;
+	unsigned int bucket = histogram->first, end = bucket + histogram->nr_buckets;
 
-	for (uint64_t seen = 0; i < histogram->nr_buckets; i++) {
+	for (uint64_t seen = 0; bucket < end; bucket++) {
 		for (unsigned int plane = 0; plane < histogram->nr_planes; plane++)
-			seen += (uint64_t)histogram->planes[plane * histogram->nr_buckets + i] <<
-				8 * plane;
+			seen += (*pair_of(histogram, plane, bucket) >> bucket % 2 * 4 & 0xfULL) <<
+				4 * plane;
 		if (seen >= rank)
 			break;
 	}
-	return middle_of(histogram->first + i, histogram->step_bits);
+	return middle_of(bucket, histogram->step_bits);
 }

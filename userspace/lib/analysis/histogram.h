@@ -9,8 +9,8 @@
 
 /*
  * There may be one for each of many names, so it covers only the powers of two
- * in use, and its counts have only the bytes that they need: a plane of the lowest
- * byte of each, then a plane of the next.
+ * in use, and its counts have only the hexadecimal digits that they need: a plane
+ * of the lowest digit of each, two to a byte, then a plane of the next.
  * It starts as zeros but for @step_bits, and ends with free(@planes).
  */
 struct ktally_histogram {
