@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The peak resident memory of reports on a capture of over 1 GiB, which comes through a pipe.
 # It has 65,536 names, whose 131,000 paths all but fill the call tree, in 100 threads.
-# "all" is "report --json --tree --inferences".
+# To be quick, four fifths of it are samples. "all" is "report --json --tree --inferences".
 
 # shellcheck source=userspace/bench/helpers/readers.sh
 . readers.sh
