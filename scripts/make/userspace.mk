@@ -7,7 +7,7 @@ WARNINGS = -Wall -Wextra -Wshadow -Wundef -Wformat=2 $(if $(WERROR),-Werror)
 USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wmissing-prototypes -Wstrict-prototypes
 
 LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c userspace/lib/*/*.c))
-CLI_SOURCES ?= $(sort $(shell find userspace -path 'userspace/cli/*.c'))
+CLI_SOURCES := $(sort $(shell find userspace -path 'userspace/cli/*.c'))
 EXAMPLE_SOURCES := $(sort $(wildcard userspace/examples/*.c))
 
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(1))
@@ -17,7 +17,7 @@ SONAME := libktally.so.1
 VERSION_SCRIPT := userspace/lib/libktally.map
 STATIC_LIB := $(OUT)/lib/libktally.a
 SHARED_LIB := $(OUT)/lib/libktally.so
-CLI := $(if $(CLI_SOURCES),$(OUT)/bin/ktally)
+CLI := $(OUT)/bin/ktally
 EXAMPLES := $(EXAMPLE_SOURCES:userspace/%.c=$(OUT)/%)
 ARMNN_EXAMPLE := $(OUT)/examples/armnn_inference
 

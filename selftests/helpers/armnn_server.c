@@ -8,10 +8,8 @@
  *   hex=BYTES       send commands
  *   until=HEADER    read up to such a packet
  *   end             read until the client closes, and print each UID's sum and last value
- *   touch=PATH, await=PATH
+ *   touch=PATH      create that file
  */
-#include <poll.h>
-
 #include "armnn_steps.h"
 
 #define NR_UIDS 65536
@@ -197,13 +195,6 @@ static void read_to_end(void)
 			       (unsigned long long)lasts[uid]);
 }
 
-static void await_file(const char *path)
-{
-	while (access(path, F_OK))
-		if (poll(&(struct pollfd){ client, POLLIN, 0 }, 1, 10) > 0)
-			REQUIRE(read_packet() >= 0);
-}
-
 static void send_hex(const char *text)
 {
 	ssize_t count = from_hex(text, body);
@@ -236,8 +227,6 @@ int main(int argc, char **argv)
 			read_to_end();
 		} else if (step_is(step, "touch")) {
 			touch(value);
-		} else if (step_is(step, "await")) {
-			await_file(value);
 		} else {
 			errx(2, "unknown step %s", step);
 		}

@@ -9,7 +9,6 @@
  *	job=NAME,US		submit a job, inside a span of the same name
  *	rhythm=US,EVERY,COUNT	submit COUNT jobs, one each EVERY microseconds
  *	wait			wait for this process's jobs
- *	say=TEXT		print a line
  *	die			take a SIGKILL
  */
 #include <err.h>
@@ -91,8 +90,6 @@ static void take_step(char *rest)
 	} else if (!strcmp(step, "wait")) {
 		if (ioctl(device, KTALLY_SIM_IOC_WAIT))
 			err(1, "wait");
-	} else if (!strcmp(step, "say")) {
-		dprintf(STDOUT_FILENO, "%s\n", rest);
 	} else if (!strcmp(step, "die")) {
 		raise(SIGKILL);
 	} else {
