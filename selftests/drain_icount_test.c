@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Draining spans keeps to its budget, and to short holds of the lock. One CPU is online. */
+/* Draining spans keeps to its budget, and to short holds of the lock. One CPU does it all. */
 #include "flood.h"
 #include "traced.h"
 

@@ -3,7 +3,7 @@
 
 BENCH := $(OUT)/bench
 
-# PEER_USERS are the files that need a peer, such as native/add.c. PEERS=no leaves them out.
+# PEER_USERS are the files that need a peer, such as native/add.cpp. PEERS=no leaves them out.
 # A program's PEER_LIBS are its link flags.
 PEERS ?= yes
 PEER_USERS :=

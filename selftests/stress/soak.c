@@ -124,7 +124,7 @@ static bool is_back(struct kernel_memory start, struct kernel_memory now)
 
 /*
  * The kernel patches its scheduler when the first task event opens, and after the last has
- * closed. With parallel CPUs, QEMU can go on running the old code. So keep one open.
+ * closed. This one avoids that, as vm/guest/run-suite's does and with the same blind spot.
  */
 static void pin_perf_hooks(void)
 {
