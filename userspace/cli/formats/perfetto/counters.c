@@ -17,22 +17,23 @@ struct counter_track {
 	uint64_t held_until;
 };
 
-static void write_value(struct output *output, struct counter_track *track)
+static void write_held(struct output *output, struct counter_track *track)
 {
-	Perfetto__Event event = make_event(PERFETTO__EVENT__TYPE__COUNTER, track->uuid);
+	Perfetto__Value event = PERFETTO__VALUE__INIT;
 
+	event.track_uuid = track->uuid;
 	if (track->multiplier.numerator == 1 && track->multiplier.denominator == 1)
 		SET(event, counter_value, track->value);
 	else
 		SET(event, double_counter_value, scaled(track->value, track->multiplier));
-	write_event(output, track->held_until, &event);
+	write_value(output, track->held_until, &event);
 	track->written_at = track->held_until;
 }
 
 static void end_run(struct output *output, struct counter_track *track)
 {
 	if (track->held_until != track->written_at)
-		write_value(output, track);
+		write_held(output, track);
 }
 
 static void take_value(struct output *output, const struct series *series, uint64_t time)
@@ -50,7 +51,7 @@ static void take_value(struct output *output, const struct series *series, uint6
 	track->value = series->entry.value;
 	track->multiplier = series->entry.info.multiplier;
 	track->held_until = time;
-	write_value(output, track);
+	write_held(output, track);
 }
 
 void perfetto_define_counter(struct replay *replay, struct series *series)

@@ -3,9 +3,12 @@
 #include <sys/param.h>
 
 #include "allocate.h"
-#include "formats/perfetto/event.h"
 #include "formats/perfetto/packet.h"
 #include "text.h"
+
+#define SEQUENCE_ID	1
+/* More than the numbers, tags and lengths of any one message in trace.proto take. */
+#define MESSAGE_BOUND	128
 
 uint64_t new_track(void)
 {
@@ -71,11 +74,50 @@ static uint8_t *reserve(struct packets *packets, size_t size)
 	return packets->bytes + packets->size;
 }
 
+static size_t text_bound(const char *text)
+{
+	return text ? strlen(text) : 0;
+}
+
+/* Asking protobuf-c for an event's exact size takes as long as packing it. */
+static size_t size_bound(const Perfetto__Trace *trace)
+{
+	const Perfetto__Event *event = trace->packet[0]->track_event;
+	size_t size = 2 * MESSAGE_BOUND;
+
+	if (!event)
+		return perfetto__trace__get_packed_size(trace);
+	for (size_t i = 0; i < event->n_debug_annotations; i++) {
+		const Perfetto__Annotation *annotation = event->debug_annotations[i];
+
+		size += MESSAGE_BOUND + strlen(annotation->name);
+		if (annotation->value_case == PERFETTO__ANNOTATION__VALUE_STRING_VALUE)
+			size += strlen(annotation->string_value);
+	}
+	return size + text_bound(event->name) + text_bound(event->category) +
+	       event->n_flow_ids * 2 * sizeof(*event->flow_ids);
+}
+
+static void pack(struct packets *packets, Perfetto__Packet *packet)
+{
+	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
+	uint8_t *end;
+
+	SET(*packet, trusted_packet_sequence_id, SEQUENCE_ID);
+	trace.n_packet = 1;
+	trace.packet = &packet;
+	end = reserve(packets, size_bound(&trace));
+	packets->size += perfetto__trace__pack(&trace, end);
+}
+
 void pack_event(struct packets *packets, uint64_t time, Perfetto__Event *event)
 {
-	uint8_t *start = reserve(packets, event_size_bound(event));
+	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
 
-	packets->size += encode_event(start, time, event) - start;
+	SET(packet, timestamp, time);
+	SET(packet, timestamp_clock_id, PERFETTO__CLOCK__ID__MONOTONIC);
+	packet.track_event = event;
+	pack(packets, &packet);
 }
 
 void write_packets(struct output *output, struct packets *packets)
@@ -90,28 +132,22 @@ static struct packets scratch;
 
 void write_event(struct output *output, uint64_t time, Perfetto__Event *event)
 {
-	size_t bound = event_size_bound(event);
-
-	if (bound <= OUTPUT_BUFFER_SIZE) {
-		output->end = (char *)encode_event((uint8_t *)output_reserve(output, bound), time,
-						   event);
-		return;
-	}
 	pack_event(&scratch, time, event);
 	write_packets(output, &scratch);
 }
 
-static void write_packet(struct output *output, Perfetto__Packet *packet)
+void write_value(struct output *output, uint64_t time, Perfetto__Value *value)
 {
-	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
-	uint8_t *start;
+	Perfetto__ValueTrace__Packet packet = PERFETTO__VALUE_TRACE__PACKET__INIT;
+	Perfetto__ValueTrace trace = PERFETTO__VALUE_TRACE__INIT;
+	char *end = output_reserve(output, MESSAGE_BOUND);
 
-	SET(*packet, trusted_packet_sequence_id, SEQUENCE_ID);
-	trace.n_packet = 1;
+	packet.timestamp = time;
+	packet.trusted_packet_sequence_id = SEQUENCE_ID;
+	packet.track_event = value;
+	packet.timestamp_clock_id = PERFETTO__CLOCK__ID__MONOTONIC;
 	trace.packet = &packet;
-	start = reserve(&scratch, perfetto__trace__get_packed_size(&trace));
-	scratch.size += perfetto__trace__pack(&trace, start);
-	write_packets(output, &scratch);
+	output->end = end + perfetto__value_trace__pack(&trace, (uint8_t *)end);
 }
 
 void write_track(struct output *output, Perfetto__Track *track)
@@ -119,7 +155,8 @@ void write_track(struct output *output, Perfetto__Track *track)
 	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
 
 	packet.track_descriptor = track;
-	write_packet(output, &packet);
+	pack(&scratch, &packet);
+	write_packets(output, &scratch);
 }
 
 uint64_t write_named_track(struct output *output, const char *name, uint64_t parent)
@@ -158,5 +195,6 @@ void write_clocks(struct output *output, const struct ktally_record_start *start
 	snapshot.clocks = clocks;
 	snapshot.n_clocks = ARRAY_SIZE(clocks);
 	packet.clock_snapshot = &snapshot;
-	write_packet(output, &packet);
+	pack(&scratch, &packet);
+	write_packets(output, &scratch);
 }

@@ -46,6 +46,7 @@ void pack_event(struct packets *packets, uint64_t time, Perfetto__Event *event);
 void write_packets(struct output *output, struct packets *packets);
 
 void write_event(struct output *output, uint64_t time, Perfetto__Event *event);
+void write_value(struct output *output, uint64_t time, Perfetto__Value *value);
 void write_track(struct output *output, Perfetto__Track *track);
 
 /* Describes a plain track, and returns it. A @parent of 0 is none. */
