@@ -10,7 +10,7 @@
 
 static unsigned int counters = 1;
 module_param(counters, uint, 0444);
-MODULE_PARM_DESC(counters, "How many cores bench.driver has");
+MODULE_PARM_DESC(counters, "How many cores ktally_bench.driver has");
 
 static unsigned int period_us;
 module_param(period_us, uint, 0444);
@@ -70,7 +70,7 @@ static int __init ktally_bench_init(void)
 	int err;
 
 	counter = ktally_counter_register(&(struct ktally_counter_info){
-		.category = "bench", .name = "Driver", .cores = counters
+		.category = "ktally_bench", .name = "Driver", .cores = counters
 	});
 	err = PTR_ERR_OR_ZERO(counter) ?: time_adds(counter);
 	if (err) {

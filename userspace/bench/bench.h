@@ -11,12 +11,17 @@
 /* Native methods take turns, a batch at a time, and each figure is the median of its batches. */
 #define BATCHES 201
 
-static inline double now_ns(void)
+static inline double clock_ns(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static inline double now_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 static inline int compare_times(const void *a, const void *b)

@@ -3,17 +3,15 @@
 #ifndef BENCH_CROWD_H
 #define BENCH_CROWD_H
 
-#include <err.h>
 #include <stdbool.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <ktally/directory.h>
 
 #include "bench.h"
+#include "checked.h"
 
-/* Every key starts so, and with nothing that a board's own counters are likely to. */
+/* Every key starts so, as none of a board's own does. run-each prunes them. */
 #define CROWD_STEM	"benchcrowd"
 #define CROWD_PATTERN	CROWD_STEM "*"
 
@@ -21,13 +19,6 @@ struct crowd_counter {
 	struct ktally_counter_info info;
 	char category[64], name[64], key[128];
 };
-
-static inline int must(int result)
-{
-	if (result < 0)
-		errx(1, "%s", ktally_error());
-	return result;
-}
 
 /* Counter number @n, the same each time. There is a new category for every 16 or so. */
 static inline void crowd_describe(struct crowd_counter *counter, uint32_t n)
@@ -76,8 +67,8 @@ static inline void crowd_provide(const struct crowd_counter *counters, uint32_t 
 		must(counter ? 0 : -1);
 		ktally_inc(counter);
 	}
-	if (count && ktally_connection_error())
-		errx(1, "%s", ktally_connection_error());
+	if (count)
+		need_module();
 }
 
 static inline int64_t crowd_total(int device, const char *key)
@@ -91,11 +82,13 @@ static inline int64_t crowd_total(int device, const char *key)
 	return total;
 }
 
-static inline void expect(int64_t expected, int64_t found, const char *what)
+/* After @processes have provided them and ended, which takes their shares of gauges away. */
+static inline void crowd_expect_left(int device, const struct crowd_counter *counters,
+				     uint32_t count, uint32_t processes)
 {
-	if (found != expected)
-		errx(1, "%s: expected %lld, found %lld", what, (long long)expected,
-		     (long long)found);
+	for (uint32_t i = 0; i < count; i++)
+		expect(counters[i].info.kind == KTALLY_GAUGE ? 0 : processes,
+		       crowd_total(device, counters[i].key), counters[i].key);
 }
 
 static inline void crowd_prune(int device, uint32_t expected)
@@ -104,24 +97,6 @@ static inline void crowd_prune(int device, uint32_t expected)
 
 	must(ktally_prune(device, (const char *[]){ CROWD_PATTERN }, 1, &pruned, &in_use));
 	expect(expected, pruned, "counters pruned");
-}
-
-static inline pid_t fork_or_die(void)
-{
-	pid_t pid = fork();
-
-	if (pid < 0)
-		err(1, "fork");
-	return pid;
-}
-
-/* Waits for every child. */
-static inline void reap(void)
-{
-	int status;
-
-	while (wait(&status) > 0)
-		expect(0, status, "a child's wait status");
 }
 
 /* Its members live until crowd_dismiss(), or until the benchmark dies. */

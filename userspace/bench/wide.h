@@ -31,10 +31,9 @@ static inline double children_cpu_ns(void)
 
 static inline double cpu_ns(void)
 {
-	struct timespec own;
+	double own = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &own);
-	return (double)own.tv_sec * 1e9 + (double)own.tv_nsec + children_cpu_ns();
+	return own + children_cpu_ns();
 }
 
 static inline void job_figure(const char *job, double ns)

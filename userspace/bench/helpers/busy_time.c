@@ -12,20 +12,18 @@
 #include <unistd.h>
 
 #include "bench.h"
+#include "checked.h"
 
 /* A CPU adds up its idle time when it wakes. */
 static void wake_each_cpu(void)
 {
-	cpu_set_t allowed, one;
+	cpu_set_t allowed;
 
 	if (sched_getaffinity(0, sizeof(allowed), &allowed))
 		err(1, "cannot list the CPUs");
-	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-		CPU_ZERO(&one);
-		CPU_SET(cpu, &one);
-		if (CPU_ISSET(cpu, &allowed) && sched_setaffinity(0, sizeof(one), &one))
-			err(1, "cannot run on CPU %d", cpu);
-	}
+	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &allowed))
+			stay_on_cpu(cpu);
 	sched_setaffinity(0, sizeof(allowed), &allowed);
 }
 

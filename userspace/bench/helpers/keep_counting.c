@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Usage: keep_counting NAME CORES. Adds 1 to each core of bench.NAME, each millisecond. */
-#include <err.h>
+/* Usage: keep_counting NAME CORES. Adds 1 to each core of ktally_bench.NAME, each millisecond. */
 #include <stdlib.h>
-#include <unistd.h>
 
-#include <ktally.h>
+#include "checked.h"
 
 int main(int argc, char **argv)
 {
@@ -14,11 +12,8 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		errx(2, "usage: keep_counting NAME CORES");
 	cores = strtoul(argv[2], NULL, 10);
-	counter = ktally_counter_register(&(struct ktally_counter_info){
-		.category = "bench", .name = argv[1], .cores = cores
-	});
-	if (!counter)
-		errx(1, "%s", ktally_error());
+	counter = bench_counter(argv[1], cores);
+	need_module();
 	for (;;) {
 		for (unsigned long core = 0; core < cores; core++)
 			ktally_inc(ktally_counter_core(counter, core));

@@ -59,7 +59,7 @@ def measure(job: Callable[[Sequence[Item]], None], items: Sequence[Item]) -> Non
 
 def main() -> None:
     names = [f"layer {number}" for number in range(max(SIZES.values()))]
-    counters = [ktally.Counter("python", name) for name in names]
+    counters = [ktally.Counter("ktally_bench", name) for name in names]
     calls = sum(SIZES.values()) * CALLS_EACH * ROUNDS
 
     measure(inc, counters)

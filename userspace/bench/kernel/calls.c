@@ -3,12 +3,10 @@
  * What a program's own thread runs for each call, with the real module. Each
  * figure is the least of its batches, less that of the same loop left empty.
  */
-#include <err.h>
 #include <float.h>
 
-#include <ktally.h>
-
 #include "bench.h"
+#include "checked.h"
 
 #define CALLS	1000
 
@@ -31,13 +29,10 @@
 
 int main(void)
 {
-	struct ktally_counter *counter = ktally_counter_register(&(struct ktally_counter_info){
-		.category = "bench", .name = "Calls"
-	});
+	struct ktally_counter *counter = bench_counter("Calls", 1);
 	double loop = COST_OF();
 
-	if (!counter || ktally_connection_error())
-		errx(1, "%s", counter ? ktally_connection_error() : ktally_error());
+	need_module();
 	figure(COST_OF(ktally_inc(counter)) - loop, "ns", "calls.add");
 	figure(COST_OF(KTALLY_SPAN("CpuRef", "conv1")) - loop, "ns", "calls.span_unheard");
 	if (ktally_read(counter) != CALLS * BATCHES || ktally_is_listening())

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* perf events on the calling thread, and keeping that thread on one CPU. */
+/* perf events on the calling thread. */
 #ifndef BENCH_EVENTS_H
 #define BENCH_EVENTS_H
 
 #include <err.h>
-#include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,16 +22,6 @@ static inline int open_event(struct perf_event_attr attr, int group)
 	if (event < 0)
 		err(1, "cannot open a perf event");
 	return event;
-}
-
-static inline void stay_on_this_cpu(void)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(sched_getcpu(), &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		err(1, "cannot stay on one CPU");
 }
 
 #endif

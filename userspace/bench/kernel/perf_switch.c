@@ -12,6 +12,7 @@
 #include <ktally/directory.h>
 
 #include "bench.h"
+#include "checked.h"
 #include "events.h"
 
 #define ROUND_TRIPS 16
@@ -21,11 +22,7 @@ static struct ktally_counter *counter;
 /* It ends with this process. */
 static bool is_new_child(void)
 {
-	pid_t pid = fork();
-
-	if (pid < 0)
-		err(1, "cannot fork");
-	return !pid && !prctl(PR_SET_PDEATHSIG, SIGKILL);
+	return !fork_or_die() && !prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 static void start_providers(int count)
@@ -110,14 +107,12 @@ int main(void)
 	struct perf_event_attr ours;
 	double bare;
 
-	stay_on_this_cpu();
+	stay_on_cpu(sched_getcpu());
 	if (is_new_child())
 		for (;;)
 			sched_yield();
-	counter = ktally_counter_register(&(struct ktally_counter_info){
-		.category = "bench", .name = "Switched"
-	});
-	ours = event_of("bench.switched");
+	counter = bench_counter("Switched", 1);
+	ours = event_of(BENCH_CATEGORY ".switched");
 
 	bare = round_trip_ns();
 	figure(bare, "ns", "switch.bare");

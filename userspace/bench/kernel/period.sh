@@ -11,7 +11,8 @@ holds() {
 	# Freeing the last run's pages keeps interrupts off for longer than the shortest period.
 	rm -f capture
 	sleep 0.1
-	ktally record -o capture -d 200ms -p "$2us" -e "bench.$1" "${@:3}" 2>log || fail "$(<log)"
+	ktally record -o capture -d 200ms -p "$2us" -e "ktally_bench.$1" "${@:3}" 2>log ||
+		fail "$(<log)"
 	ktally report --json capture >report.json 2>log || fail "$(<log)"
 	jq -e '[.counters | with_entries(select(.key | test("core")))[].delta] |
 		min > 0 and max - min <= 1' report.json >/dev/null || fail "the totals are wrong"
@@ -28,13 +29,14 @@ shortest_period() {
 			return
 		fi
 	done
-	fail "no period holds for bench.$1"
+	fail "no period holds for ktally_bench.$1"
 }
 
 trap 'jobs -p | xargs -r kill' EXIT
 for counters in 8 64; do
 	keep_counting "paced$counters" $counters &
-	until ktally get "bench.paced$counters.core0" >/dev/null 2>&1; do
+	until ktally get "ktally_bench.paced$counters.core0" >/dev/null 2>&1; do
+		kill -0 $! 2>/dev/null || fail "the counting program has ended"
 		sleep 0.01
 	done
 	period=$(shortest_period "paced$counters")

@@ -8,4 +8,3 @@
 ktally record -o run.ktally -p 1h -- time_calls.py python.recorded
 ktally report --json run.ktally | jq -e --argjson made "$(<spans)" \
 	'[.spans[].count] | add == $made' >/dev/null || fail "the capture lacks some spans"
-ktally prune 'python.*' >/dev/null

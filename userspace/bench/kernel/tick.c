@@ -12,6 +12,7 @@
 #include <ktally/capture.h>
 
 #include "bench.h"
+#include "checked.h"
 #include "events.h"
 
 #define PERIOD_US	100
@@ -118,14 +119,14 @@ static void check_samples(int capture, int counters)
 
 static double capture_tick_ns(const char *key, int counters)
 {
-	int fd = ktally_open(), capture = ktally_capture_open(fd, NULL);
+	int fd = must(ktally_open()), capture = must(ktally_capture_open(fd, NULL));
 	struct ktally_selection selection = {
 		.period_ns = PERIOD_US * 1000ULL, .patterns = &key, .nr_patterns = 1,
 	};
 	double ns;
 
-	if (ktally_capture_select(capture, &selection) || ktally_capture_start(capture))
-		errx(1, "%s", ktally_error());
+	must(ktally_capture_select(capture, &selection));
+	must(ktally_capture_start(capture));
 	ns = tick_ns();
 	ktally_capture_stop(capture);
 	check_samples(capture, counters);
@@ -137,12 +138,10 @@ static double capture_tick_ns(const char *key, int counters)
 static double process_tick_ns(int counters)
 {
 	struct ktally_counter *counter;
-	char key[32];
+	char key[64];
 
-	snprintf(key, sizeof(key), "bench.ticked%d", counters);
-	counter = ktally_counter_register(&(struct ktally_counter_info){
-		.category = "bench", .name = strchr(key, '.') + 1, .cores = counters
-	});
+	snprintf(key, sizeof(key), BENCH_CATEGORY ".ticked%d", counters);
+	counter = bench_counter(strchr(key, '.') + 1, counters);
 	for (int core = 0; core < counters; core++)
 		ktally_add(ktally_counter_core(counter, core), core + 1);
 	return capture_tick_ns(key, counters);
@@ -153,7 +152,7 @@ static double driver_tick_ns(int counters)
 	double ns;
 
 	load_driver(counters, 0);
-	ns = capture_tick_ns("bench.driver", counters);
+	ns = capture_tick_ns(BENCH_CATEGORY ".driver", counters);
 	unload_driver();
 	return ns;
 }
@@ -173,7 +172,7 @@ int main(void)
 {
 	double empty;
 
-	stay_on_this_cpu();
+	stay_on_cpu(sched_getcpu());
 	empty = empty_tick_ns();
 	figure(empty, "ns", "tick.empty");
 	figure(perf_tick_ns(), "ns", "tick.perf_group.64");

@@ -81,9 +81,7 @@ static void measure(uint32_t count)
 	sprintf(operand, "%u", count);
 	time_command("process.start", 0, "", COMMAND(program, operand));
 
-	for (uint32_t i = 0; i < count; i++)
-		expect(counters[i].info.kind == KTALLY_GAUGE ? 0 : 3,
-		       crowd_total(device, counters[i].key), counters[i].key);
+	crowd_expect_left(device, counters, count, 3);
 	crowd_prune(device, count);
 	free(counters);
 }

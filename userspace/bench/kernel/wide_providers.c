@@ -45,9 +45,7 @@ static void measure(uint32_t count)
 	start = cpu_ns();
 	crowd_dismiss(&crowd);
 	job_done("providers.join_and_exit", start);
-	for (int i = 0; i < COUNTERS; i++)
-		expect(counters[i].info.kind == KTALLY_GAUGE ? 0 : count,
-		       crowd_total(device, counters[i].key), counters[i].key);
+	crowd_expect_left(device, counters, COUNTERS, count);
 	crowd_prune(device, COUNTERS);
 }
 

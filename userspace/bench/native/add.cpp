@@ -21,6 +21,7 @@
 #include <sde_lib.h>
 
 #include "bench.h"
+#include "checked.h"
 
 /* These are exported, but their headers are not packaged. */
 extern "C" int sde_ti_name_to_code(const char *name, uint32_t *code);
@@ -54,21 +55,10 @@ constexpr int UPDATES = 100000;
 constexpr int MAX_THREADS = 2;
 
 struct Ktally {
-	Ktally()
-	{
-		ktally_counter_info info = {};
-
-		info.category = "bench";
-		info.name = "Adds";
-		counter = ktally_counter_register(&info);
-		if (!counter)
-			errx(1, "%s", ktally_error());
-	}
-
 	void inc() const { ktally_inc(counter); }
 	long long total() const { return ktally_read(counter); }
 
-	ktally_counter *counter;
+	ktally_counter *counter = bench_counter("Adds", 1);
 };
 
 #ifdef KTALLY_RSEQ_SIGNATURE
@@ -223,12 +213,7 @@ template <typename Counter> Method method(const char *name, bool thread_safe = t
 
 void work(std::vector<Method> *methods, pthread_barrier_t *start_together, int thread, int cpu)
 {
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		err(1, "cannot run on CPU %d", cpu);
+	stay_on_cpu(cpu);
 	for (int batch = 0; batch < BATCHES; batch++) {
 		for (Method &each : *methods) {
 			pthread_barrier_wait(start_together);
