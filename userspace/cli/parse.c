@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <common/text.h>
+
 #include "allocate.h"
 #include "figure.h"
 #include "message.h"
 #include "parse.h"
 #include "text.h"
-
-#define BLANKS " \t\r\n"
 
 struct unit {
 	const char *spellings;	/* each between two blanks */
@@ -50,7 +50,7 @@ static const struct measure sizes = {
 
 static const char *skip_blanks(const char *text)
 {
-	return text + strspn(text, BLANKS);
+	return text + strspn(text, KTALLY_BLANKS);
 }
 
 int64_t parse_integer(const char *what, const char *text, int64_t min, int64_t max)
@@ -92,7 +92,7 @@ static uint64_t parse_measure(const struct measure *measure, const char *what, c
 		char *end;
 		double number = strtod(rest, &end);
 		const char *name = skip_blanks(end);
-		int length = strcspn(name, BLANKS "0123456789");
+		int length = strcspn(name, KTALLY_BLANKS "0123456789");
 		double size = unit_size(measure, name, length);
 
 		if (end != rest && !*name)

@@ -67,6 +67,16 @@ void patterns_add(struct patterns *patterns, const char *typed)
 	free(list);
 }
 
+struct ktally_selection patterns_selection(const struct patterns *patterns)
+{
+	static const char *const everything[] = { "*" };
+
+	return (struct ktally_selection){
+		.patterns = patterns->count ? patterns->texts : everything,
+		.nr_patterns = patterns->count ?: 1,
+	};
+}
+
 static bool mark(struct patterns *patterns, const char *text)
 {
 	struct pattern *pattern = find_pattern(patterns, text);
@@ -96,11 +106,6 @@ bool patterns_match(struct patterns *patterns, const struct ktally_entry *entry)
 	return matched;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return order_of(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /* If each pattern is the whole key of a counter, returns their ids in order, to be freed. */
 static uint32_t *look_up_ids(const struct patterns *patterns, int device)
 {
@@ -119,7 +124,7 @@ static uint32_t *look_up_ids(const struct patterns *patterns, int device)
 		ids[i] = entry->id;
 		free(entry);
 	}
-	qsort(ids, patterns->count, sizeof(*ids), compare_ids);
+	qsort(ids, patterns->count, sizeof(*ids), compare_uint32);
 	return ids;
 }
 

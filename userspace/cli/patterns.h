@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include <ktally/capture.h>
 #include <ktally/directory.h>
 
 /* Starts as all zeros. */
@@ -18,6 +19,9 @@ struct patterns {
 
 /* @typed may be a list with commas. A malformed pattern ends the program. */
 void patterns_add(struct patterns *patterns, const char *typed);
+
+/* A selection of these, or of every counter if there are none. It borrows their texts. */
+struct ktally_selection patterns_selection(const struct patterns *patterns);
 
 /* Matches as the module does. */
 bool patterns_match(struct patterns *patterns, const struct ktally_entry *entry);

@@ -43,11 +43,6 @@ void mirror_free(struct mirror *mirror)
 	free(mirror);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return order_of(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 static char *group_name(const struct wire_group *group)
 {
 	return group ? fit_text(group->name, KTALLY_NAME_SIZE, "unnamed") : allocated(strdup(""));
@@ -96,7 +91,7 @@ static int define(struct mirror *mirror, struct ktally_counter_info info, uint32
 	info.description = "";
 	if (err == -EEXIST)
 		err = sink->define(sink, &info, id, why);
-	if (!err && *(uint32_t **)allocated(tsearch(id, &mirror->ids_in_use, compare_ids)) != id)
+	if (!err && *(uint32_t **)allocated(tsearch(id, &mirror->ids_in_use, compare_uint32)) != id)
 		return ktally_refuse(why, EEXIST, "the client has two counters of that name");
 	return err;
 }

@@ -82,13 +82,10 @@ static void watch_subject(struct recorder *recorder)
 
 static void select_counters(struct recorder *recorder, struct patterns *patterns, uint32_t flags)
 {
-	struct ktally_selection selection = {
-		.period_ns = recorder->recording->period_ns,
-		.patterns = patterns->count ? patterns->texts : (const char *[]){ "*" },
-		.nr_patterns = patterns->count ?: 1,
-		.flags = flags,
-	};
+	struct ktally_selection selection = patterns_selection(patterns);
 
+	selection.period_ns = recorder->recording->period_ns;
+	selection.flags = flags;
 	/* A program may yet register the keys that are missing. */
 	if (!recorder->recording->program)
 		patterns_require_keys(patterns, recorder->device);
@@ -162,7 +159,7 @@ static enum drain_result drain(struct recorder *recorder)
 /* Waits for any watched descriptor, and notes a signal or the subject's end. */
 static void await_event(struct recorder *recorder, uint64_t timeout_ns)
 {
-	struct timespec timeout = { timeout_ns / NS_PER_SECOND, timeout_ns % NS_PER_SECOND };
+	struct timespec timeout = to_timespec(timeout_ns);
 	struct pollfd *watched = recorder->watched;
 	struct signalfd_siginfo info;
 

@@ -238,8 +238,7 @@ static void draw_headers(const struct view *view, const struct layout *layout, s
 static void draw_details(int y, const struct meter *meter)
 {
 	const struct ktally_counter_info *info = &meter->entry->info;
-	char *text = format_text("%s: %s%s%s%s", info->key,
-				 info->kind == KTALLY_GAUGE ? "gauge" : "counter",
+	char *text = format_text("%s: %s%s%s%s", info->key, kind_names[info->kind],
 				 *info->units ? " in " : "", info->units,
 				 meter->stale ? "; stale, as its backend is not reporting" : "");
 

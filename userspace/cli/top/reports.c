@@ -19,16 +19,12 @@ static void set_trouble(struct reports *reports, const char *text)
 void reports_start(struct reports *reports, int device, const struct patterns *patterns,
 		   uint64_t interval_ns)
 {
-	static const char *const everything[] = { "*" };
-	struct ktally_selection selection = {
-		.period_ns = interval_ns / READINGS_PER_INTERVAL,
-		.patterns = patterns->count ? patterns->texts : everything,
-		.nr_patterns = patterns->count ?: 1,
-	};
+	struct ktally_selection selection = patterns_selection(patterns);
 	int capture;
 
 	if (reports->reader)
 		return;
+	selection.period_ns = interval_ns / READINGS_PER_INTERVAL;
 	capture = ktally_capture_open(device, NULL);
 	if (capture >= 0 && !ktally_capture_select(capture, &selection) &&
 	    !ktally_capture_start(capture))
