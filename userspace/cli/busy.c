@@ -7,13 +7,13 @@
 #define MAX_STRETCHES 512
 
 /* They are in order and do not overlap. Only a folded one has idle time in it. */
-struct stretch {
+struct busy_stretch {
 	uint64_t begin;
 	uint64_t end;
 	uint64_t busy_ns;
 };
 
-static uint64_t busy_in(const struct stretch *stretch, uint64_t part_ns)
+static uint64_t busy_in(const struct busy_stretch *stretch, uint64_t part_ns)
 {
 	uint64_t whole_ns = stretch->end - stretch->begin;
 
@@ -23,7 +23,7 @@ static uint64_t busy_in(const struct stretch *stretch, uint64_t part_ns)
 }
 
 /* Put @stretch in the place of those from @first up to @end. */
-static void replace(struct busy *busy, size_t first, size_t end, struct stretch stretch)
+static void replace(struct busy *busy, size_t first, size_t end, struct busy_stretch stretch)
 {
 	if (first == end)
 		busy->stretches = grow_array(busy->stretches, busy->count, sizeof(stretch));
@@ -37,13 +37,13 @@ static void fold_older_half(struct busy *busy)
 {
 	const struct busy half = { busy->stretches, busy->count / 2 };
 
-	replace(busy, 0, half.count, (struct stretch){
+	replace(busy, 0, half.count, (struct busy_stretch){
 		half.stretches[0].begin, half.stretches[half.count - 1].end, busy_total(&half) });
 }
 
 void busy_add(struct busy *busy, uint64_t begin, uint64_t end)
 {
-	struct stretch joined = { begin, end, end - begin };
+	struct busy_stretch joined = { begin, end, end - begin };
 	size_t first, past = busy->count;
 
 	if (begin >= end)
@@ -51,7 +51,7 @@ void busy_add(struct busy *busy, uint64_t begin, uint64_t end)
 	while (past && busy->stretches[past - 1].begin > end)
 		past--;
 	for (first = past; first && busy->stretches[first - 1].end >= begin; first--) {
-		const struct stretch *old = &busy->stretches[first - 1];
+		const struct busy_stretch *old = &busy->stretches[first - 1];
 
 		if (old->begin < begin) {
 			joined.begin = old->begin;

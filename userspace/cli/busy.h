@@ -11,7 +11,7 @@
  * interval that ends or begins among them is taken to find them evenly busy.
  */
 struct busy {
-	struct stretch *stretches;
+	struct busy_stretch *stretches;
 	size_t count;
 };
 
