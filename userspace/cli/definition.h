@@ -13,10 +13,10 @@ extern const char *const interpolation_names[2];
 /* The key without ".coreN", for the caller to free. */
 char *definition_key(const struct ktally_entry *entry);
 
-/* Gives @to such a copy of each text in @from, the key aside. */
+/* Replaces each text of @to, the key aside, with a copy of @from's in valid UTF-8. */
 void definition_copy_text(struct ktally_counter_info *to, const struct ktally_counter_info *from);
 
-/* Frees those copies, and the key. */
+/* Frees every text, the key too. */
 void definition_free_text(struct ktally_counter_info *info);
 
 json_t *definition_to_json(const struct ktally_entry *entry);

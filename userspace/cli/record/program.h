@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The program that a recording runs, under a small process that is the root of its tree. */
+/* The program that record, armnn or board runs, under a small process that roots its tree. */
 #ifndef CLI_RECORD_PROGRAM_H
 #define CLI_RECORD_PROGRAM_H
 
