@@ -9,6 +9,7 @@
 #include <ktally.h>
 #include <linux/ktally.h>
 
+#include "hash.h"
 #include "queue.h"
 
 /* A thread's side of its ring. To a caller, a pointer to it is any of the thread's open spans. */
@@ -124,7 +125,6 @@ void ktally_tracer_forget(uint64_t owner);
 uint64_t ktally_tracer_id_prefix(void);
 
 /* names.c. A name's id is never 0. */
-uint64_t ktally_hash(const char *text, size_t size);
 uint32_t ktally_name(const char *first, const char *second);
 uint32_t ktally_known_name(const char *first, const char *second);
 void ktally_name_object(enum ktally_object_type type, uint64_t guid, uint64_t attribute,
