@@ -8,10 +8,9 @@
 #include <cstring>
 #include <vector>
 
-#include <err.h>
-
 #include <armnn/ArmNN.hpp>
-#include <ktally.h>
+
+#include "checked.h"
 
 namespace
 {
@@ -82,7 +81,7 @@ try {
 		return 0;
 	}
 
-	ktally_counter *const runs = ktally_counter_find("armnn_runtime.inferences_run");
+	ktally_counter *const runs = bench_counter("Inferences", 1);
 
 	for (long n = 0; n < inferences; n++) {
 		KTALLY_SPAN("CpuRef", "inference");

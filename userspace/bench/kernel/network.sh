@@ -15,9 +15,10 @@ plain() {
 
 profiled() {
 	rm -f run.ktally
-	busy_time ktally record -o run.ktally -p 1ms -e 'armnn_runtime.*' -- run_network profiled "$1"
+	busy_time ktally record -o run.ktally -p 1ms -e 'armnn_runtime.*,ktally_bench.*' -- \
+		run_network profiled "$1"
 	ktally report --json run.ktally | jq -e --argjson ran "$1" '.samples > $ran / 100 and
-		[.counters["armnn_runtime.inferences_run"].delta, .spans[].count] == [$ran, $ran]' \
+		[.counters["ktally_bench.inferences"].delta, .spans[].count] == [$ran, $ran]' \
 		>/dev/null || fail "the capture lacks some of $1 inferences"
 }
 
