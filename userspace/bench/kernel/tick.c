@@ -5,6 +5,7 @@
  * cpu-clock leader samples, as with "perf record -e {...}:S". Its members are the cheapest events.
  */
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -23,7 +24,7 @@
 
 static double tick_ns(void)
 {
-	double gaps[BATCHES], before = now_ns(), turn = 0;
+	double gaps[BATCHES], before = now_ns(), turn = INFINITY;
 
 	for (int found = 0; found < BATCHES;) {
 		double now = now_ns();
