@@ -88,7 +88,7 @@ static inline void ktally_inline_end(struct ktally_span *const *span)
 	})
 #define KTALLY_SPAN_EXPANDED(number, backend, name) KTALLY_SPAN_NUMBERED(number, backend, name)
 
-/* A span that ends with the scope. Literal names are looked up once, and others each time. */
+/* A span that ends with the scope. A literal is looked up once; other text is read each time. */
 #define KTALLY_SPAN(backend, name) KTALLY_SPAN_EXPANDED(__COUNTER__, backend, name)
 
 #ifdef __cplusplus
