@@ -57,7 +57,7 @@ static void write_text(char *text, const struct ktally_instance *instance, enum 
 		snprintf(text, MAX_UNIT + 1, "event=%#x", instance->id);
 	else if (kind == UNIT)
 		write_unit(text, info->units);
-	else if (kind == SCALE && (s64)info->multiplier.numerator != info->multiplier.denominator)
+	else if (kind == SCALE && ktally_info_is_scaled(info))
 		write_scale(text, info->multiplier);
 	else if (kind == SNAPSHOT && info->kind == KTALLY_GAUGE)
 		text[0] = '1';

@@ -9,8 +9,8 @@
 #include "backend.h"
 #include "directory.h"
 #include "group.h"
+#include "watch.h"
 
-#define MAX_GROUPS		KTALLY_MAX_BACKEND_COUNTERS
 #define MIN_DRIVER_PERIOD_NS	(100 * NSEC_PER_USEC)
 #define MIN_PROCESS_PERIOD_NS	NSEC_PER_MSEC
 
@@ -64,10 +64,7 @@ static int check_info(const struct ktally_backend_info *info, char *why)
 			return err;
 		count += max(info->counters[i].info.cores, 1U);
 	}
-	if (count > KTALLY_MAX_BACKEND_COUNTERS || info->nr_groups > MAX_GROUPS)
-		return ktally_refuse(why, E2BIG, "a backend has at most %u counters and groups",
-				     KTALLY_MAX_BACKEND_COUNTERS);
-	return count;
+	return ktally_backend_check_size(count, info->nr_groups, why) ?: count;
 }
 
 static void free_backend(struct ktally_backend *backend)
@@ -247,6 +244,8 @@ struct ktally_backend *ktally_backend_create(const struct ktally_backend_info *i
 		if (ret)
 			ktally_quota_uncharge(uid, KTALLY_QUOTA_BACKENDS, 1);
 	}
+	if (!ktally_is_driver(uid))
+		ktally_watch_refusal(uid, ret);
 	mutex_unlock(&ktally_lock);
 	if (!ret)
 		return backend;

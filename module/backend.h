@@ -31,7 +31,6 @@ struct ktally_binding {
 struct ktally_backend_state {
 	bool enabled;
 	bool timeline;
-	u64 period_ns;
 };
 
 /*
@@ -61,6 +60,7 @@ struct ktally_backend {
 	struct mutex calls_lock;		/* guards these; inside ktally_lock */
 	struct ktally_backend_state wanted;	/* a query reads .enabled without the lock */
 	struct ktally_backend_state told;
+	u64 wanted_period_ns;
 	u64 offered_period_ns;
 	bool activation_due;
 	bool polling;				/* some active counter is polled */
@@ -85,6 +85,14 @@ extern wait_queue_head_t ktally_answers;
 static inline struct ktally_binding *ktally_bindings_end(const struct ktally_backend *backend)
 {
 	return backend->bindings + backend->nr_bindings;
+}
+
+static inline int ktally_backend_check_size(u32 counters, u32 groups, char *why)
+{
+	if (max(counters, groups) > KTALLY_MAX_BACKEND_COUNTERS)
+		return ktally_refuse(why, E2BIG, "a backend has at most %u counters and groups",
+				     KTALLY_MAX_BACKEND_COUNTERS);
+	return 0;
 }
 
 /* backend.c. The first two take ktally_lock. */

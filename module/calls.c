@@ -123,8 +123,8 @@ static void begin_activation(struct ktally_backend *backend, struct ktally_call 
 	struct ktally_binding *binding;
 
 	backend->activation_due = false;
-	backend->offered_period_ns = backend->wanted.period_ns;
-	call->period_ns = backend->wanted.period_ns;
+	backend->offered_period_ns = backend->wanted_period_ns;
+	call->period_ns = backend->wanted_period_ns;
 	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
 		binding->offered = binding->wanted;
 		if (binding->wanted)
@@ -217,8 +217,8 @@ static void update_wants(struct ktally_backend *backend)
 	}
 	if (period)
 		period = clamp(period, backend->min_period_ns, backend->max_period_ns);
-	backend->activation_due |= changed || period != backend->wanted.period_ns;
-	backend->wanted.period_ns = period;
+	backend->activation_due |= changed || period != backend->wanted_period_ns;
+	backend->wanted_period_ns = period;
 }
 
 static void update(struct ktally_backend *backend, bool enabled)

@@ -127,7 +127,7 @@ static void sample_before_change(struct ktally_capture *capture, u64 now)
 	ktally_stream_flush(&capture->stream);
 	ktally_sample_everything(&capture->selection, now);
 	if (!write_reading(capture, now) ||
-	    ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT))
+	    ktally_stream_is_flight(&capture->stream))
 		ktally_sample_keep_for_parting(&capture->selection);
 }
 
@@ -213,7 +213,7 @@ void ktally_capture_end(struct ktally_capture *capture, enum ktally_stop_reason 
 		last.values = selection->values;
 		last.count = selection->nr_values;
 	}
-	if (ktally_stream_has(stream, KTALLY_CAPTURE_FLIGHT) &&
+	if (ktally_stream_is_flight(stream) &&
 	    selection->period_ns != stream->start.period_ns)
 		ktally_stream_period(stream, last.time, selection->period_ns);
 	ktally_watch_remove(capture);

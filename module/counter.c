@@ -113,8 +113,7 @@ struct ktally_share *ktally_share_create(struct ktally_provider *provider,
 	      ktally_quota_charge(provider->uid, KTALLY_QUOTA_SHARES, 1, why);
 	if (err)
 		goto fail;
-	share = alloc_share(ktally_instance_is_gauge(instance) ||
-			    ktally_instance_is_reported(instance), slot);
+	share = alloc_share(ktally_instance_has_one_cell(instance), slot);
 	if (!share) {
 		ktally_quota_uncharge(provider->uid, KTALLY_QUOTA_SHARES, 1);
 		err = -ENOMEM;
@@ -217,11 +216,9 @@ s64 ktally_counter_total(const struct ktally_instance *instance, const struct kt
 struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 					 const struct ktally_scope *scope)
 {
-	bool stale = ktally_instance_is_stale(instance, ktime_get_ns());
-
 	return (struct ktally_value){
 		.id = instance->id,
-		.flags = stale ? KTALLY_VALUE_STALE : 0,
+		.flags = ktally_instance_flags(instance, ktime_get_ns()),
 		.value = ktally_counter_total(instance, scope),
 	};
 }

@@ -13,7 +13,6 @@
 #include "directory.h"
 #include "watch.h"
 
-static const struct ktally_scope everything = { .privileged = true };
 static struct dentry *root, *counters;
 
 static const char *kind_of(const struct ktally_instance *instance)
@@ -79,13 +78,14 @@ static void show_definition(struct seq_file *file, const struct ktally_instance 
 
 static void show_values(struct seq_file *file, const struct ktally_instance *instance)
 {
-	struct ktally_value total = ktally_counter_value(instance, &everything);
+	struct ktally_value total = ktally_counter_value(instance, &ktally_everyone);
 	struct ktally_share *share;
 	unsigned int cpu;
 
 	seq_printf(file, "%-14s %lld\n", "total:", total.value);
 	show_field(file, "stale:", total.flags ? "yes" : "no");
-	seq_printf(file, "%-14s %lld\n", "settled:", ktally_counter_settled(instance, &everything));
+	seq_printf(file, "%-14s %lld\n", "settled:",
+		   ktally_counter_settled(instance, &ktally_everyone));
 
 	seq_printf(file, "\n%20s %6s\n", "LIVE", "CPU");
 	for_each_possible_cpu(cpu) {
@@ -111,7 +111,7 @@ static int counter_show(struct seq_file *file, void *unused)
 	char why[KTALLY_WHY_SIZE];
 
 	mutex_lock(&ktally_lock);
-	instance = ktally_directory_find_id((uintptr_t)file->private, &everything, why);
+	instance = ktally_directory_find_id((uintptr_t)file->private, &ktally_everyone, why);
 	if (!IS_ERR(instance)) {
 		show_definition(file, instance);
 		show_values(file, instance);
@@ -129,7 +129,7 @@ static void *find_row(loff_t *position)
 
 	if (!*position)
 		return SEQ_START_TOKEN;
-	instance = ktally_directory_next(&id, &everything);
+	instance = ktally_directory_next(&id, &ktally_everyone);
 	if (instance)
 		*position = id;
 	return instance;
@@ -163,13 +163,13 @@ static int directory_row(struct seq_file *file, void *row)
 			   "KIND", "SOURCE", "PROVIDERS", "UNITS");
 		return 0;
 	}
-	total = ktally_counter_value(instance, &everything);
+	total = ktally_counter_value(instance, &ktally_everyone);
 	seq_printf(file, "%6u %-40s %20lld%c %-7s %-6s %9u  ", instance->id, instance->key,
 		   total.value, total.flags ? '?' : ' ', kind_of(instance),
 		   ktally_definition_source(instance->definition), instance->nr_shares);
 	/* The total is raw, so its unit includes the multiplier. */
 	info = &instance->definition->info;
-	if ((s64)info->multiplier.numerator != info->multiplier.denominator)
+	if (ktally_info_is_scaled(info))
 		seq_printf(file, "%d/%u ", info->multiplier.numerator,
 			   info->multiplier.denominator);
 	seq_printf(file, "%s\n", info->units);

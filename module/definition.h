@@ -58,10 +58,31 @@ static inline bool ktally_instance_is_stale(const struct ktally_instance *instan
 	return ktally_instance_is_reported(instance) && now > atomic64_read(&instance->fresh_until);
 }
 
+/* The flags of its value at @now. */
+static inline u32 ktally_instance_flags(const struct ktally_instance *instance, u64 now)
+{
+	return ktally_instance_is_stale(instance, now) ? KTALLY_VALUE_STALE : 0;
+}
+
+/* Its value is not kept for each CPU. */
+static inline bool ktally_instance_has_one_cell(const struct ktally_instance *instance)
+{
+	return ktally_instance_is_gauge(instance) || ktally_instance_is_reported(instance);
+}
+
+static inline bool ktally_flags_are_private(u32 flags)
+{
+	return (flags & KTALLY_COUNTER_DRIVER) && !(flags & KTALLY_COUNTER_PUBLIC);
+}
+
 static inline bool ktally_definition_is_private(const struct ktally_definition *definition)
 {
-	return (definition->flags & (KTALLY_COUNTER_DRIVER | KTALLY_COUNTER_PUBLIC)) ==
-	       KTALLY_COUNTER_DRIVER;
+	return ktally_flags_are_private(definition->flags);
+}
+
+static inline bool ktally_info_is_scaled(const struct ktally_counter_info *info)
+{
+	return (s64)info->multiplier.numerator != info->multiplier.denominator;
 }
 
 const char *ktally_definition_source(const struct ktally_definition *definition);

@@ -81,7 +81,7 @@ int ktally_read_fresh(const struct ktally_scope *opener, struct ktally_value *va
 	struct xarray views;
 	int err;
 
-	xa_init(&views);
+	xa_init_flags(&views, XA_FLAGS_ACCOUNT);
 	err = want_polled(&views, &scope, values, count, why);
 	if (!err && !xa_empty(&views))
 		ktally_backends_sync(&scope, why);

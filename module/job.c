@@ -61,7 +61,7 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 		}
 		values[count++] = (struct ktally_value){
 			.id = column->id,
-			.flags = ktally_instance_is_stale(instance, now) * KTALLY_VALUE_STALE,
+			.flags = ktally_instance_flags(instance, now),
 			.value = ktally_view_read(&column->view),
 		};
 	}

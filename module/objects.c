@@ -119,11 +119,6 @@ static bool send_within(struct ktally_tracer *tracer, struct ktally_stream *stre
 	return true;
 }
 
-static bool is_flight_recorder(const struct ktally_capture *capture)
-{
-	return ktally_stream_has(&capture->stream, KTALLY_CAPTURE_FLIGHT);
-}
-
 /*
  * A flight recorder gets the objects when it stops or the process goes, so that they outlast
  * the events that name them. Return false if @capture was not waiting for that.
@@ -135,7 +130,7 @@ bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_captur
 	bool whole;
 
 	lockdep_assert_held(&ktally_lock);
-	if (!ktally_capture_traces(capture, tracer) || !is_flight_recorder(capture) ||
+	if (!ktally_capture_traces(capture, tracer) || !ktally_stream_is_flight(&capture->stream) ||
 	    *unsent == ALL_SENT)
 		return false;
 	*unsent = ALL_SENT;
@@ -150,7 +145,7 @@ bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_captur
 bool ktally_objects_are_known(const struct ktally_tracer *tracer,
 			      const struct ktally_capture *capture, u32 until)
 {
-	return is_flight_recorder(capture) ||
+	return ktally_stream_is_flight(&capture->stream) ||
 	       tracer->unsent[capture->selection.scope.watcher] >= until;
 }
 

@@ -34,8 +34,7 @@ static DEFINE_PER_CPU(u32, shares_scheduled);
 /* A key is in one of them only, or perf would open both for a bare name and add them up. */
 struct pmu *ktally_pmu_for(const struct ktally_instance *instance)
 {
-	return ktally_instance_is_gauge(instance) || ktally_instance_is_reported(instance) ?
-	       &system_pmu : &task_pmu;
+	return ktally_instance_has_one_cell(instance) ? &system_pmu : &task_pmu;
 }
 
 static void free_view(struct work_struct *work)
@@ -89,8 +88,7 @@ static struct event_view *get_view(struct ktally_instance *instance,
 /* perf_event_open() bypasses the device, so the trust rules are applied here. */
 static struct event_view *open_view(u32 id, struct pmu *pmu, char *why)
 {
-	const struct ktally_scope everything = { .privileged = true };
-	struct ktally_instance *instance = ktally_directory_find_id(id, &everything, why);
+	struct ktally_instance *instance = ktally_directory_find_id(id, &ktally_everyone, why);
 	struct ktally_scope scope;
 
 	/* ENOENT would send perf on to the other PMUs. */

@@ -7,7 +7,7 @@ static struct ktally_value read_column(const struct ktally_column *column, u64 n
 {
 	return (struct ktally_value){
 		.id = column->id,
-		.flags = ktally_instance_is_stale(column->view.instance, now) * KTALLY_VALUE_STALE,
+		.flags = ktally_instance_flags(column->view.instance, now),
 		.value = ktally_view_read_locked(&column->view),
 	};
 }

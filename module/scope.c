@@ -6,7 +6,10 @@
 #include <linux/time_namespace.h>
 #include <linux/user_namespace.h>
 
+#include "definition.h"
 #include "scope.h"
+
+const struct ktally_scope ktally_everyone = { .privileged = true };
 
 void ktally_scope_init(struct ktally_scope *scope)
 {
@@ -36,8 +39,7 @@ int ktally_scope_set_root(struct ktally_scope *scope, pid_t pid, char *why)
 
 bool ktally_scope_has_counter(const struct ktally_scope *scope, u32 counter_flags)
 {
-	return scope->privileged || !(counter_flags & KTALLY_COUNTER_DRIVER) ||
-	       (counter_flags & KTALLY_COUNTER_PUBLIC);
+	return scope->privileged || !ktally_flags_are_private(counter_flags);
 }
 
 static bool descends_from(struct pid *process, const struct pid *root)

@@ -16,6 +16,9 @@ struct ktally_scope {
 	s64 time_offset;	/* the opener's CLOCK_MONOTONIC less the kernel's */
 };
 
+/* The module's own, which hides nothing. */
+extern const struct ktally_scope ktally_everyone;
+
 void ktally_scope_init(struct ktally_scope *scope);
 int ktally_scope_set_root(struct ktally_scope *scope, pid_t pid, char *why);
 bool ktally_scope_has_counter(const struct ktally_scope *scope, u32 counter_flags);

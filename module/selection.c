@@ -171,7 +171,7 @@ void ktally_selection_replace(struct ktally_selection *selection, enum ktally_pa
 
 	ktally_patterns_free(selection->patterns[set]);
 	selection->patterns[set] = patterns;
-	selection->period_ns = period_ns;
+	WRITE_ONCE(selection->period_ns, period_ns);
 	selection->nr_active = 0;
 	selection->lines = 0;
 	selection->plan.generation = 0;

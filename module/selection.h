@@ -37,7 +37,7 @@ struct ktally_selection {
 	u32 nr_columns;
 	u32 capacity;			/* of @active and @values; at least @nr_columns */
 	u32 kib;			/* charged for the columns and the patterns */
-	u64 period_ns;
+	u64 period_ns;			/* backends read it without a lock */
 	struct xarray columns;		/* by id; backends look up in it under RCU */
 	struct ktally_patterns *patterns[KTALLY_NR_PATTERN_SETS];
 	struct ktally_scope scope;

@@ -36,7 +36,6 @@ void ktally_service_enable(bool enable)
 
 void ktally_service_reset(void)
 {
-	const struct ktally_scope everything = { .privileged = true };
 	struct ktally_instance *instance;
 	unsigned long id = 0;
 	u32 pruned, in_use;
@@ -45,6 +44,6 @@ void ktally_service_reset(void)
 	/* Captures end first, so that none sees a total fall. */
 	ktally_watch_end_all(KTALLY_STOP_RESET);
 	ktally_directory_prune(NULL, &pruned, &in_use);
-	while ((instance = ktally_directory_next(&id, &everything)))
+	while ((instance = ktally_directory_next(&id, &ktally_everyone)))
 		ktally_counter_reset(instance);
 }

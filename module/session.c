@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The ioctls of /dev/ktally. */
+#include <linux/cred.h>
 #include <linux/file.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 #include <linux/uaccess.h>

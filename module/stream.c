@@ -216,7 +216,7 @@ void ktally_stream_start(struct ktally_stream *stream, u64 time, u64 period_ns)
 	raw_spin_lock_irq(&stream->lock);
 	stream->open = true;
 	/* The ring is empty, so the reader's cursor has no say yet. */
-	if (!ktally_stream_has(stream, KTALLY_CAPTURE_FLIGHT)) {
+	if (!ktally_stream_is_flight(stream)) {
 		memcpy(stream->ring.data, start, sizeof(*start));
 		ktally_ring_commit(&stream->ring, sizeof(*start));
 	}
@@ -227,7 +227,7 @@ void ktally_stream_start(struct ktally_stream *stream, u64 time, u64 period_ns)
 void ktally_stream_announce(struct ktally_stream *stream, struct ktally_column *column)
 {
 	raw_spin_lock_irq(&stream->lock);
-	if (ktally_stream_has(stream, KTALLY_CAPTURE_FLIGHT))
+	if (ktally_stream_is_flight(stream))
 		column->announced = true;
 	else if (list_empty(&column->unannounced))
 		list_add_tail(&column->unannounced, &stream->unannounced);

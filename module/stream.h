@@ -40,6 +40,11 @@ static inline bool ktally_stream_has(const struct ktally_stream *stream, u32 cap
 	return stream->start.head.flags & capture_flag;
 }
 
+static inline bool ktally_stream_is_flight(const struct ktally_stream *stream)
+{
+	return ktally_stream_has(stream, KTALLY_CAPTURE_FLIGHT);
+}
+
 /* Events, objects, jobs and users' reports leave the last eighth of the ring to the ticks. */
 static inline bool ktally_stream_is_crowded(const struct ktally_stream *stream)
 {
@@ -51,11 +56,13 @@ int ktally_stream_init(struct ktally_stream *stream, u32 ring_size,
 		       const struct ktally_create *create, s64 time_offset);
 
 /* For the timer and for holders. */
+bool ktally_stream_sample(struct ktally_stream *stream, struct ktally_reading reading,
+			  u64 missed, u64 throttled);
+
+/* For holders. */
 void ktally_stream_start(struct ktally_stream *stream, u64 time, u64 period_ns);
 void ktally_stream_announce(struct ktally_stream *stream, struct ktally_column *column);
 void ktally_stream_period(struct ktally_stream *stream, u64 time, u64 period_ns);
-bool ktally_stream_sample(struct ktally_stream *stream, struct ktally_reading reading,
-			  u64 missed, u64 throttled);
 void ktally_stream_close(struct ktally_stream *stream, u64 missed, u64 throttled);
 void ktally_stream_stop(struct ktally_stream *stream, struct ktally_reading last,
 			enum ktally_stop_reason reason);

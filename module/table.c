@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "backend.h"
 #include "backend_file.h"
 #include "request.h"
 
@@ -61,15 +62,15 @@ int ktally_table_from_user(struct ktally_backend_info *info,
 	struct ktally_backend_counter *counters;
 	struct ktally_backend_group *groups;
 	char *name;
-	int err = 0;
+	int err;
 
 	*info = (struct ktally_backend_info){
 		.min_period_ns = create->min_period_ns,
 		.max_period_ns = create->max_period_ns,
 	};
-	if (max(create->nr_entries, create->nr_groups) > KTALLY_MAX_BACKEND_COUNTERS)
-		return ktally_refuse(why, E2BIG, "a backend has at most %u counters and groups",
-				     KTALLY_MAX_BACKEND_COUNTERS);
+	err = ktally_backend_check_size(create->nr_entries, create->nr_groups, why);
+	if (err)
+		return err;
 	name = ktally_request_string(create->name, why);
 	if (IS_ERR(name))
 		return PTR_ERR(name);

@@ -1,42 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A thread's ring of events, and draining it: copy, then check, then stamp. */
-#include <linux/anon_inodes.h>
-#include <linux/cred.h>
-#include <linux/file.h>
-#include <linux/module.h>
+/* Draining the threads' rings: copy, then check, then stamp. */
 #include <linux/sched/signal.h>
-#include <linux/sizes.h>
-#include <linux/slab.h>
 
-#include "clock.h"
-#include "tracer.h"
+#include "thread.h"
 #include "watch.h"
 
 #define EVENTS_PER_RECORD ((KTALLY_MAX_RECORD_SIZE - sizeof(struct ktally_record_events)) / \
 			   sizeof(struct ktally_event))
-#define RING_KIB (KTALLY_THREAD_RING_SIZE / SZ_1K)
-
-/* Lives as long as its file, which the mapping holds: a crash loses nothing that was written. */
-struct thread {
-	struct ktally_tracer *tracer;
-	struct file *session;		/* holds the tracer */
-	struct ktally_pages *ring;	/* the process can write all of it at any time */
-	struct pid *process;
-	struct pid *pid;		/* NULL for a relayed thread that was not found */
-	u64 exec_id;
-
-	/* Under ktally_lock. */
-	u32 id;
-	u32 tail;
-	u32 lost;
-	u64 position;
-	u64 tag;
-	u64 last_time;
-	struct ktally_clock clock;	/* later than every event that is being drained */
-	u16 too_early[KTALLY_MAX_CAPTURES];	/* waiting events from before each start */
-	char process_comm[KTALLY_COMM_SIZE];
-	char thread_comm[KTALLY_COMM_SIZE];
-};
 
 static_assert(KTALLY_THREAD_EVENTS <= U16_MAX);
 
@@ -57,7 +27,7 @@ static bool has_time(const struct ktally_event *event)
 }
 
 /* Check and convert the times. What the loop needs is in locals, which its stores cannot alias. */
-static void stamp_run(struct thread *thread, struct run *run)
+static void stamp_run(struct ktally_thread *thread, struct run *run)
 {
 	struct ktally_event *event, *end = run->events + run->count;
 	const struct ktally_clock now = thread->clock;
@@ -84,7 +54,7 @@ static void stamp_run(struct thread *thread, struct run *run)
 	run->spans = spans;
 }
 
-static void take_run(struct thread *thread, struct run *run, u32 count)
+static void take_run(struct ktally_thread *thread, struct run *run, u32 count)
 {
 	const struct ktally_event *events = thread->ring->addr + PAGE_SIZE;
 	u32 first = thread->tail % KTALLY_THREAD_EVENTS;
@@ -96,7 +66,7 @@ static void take_run(struct thread *thread, struct run *run, u32 count)
 	stamp_run(thread, run);
 }
 
-static void put_run(struct ktally_capture *capture, const struct thread *thread,
+static void put_run(struct ktally_capture *capture, const struct ktally_thread *thread,
 		    const struct run *run, u16 flags, bool named)
 {
 	struct ktally_stream *stream = &capture->stream;
@@ -131,7 +101,7 @@ out:
 	raw_spin_unlock_irq(&stream->lock);
 }
 
-static void note_names(struct thread *thread)
+void ktally_thread_note_names(struct ktally_thread *thread)
 {
 	struct task_struct *task;
 
@@ -145,7 +115,7 @@ static void note_names(struct thread *thread)
 	rcu_read_unlock();
 }
 
-static void pass_on_loss(struct thread *thread, u32 lost)
+static void pass_on_loss(struct ktally_thread *thread, u32 lost)
 {
 	struct ktally_capture *capture;
 
@@ -157,7 +127,7 @@ static void pass_on_loss(struct thread *thread, u32 lost)
 }
 
 /* Return how many events are waiting. */
-static u32 look(struct thread *thread)
+static u32 look(struct ktally_thread *thread)
 {
 	struct ktally_thread_head *shared = thread->ring->addr;
 	/* Pairs with the thread's release: the events below its head are whole. */
@@ -176,13 +146,13 @@ static u32 look(struct thread *thread)
 	return head - thread->tail;
 }
 
-static u16 *too_early_for(struct thread *thread, const struct ktally_capture *capture)
+static u16 *too_early_for(struct ktally_thread *thread, const struct ktally_capture *capture)
 {
 	return &thread->too_early[capture->selection.scope.watcher];
 }
 
 /* Pass on at most @count events, which name only the objects before @objects. */
-static void pass_on_run(struct thread *thread, u32 count, u32 objects, u16 flags)
+static void pass_on_run(struct ktally_thread *thread, u32 count, u32 objects, u16 flags)
 {
 	struct ktally_thread_head *shared = thread->ring->addr;
 	struct ktally_tracer *tracer = thread->tracer;
@@ -208,7 +178,7 @@ static void pass_on_run(struct thread *thread, u32 count, u32 objects, u16 flags
 }
 
 /* Drain what is there by now. Others may lend a hand meanwhile. Return as ktally_pace() does. */
-static bool drain(struct thread *thread, struct ktally_pace *pace)
+static bool drain(struct ktally_thread *thread, struct ktally_pace *pace)
 {
 	u32 id = thread->id, waiting = look(thread), objects = thread->tracer->next_object;
 	u64 goal = thread->position + waiting, since;
@@ -216,7 +186,7 @@ static bool drain(struct thread *thread, struct ktally_pace *pace)
 	if (!waiting)
 		return ktally_pace(pace);
 	since = ktime_get_ns();
-	note_names(thread);
+	ktally_thread_note_names(thread);
 	thread->clock = ktally_clock_now();
 	do {
 		if (!ktally_objects_send_some(thread->tracer, objects, since))
@@ -230,7 +200,7 @@ static bool drain(struct thread *thread, struct ktally_pace *pace)
 void ktally_threads_drain(ktally_tracer_filter filter, const void *context,
 			  struct ktally_pace *pace)
 {
-	struct thread *thread;
+	struct ktally_thread *thread;
 	u32 left = nr_threads;
 	unsigned long id;
 
@@ -246,7 +216,7 @@ void ktally_threads_drain(ktally_tracer_filter filter, const void *context,
 bool ktally_threads_try_drain_own(struct ktally_tracer *tracer)
 {
 	struct ktally_pace pace;
-	struct thread *thread;
+	struct ktally_thread *thread;
 	unsigned long id;
 
 	if (!mutex_trylock(&ktally_lock))
@@ -263,7 +233,7 @@ bool ktally_threads_try_drain_own(struct ktally_tracer *tracer)
 /* What is in the rings by now, and what they have lost, belongs to earlier captures. */
 void ktally_threads_before_start(const struct ktally_capture *capture)
 {
-	struct thread *thread;
+	struct ktally_thread *thread;
 	unsigned long id;
 
 	xa_for_each(&threads, id, thread) {
@@ -274,157 +244,31 @@ void ktally_threads_before_start(const struct ktally_capture *capture)
 	}
 }
 
-void ktally_threads_exit(void)
+int ktally_thread_enter(struct ktally_thread *thread)
 {
-	xa_destroy(&threads);
-}
+	static u32 next_id;
 
-static void uncharge(kuid_t uid)
-{
-	ktally_quota_uncharge(uid, KTALLY_QUOTA_PROVIDER_KIB, RING_KIB);
-	ktally_quota_uncharge(uid, KTALLY_QUOTA_THREADS, 1);
-}
-
-static int charge(kuid_t uid, char *why)
-{
-	int err = ktally_quota_charge(uid, KTALLY_QUOTA_THREADS, 1, why);
-
-	if (err)
-		return err;
-	err = ktally_quota_charge(uid, KTALLY_QUOTA_PROVIDER_KIB, RING_KIB, why);
-	if (err)
-		ktally_quota_uncharge(uid, KTALLY_QUOTA_THREADS, 1);
-	return err;
-}
-
-static void free_thread(struct thread *thread)
-{
-	ktally_pages_free(thread->ring);
-	put_pid(thread->process);
-	put_pid(thread->pid);
-	fput(thread->session);
-	kfree(thread);
-}
-
-static void destroy(struct thread *thread)
-{
-	struct ktally_pace pace;
-
-	mutex_lock(&ktally_lock);
-	ktally_pace_begin(&pace, KTALLY_CALLER);
-	drain(thread, &pace);
-	thread->clock = ktally_clock_now();
-	note_names(thread);
-	pass_on_run(thread, 0, 0, KTALLY_EVENTS_LAST);
-	xa_erase(&threads, thread->id);
-	nr_threads--;
-	uncharge(thread->tracer->provider->uid);
-	mutex_unlock(&ktally_lock);
-	free_thread(thread);
-}
-
-static int thread_mmap(struct file *file, struct vm_area_struct *vma)
-{
-	struct thread *thread = file->private_data;
-
-	return ktally_pages_mmap(thread->ring, vma, true);
-}
-
-static int thread_release(struct inode *inode, struct file *file)
-{
-	destroy(file->private_data);
+	lockdep_assert_held(&ktally_lock);
+	if (xa_alloc_cyclic(&threads, &thread->id, thread, xa_limit_32b, &next_id, GFP_KERNEL) < 0)
+		return -ENOMEM;
+	nr_threads++;
 	return 0;
 }
 
-static const struct file_operations thread_fops = {
-	.owner		= THIS_MODULE,
-	.mmap		= thread_mmap,
-	.release	= thread_release,
-};
-
-static int enter(struct thread *thread, char *why)
+void ktally_thread_leave(struct ktally_thread *thread)
 {
-	struct ktally_tracer *tracer = thread->tracer;
-	static u32 next_id;
-	int err;
+	struct ktally_pace pace;
 
-	mutex_lock(&ktally_lock);
-	err = thread->ring ? charge(tracer->provider->uid, why) : -ENOMEM;
-	if (!err && xa_alloc_cyclic(&threads, &thread->id, thread, xa_limit_32b, &next_id,
-				    GFP_KERNEL) < 0) {
-		uncharge(tracer->provider->uid);
-		err = -ENOMEM;
-	}
-	nr_threads += !err;
-	ktally_watch_refusal(tracer->provider->uid, err);
-	mutex_unlock(&ktally_lock);
-	return err;
+	ktally_pace_begin(&pace, KTALLY_CALLER);
+	drain(thread, &pace);
+	thread->clock = ktally_clock_now();
+	ktally_thread_note_names(thread);
+	pass_on_run(thread, 0, 0, KTALLY_EVENTS_LAST);
+	xa_erase(&threads, thread->id);
+	nr_threads--;
 }
 
-static void stand_for_caller(struct thread *thread)
+void ktally_threads_exit(void)
 {
-	thread->process = get_pid(thread->tracer->provider->process);
-	thread->pid = get_pid(task_pid(current));
-	thread->exec_id = current->self_exec_id;
-	thread->last_time = ktime_get_ns();
-}
-
-static int stand_for_other(struct thread *thread, const struct ktally_scope *opener,
-			   const struct ktally_new_thread *wanted, char *why)
-{
-	struct task_struct *leader, *task;
-	int err = 0;
-
-	rcu_read_lock();
-	leader = pid_task(find_vpid(wanted->pid), PIDTYPE_TGID);
-	task = pid_task(find_vpid(wanted->tid), PIDTYPE_PID);
-	if (!leader) {
-		err = ktally_refuse(why, ESRCH, "there is no process %d", wanted->pid);
-	} else if (!opener->privileged && !uid_eq(__task_cred(leader)->euid, opener->uid)) {
-		err = ktally_refuse(why, EPERM, "process %d is another user's", wanted->pid);
-	} else {
-		thread->process = get_task_pid(leader, PIDTYPE_TGID);
-		if (task && same_thread_group(task, leader))
-			thread->pid = get_task_pid(task, PIDTYPE_PID);
-		thread->exec_id = leader->self_exec_id;
-		/* A relay learns of a thread from its first event, which is past by then. */
-		thread->last_time = thread->tracer->created;
-	}
-	rcu_read_unlock();
-	return err;
-}
-
-/* Return a descriptor for a ring. */
-int ktally_thread_create(struct ktally_tracer *tracer, struct file *session,
-			 const struct ktally_scope *opener, const struct ktally_new_thread *wanted,
-			 char *why)
-{
-	struct thread *thread = kzalloc(sizeof(*thread), GFP_KERNEL_ACCOUNT);
-	int ret = 0;
-
-	if (!thread)
-		return -ENOMEM;
-	thread->tracer = tracer;
-	thread->session = get_file(session);
-	thread->ring = ktally_pages_alloc(0, KTALLY_THREAD_RING_SIZE >> PAGE_SHIFT, 0);
-	if (wanted->pid)
-		ret = stand_for_other(thread, opener, wanted, why);
-	else if (wanted->tid)
-		ret = ktally_refuse(why, EINVAL, "a tid needs its pid");
-	else
-		stand_for_caller(thread);
-	note_names(thread);
-	ret = ret ?: enter(thread, why);
-	if (ret) {
-		free_thread(thread);
-		return ret;
-	}
-	ret = anon_inode_getfd("[ktally-thread]", &thread_fops, thread, O_RDWR | O_CLOEXEC);
-	if (ret < 0) {
-		destroy(thread);
-		mutex_lock(&ktally_lock);
-		ktally_watch_refusal(tracer->provider->uid, -EDQUOT);
-		mutex_unlock(&ktally_lock);
-	}
-	return ret;
+	xa_destroy(&threads);
 }

@@ -73,7 +73,7 @@ bool ktally_objects_are_known(const struct ktally_tracer *tracer,
 bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_capture *capture);
 void ktally_objects_free(struct ktally_tracer *tracer);
 
-/* thread.c. The first two take the lock. */
+/* thread.c and thread_file.c. The first two take the lock. */
 bool ktally_threads_try_drain_own(struct ktally_tracer *tracer);
 int ktally_thread_create(struct ktally_tracer *tracer, struct file *session,
 			 const struct ktally_scope *opener, const struct ktally_new_thread *wanted,

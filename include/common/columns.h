@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 
+#include "decimal.h"
 #include "display.h"
 
 #define KTALLY_MAX_COLUMNS 12

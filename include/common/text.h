@@ -59,6 +59,11 @@ static inline int ktally_utf8_next(const char **text)
 	return c;
 }
 
+static inline bool ktally_is_control(int c)
+{
+	return c < 0x20 || (c >= 0x7f && c < 0xa0);
+}
+
 static inline int ktally_text_check(const char *field, const char *text, size_t size,
 				    bool multiline, char *why)
 {
@@ -77,7 +82,7 @@ static inline int ktally_text_check(const char *field, const char *text, size_t 
 			return ktally_refuse(why, EINVAL, "the %s is not valid UTF-8", field);
 		if (multiline && (c == '\n' || c == '\r' || c == '\t'))
 			continue;
-		if (c < 0x20 || (c >= 0x7f && c < 0xa0))
+		if (ktally_is_control(c))
 			return ktally_refuse(why, EINVAL,
 					     "the %s holds the control character U+%04X", field, c);
 	}

@@ -21,7 +21,7 @@ void explain_loss(const struct ktally_loss *loss, say_fn say)
 	explain_count(say, loss->lost_reports, "backend report",
 		      "lost to a full ring; totals are unaffected, and a larger --ring helps");
 	explain_count(say, loss->lost_jobs, "job record",
-		      "lost to a full ring; job figures are too low, and a larger --ring helps");
+		      "lost or without counts; job figures are too low; try a larger --ring or less --per-job");
 	explain_count(say, loss->lost_spans, "span",
 		      "lost to a full ring; span counts are too low, and a larger --ring helps");
 	if (loss->left_out)

@@ -172,8 +172,8 @@ struct ktally_join {
 /* Set the value in place of adding to it. */
 #define KTALLY_UPDATE_SET	(1 << 0)
 /*
- * Update the user's standing share, which outlives the process, in place of
- * this descriptor's. Setting a counter so makes its total the value.
+ * Make an update that outlives the process. A gauge's, and any set, go to the
+ * user's standing share; setting a counter so makes its total the value.
  */
 #define KTALLY_UPDATE_STANDING	(1 << 1)
 
@@ -198,7 +198,7 @@ struct ktally_update {
  * @patterns: keys and prefixes that end in '*', each closed by a NUL
  * @patterns_size: bytes in @patterns
  * @pruned: output: counters removed
- * @in_use: output: matching counters that stay because they have a provider
+ * @in_use: output: matching counters that stay for a provider, a backend or a perf event
  * @reserved: zero
  */
 struct ktally_prune {

@@ -127,7 +127,7 @@ struct ktally_record_sample {
  * @overwritten: samples that a flight recorder gave up for newer ones
  * @left_out: counters, providers and threads that there was no memory or quota for
  * @lost_reports: batches of a backend's values that found the ring full
- * @lost_jobs: job records that did
+ * @lost_jobs: job records that did, or that went without their counts
  * @lost_spans: spans and instants that found a thread's ring or this one full
  */
 struct ktally_loss {
@@ -142,7 +142,7 @@ struct ktally_loss {
 };
 
 /**
- * struct ktally_record_loss - precedes the first sample after a gap
+ * struct ktally_record_loss - precedes the first record after a gap
  * @head: no flags
  * @loss: running totals
  */

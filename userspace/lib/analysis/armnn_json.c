@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include <common/decimal.h>
 #include <common/display.h>
 
 #include "armnn_tree.h"
