@@ -6,23 +6,17 @@ BENCH := $(OUT)/bench
 # PEER_USERS are the files that need a peer, such as native/add.cpp. PEERS=no leaves them out.
 # A program's PEER_LIBS are its link flags.
 PEERS ?= yes
-PEER_USERS :=
-PEER_PACKAGES :=
+PEER_USERS := native/add.cpp native/armnn_json.sh native/babeltrace.sh native/span.sh \
+	kernel/network.sh kernel/span_path_lttng.sh helpers/armnn_report.cpp \
+	helpers/make_lttng_spans.c helpers/run_network.cpp helpers/time_spans.cpp
+PEER_HEADERS := g++ libarmnn-dev liblttng-ust-dev libpapi-dev libpcp-mmv1-dev libpcp3-dev
+PEER_PROGRAMS := babeltrace2 iproute2 libarmnn-cpuref-backend22 lttng-tools
 
-# Adds, spans and a real network
-PEER_USERS += native/add.cpp native/span.sh kernel/span_path_lttng.sh kernel/network.sh \
-	helpers/time_spans.cpp helpers/make_lttng_spans.c helpers/run_network.cpp
-PEER_PACKAGES += babeltrace2 iproute2 jq libarmnn-cpuref-backend22 libarmnn-dev liblttng-ust-dev \
-	libpapi-dev libpcp-mmv1-dev libpcp3-dev lttng-tools
 $(BENCH)/native/add: PEER_LIBS = -larmnn -lpcp_mmv -lsde
 $(BENCH)/helpers/time_spans: PEER_LIBS = -larmnn -llttng-ust
 $(BENCH)/helpers/make_lttng_spans: PEER_LIBS = -llttng-ust
-$(BENCH)/helpers/run_network: PEER_LIBS = -larmnn
+$(BENCH)/helpers/armnn_report $(BENCH)/helpers/run_network: PEER_LIBS = -larmnn
 
-# Reports and exports
-PEER_USERS += native/babeltrace.sh native/armnn_json.sh helpers/armnn_report.cpp
-PEER_PACKAGES += babeltrace2 libarmnn-dev libarmnn-cpuref-backend22 jq time
-$(BENCH)/helpers/armnn_report: PEER_LIBS = -larmnn
 $(BENCH)/helpers/forge_stream: $(call objects,$(addprefix userspace/cli/,allocate.c \
 	armnn/declaration.c armnn/directory.c armnn/packet.c armnn/wire.c))
 $(OUT)/obj/userspace/bench/helpers/forge_stream.o: BENCH_CPPFLAGS += -Iuserspace/cli
@@ -37,27 +31,30 @@ BENCH_SCRIPTS := $(call bench_outputs,.sh,.sh) $(call bench_outputs,.py,.py)
 BENCH_OBJECTS := $(BENCH_C:$(OUT)/%=$(OUT)/obj/userspace/%.o)
 BENCH_CPPFLAGS := -Iuserspace/bench
 
-.PHONY: bench bench-board bench-programs bench-peers
+.PHONY: bench bench-board bench-programs peer-headers peer-programs
 bench:
 	@PLACES='$(PLACES)' PEERS=$(PEERS) userspace/bench/run $(call given,PARTS)
 
 bench-board:
 	@PLACES=board PEERS=$(PEERS) userspace/bench/run $(call given,PARTS)
 
-bench-peers:
-	@$(if $(filter no,$(PEERS)),:,scripts/install-packages python3 g++ $(PEER_PACKAGES))
+peer-headers:
+	@$(if $(filter no,$(PEERS)),:,scripts/install-packages $(PEER_HEADERS))
+
+peer-programs:
+	@$(if $(filter no,$(PEERS)),:,scripts/install-packages $(PEER_PROGRAMS))
 
 $(BENCH)/helpers/armnn_client: $(OUT)/selftests/helpers/armnn_client
 	$(call step,INSTALL) install $< $@
 
-bench-programs: $(BENCH)/helpers/armnn_client
+bench-programs: $(BENCH)/helpers/armnn_client | peer-programs
 bench-programs: $(BENCH_C) $(BENCH_CXX) $(BENCH_SCRIPTS) $(CLI)
 	$(Q)install -C -D -m 644 -t $(BENCH)/helpers userspace/bench/bench.sh
 	$(Q)install -C -D -m 644 -t $(BENCH)/python/ktally userspace/python/ktally/*.py
 	$(Q)printf '%s\n' $(sort $(patsubst $(BENCH)/%,%,$(filter $(BENCH)/%,$^))) >$(BENCH)/list
 
 $(BENCH_OBJECTS): OBJECT_FLAGS = $(BENCH_CPPFLAGS)
-$(BENCH_OBJECTS) $(BENCH_CXX) $(BENCH_SCRIPTS): | bench-peers
+$(BENCH_OBJECTS) $(BENCH_CXX): | peer-headers
 
 $(BENCH_C): $(OUT)/%: $(OUT)/obj/userspace/%.o $(SHARED_LIB)
 	$(call step,LD) $(LINK) -L$(OUT)/lib -lktally $(PEER_LIBS)

@@ -11,7 +11,7 @@ lint $(LINT_TARGETS): export LINT_USER_FLAGS = $(USER_CPPFLAGS) $(CLI_CPPFLAGS) 
 lint $(LINT_TARGETS): export LINT_WARNINGS = $(WARNINGS)
 lint $(LINT_TARGETS): export LINT_KERNEL_SOURCE = $(KERNEL_SOURCE)
 
-lint lint-werror lint-clang-tidy: | bench-peers
+lint lint-werror lint-clang-tidy: | peer-headers
 lint: | $(KERNEL_SOURCE)
 	@scripts/lint '$(LINTERS)' $(FILES)
 

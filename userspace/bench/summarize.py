@@ -35,6 +35,17 @@ def read_figures(path: Path) -> Figures:
     return figures
 
 
+def has_ratio(figures: Figures, name: str, over: str) -> bool:
+    """Noise can bring a difference of two times to nothing, or below."""
+    return name in figures and over in figures and figures[over].value > 0
+
+
+def is_measured(target: Target, figures: Figures) -> bool:
+    if target.over:
+        return has_ratio(figures, target.figure, target.over)
+    return target.figure in figures
+
+
 def judge(target: Target, figures: Figures) -> Row:
     value, unit = figures[target.figure]
     if target.over:
@@ -47,8 +58,8 @@ def judge(target: Target, figures: Figures) -> Row:
 def growth(figures: Figures) -> Iterator[Row]:
     for name, usual in figures.items():
         job, _, size = name.rpartition(".")
-        tenfold = figures.get(f"{job}.tenfold")
-        if size == "usual" and tenfold:
+        if size == "usual" and has_ratio(figures, f"{job}.tenfold", name):
+            tenfold = figures[f"{job}.tenfold"]
             yield {"job": job, "usual": usual.value, "tenfold": tenfold.value,
                    "unit": usual.unit, "growth": tenfold.value / usual.value}
 
@@ -60,8 +71,7 @@ def summarize(path: Path) -> Row:
         "emulated": path.name not in TIMED_PLACES,
         "figures": {name: figure._asdict() for name, figure in figures.items()
                     if figure.unit != "failed"},
-        "targets": [judge(target, figures) for target in TARGETS
-                    if {target.figure, target.over} <= {*figures, None}],
+        "targets": [judge(target, figures) for target in TARGETS if is_measured(target, figures)],
         "growth": list(growth(figures)),
         "failed": [name for name, figure in figures.items() if figure.unit == "failed"],
     }
@@ -105,8 +115,13 @@ def main() -> None:
     places = [summarize(Path(name)) for name in sys.argv[2:]]
     for place in places:
         print_place(place)
-    Path(sys.argv[1]).write_text(
-        json.dumps({"machine": platform.platform(), "places": places}, indent=1) + "\n")
+    judged = {row["title"] for place in places for row in place["targets"]}
+    unmeasured = [target.title for target in TARGETS if target.title not in judged]
+    if unmeasured:
+        print(f"{len(unmeasured)} of {len(TARGETS)} targets were not measured; "
+              f"{sys.argv[1]} lists them.")
+    results = {"machine": platform.platform(), "places": places, "unmeasured": unmeasured}
+    Path(sys.argv[1]).write_text(json.dumps(results, indent=1) + "\n")
     failed = [f"{name} ({place['place']})" for place in places for name in place["failed"]]
     if failed:
         sys.exit("These benchmarks failed: " + ", ".join(failed))

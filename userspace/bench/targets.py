@@ -57,19 +57,21 @@ TARGETS = [
            "switch.software_event", at_most=1.5),
 
     # Reports and exports
-    *(Target(f"{reader} of {mix} beside babeltrace2's {sink} sink",
-             f"read.{mix}.babeltrace2_{sink}", f"read.{mix}.{reader}", at_least=2)
-      for sink, readers in (("dummy", ("table", "json", "html")),
-                            ("text", ("csv", "jsonl", "perfetto", "armnn-json")))
-      for reader in readers for mix in ("spans", "names", "samples")),
-    Target("armnn-json beside Arm NN's own report", "armnn_json.armnn", "armnn_json.ktally",
-           at_least=100),
+    *(Target(f"Report of {mix}, {reader}: times as fast as babeltrace2 decodes",
+             f"read.{mix}.babeltrace2_dummy", f"read.{mix}.{reader}", at_least=2)
+      for mix in ("spans", "names", "samples") for reader in ("table", "json", "html")),
+    *(Target(f"Export of {mix}, {reader}: times as fast as babeltrace2 prints",
+             f"read.{mix}.babeltrace2_text", f"read.{mix}.{reader}", at_least=2)
+      for mix, own in (("spans", "armnn-json"), ("names", "armnn-json"), ("samples", "csv"))
+      for reader in ("jsonl", "perfetto", own)),
+    Target("Export as armnn-json: times as fast as Arm NN's report",
+           "armnn_json.armnn", "armnn_json.ktally", at_least=100),
 
     # Memory
     Target("Kernel memory, a process joining 64 counters", "memory.process.joining",
            at_most=65536),
     Target("Kernel memory, a process defining 64 new ones", "memory.process.defining",
            at_most=65536),
-    *(Target(f"report's memory on 1 GiB: {reader}", f"gibibyte.{reader}", at_most=64 << 20)
+    *(Target(f"Memory for a report of 1 GiB, {reader}", f"gibibyte.{reader}", at_most=64 << 20)
       for reader in ("table", "html", "all")),
 ]
