@@ -78,7 +78,7 @@ test_intervals() {
 test_cgroup() {
 	start_noise
 	# The kernel turns perf's controller on only once this file has been changed.
-	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir /sys/fs/cgroup/ktally_test
 	finally 'rmdir /sys/fs/cgroup/ktally_test'
 	counts 120000 -a -e $hits -G ktally_test -- \
