@@ -141,8 +141,8 @@ test_all_readers_agree() {
 		$debugfs/counters/test.hits >readings
 	reader=$!
 	eventually [ -s readings ]
-	# The workload goes on only once the reader has seen its first third.
-	background eval 'eventually grep -qx 120000 readings; : >seen'
+	# The workload goes on once the reader has seen its first third, or that wait has failed.
+	background eval 'trap ": >seen" EXIT; eventually grep -qx 120000 readings'
 	counts 360000 -e test.hits -- ktally record -o run -p 1ms -- \
 		sh -c 'perf_load tree; cli_count await seen; perf_load tree; perf_load tree'
 	reap 0 $!

@@ -6,8 +6,12 @@
 # shellcheck source=selftests/sim.sh
 . ./sim.sh
 
-# A recorder waits only half a second for the first reading and the last. This waits on.
-poll='while ktally get sim.npu0.cycles 2>&1 | grep -q "last value known"; do :; done'
+# A recorder waits only half a second for the first reading and the last. This waits on,
+# for as many tries as make a minute, so that a stall uses up only one.
+poll='tries=120
+while ktally get sim.npu0.cycles 2>&1 | grep -q "last value known"; do
+	[ $((tries -= 1)) -gt 0 ] || { echo "gave up waiting for a reading" >&2; exit 1; }
+done'
 
 # Usage: record_script SCRIPT [RECORD-OPTION...]
 record_script() {
