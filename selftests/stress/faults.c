@@ -27,6 +27,12 @@ static struct {
 	const char *parameters;
 } image;
 
+/* Which page of the target to map. */
+static struct {
+	off_t offset;
+	bool read_only;
+} page;
+
 static const struct ktally_counter_info wide = {
 	"test", "Wide", "About", "B", .multiplier = { 1, 2 }, .device = "unit", .cores = 2,
 	.set = "bus"
@@ -69,6 +75,13 @@ static void a_tracer(void)
 	must_trace(session);
 }
 
+static void a_trace_page(void)
+{
+	page.offset = must_trace(session).page_offset;
+	page.read_only = true;
+	target = session;
+}
+
 static void an_object(void)
 {
 	a_tracer();
@@ -81,12 +94,27 @@ static void a_thread(void)
 	target = ioctl(session, KTALLY_IOC_THREAD, BARE_REQUEST(0));
 }
 
-static void a_capture(void)
+static void a_capture_alone(void)
 {
-	a_counter();
 	target = ktally_capture_open(session,
 				     OPTIONS(.flags = KTALLY_CAPTURE_SPANS, .ring_size = 1));
 	MUST(target >= 0);
+}
+
+static void a_capture(void)
+{
+	a_counter();
+	a_capture_alone();
+}
+
+static void a_captures_data(void)
+{
+	struct ktally_status layout;
+
+	a_capture();
+	MUST(!ktally_capture_status(target, &layout));
+	page.offset = layout.ring_offset + layout.data_offset;
+	page.read_only = true;
 }
 
 static void a_ready_capture(void)
@@ -99,6 +127,13 @@ static void a_running_capture(void)
 {
 	a_ready_capture();
 	MUST(!ktally_capture_start(target));
+}
+
+/* It runs with no counter yet, so the first makes its selection grow. */
+static void a_waiting_capture(void)
+{
+	a_capture_alone();
+	MUST(!select_one(target, "test.*", HOUR) && !ktally_capture_start(target));
 }
 
 static void a_backend(void)
@@ -199,12 +234,25 @@ CALL(load_image, syscall(SYS_init_module, image.bytes, image.size, image.paramet
 
 static int call_map_and_touch(void)
 {
-	char *memory = mmap(NULL, 1, READ_WRITE, MAP_SHARED, target, 0);
+	char *memory = mmap(NULL, 1, page.read_only ? PROT_READ : READ_WRITE, MAP_SHARED, target,
+			    page.offset);
 
 	if (memory == MAP_FAILED)
 		return -1;
-	*(volatile char *)memory = 0;
+	if (page.read_only)
+		(void)*(volatile char *)memory;
+	else
+		*(volatile char *)memory = 0;
 	return munmap(memory, 1);
+}
+
+/* A capture with no memory for a counter does not fail the definition, but it must say so. */
+static bool each_core_is_sampled_or_left_out(void)
+{
+	struct ktally_status state;
+
+	MUST(!ktally_capture_status(target, &state));
+	return state.nr_counters + state.loss.left_out == wide.cores;
 }
 
 struct path {
@@ -215,6 +263,8 @@ struct path {
 	bool answers;
 	/* The room that it made before it failed stays with the descriptor, for the next try. */
 	bool keeps_room;
+	/* What must hold if the call succeeds, even in spite of a fault. */
+	bool (*promise)(void);
 	const char *module;
 };
 
@@ -238,10 +288,13 @@ static const struct path paths[] = {
 	PATH(select_per_job, a_running_capture, true, .keeps_room = true),
 	PATH(start_capture, a_ready_capture), PATH(stop_capture, a_running_capture),
 	PATH(status, a_capture), PATH(describe, a_running_capture), PATH(map_and_touch, a_capture),
+	PATH(map_and_touch, a_captures_data), PATH(define, a_running_capture, true),
+	PATH(define, a_waiting_capture, true, .promise = each_core_is_sampled_or_left_out),
+	PATH(join, a_running_capture, .keeps_room = true),
 
 	PATH(trace, NULL, true, .keeps_room = true), PATH(trace, a_provider, true),
 	PATH(thread, a_tracer), PATH(map_and_touch, a_thread), PATH(doorbell, a_thread),
-	PATH(declare, a_tracer), PATH(forget, an_object),
+	PATH(declare, a_tracer), PATH(forget, an_object), PATH(map_and_touch, a_trace_page),
 
 	PATH(make_backend, a_running_capture), PATH(next_call, a_backend),
 	PATH(push, a_backend), PATH(query, a_backend), PATH(active, a_backend),
@@ -322,6 +375,7 @@ static int call_with_fault(int (*call)(void), int nth, bool *fired)
 static void set_the_scene(const struct path *path)
 {
 	session = open_as(root, ALICE);
+	memset(&page, 0, sizeof(page));
 	if (path->prepare)
 		path->prepare();
 }
@@ -365,6 +419,8 @@ static bool fail_step(const struct path *path, int nth, const char *success)
 			     describe_module(!path->keeps_room));
 		if (path->call() < 0)
 			err(1, "%s, again after step %d", path->name, nth);
+	} else if (path->promise && !path->promise()) {
+		errx(1, "%s, step %d: it succeeded, but broke its promise", path->name, nth);
 	}
 	free(before);
 	clear_away();
