@@ -15,14 +15,6 @@ static void scribble(void *memory, size_t size, unsigned int *seed)
 		((uint32_t *)memory)[i] = rand_r(seed) % 4 ? rand_r(seed) % 16 : ~rand_r(seed);
 }
 
-static uint32_t slab_size(int fd)
-{
-	struct ktally_info info;
-
-	MUST(!ktally_get_info(fd, &info));
-	return info.slab_size;
-}
-
 TEST(a_scribbled_slab_spoils_only_the_shares_in_it)
 {
 	int fd = open_fresh(), alice = open_as(fd, ALICE), bob = open_as(fd, BOB);

@@ -82,6 +82,14 @@ static inline void *must_map(int fd, size_t size, int protection, off_t offset)
 	return memory;
 }
 
+static inline uint32_t slab_size(int fd)
+{
+	struct ktally_info info;
+
+	MUST(!ktally_get_info(fd, &info));
+	return info.slab_size;
+}
+
 static inline int join_at(int fd, uint32_t id, uint32_t slot)
 {
 	return ioctl(fd, KTALLY_IOC_JOIN, REQUEST(ktally_join, .id = id, .slot = slot));

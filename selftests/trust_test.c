@@ -305,15 +305,43 @@ static void take_objects(int fd)
 		MUST(!declare_label(fd, KTALLY_MAX_OBJECT_SIZE, 0, NULL));
 }
 
-TEST_F(cgroup, pays_for_rings_and_objects)
+/* One counter in each slab, so that the shares weigh next to nothing. */
+static void take_slabs(int fd)
 {
-	void (*const takers[])(int fd) = { take_a_ring, take_thread_rings, take_objects };
+	uint32_t ids[KTALLY_MAX_SLABS], size = slab_size(fd);
+
+	for (int i = 0; i < KTALLY_MAX_SLABS; i++)
+		ids[i] = must_define(fd, numbered("slab", i));
+	for (size_t taken = 0; taken < 8 << 20; taken += KTALLY_MAX_SLABS * size) {
+		int provider = open_as(fd, ALICE);
+
+		for (int i = 0; i < KTALLY_MAX_SLABS; i++)
+			MUST(!join_at(provider, ids[i], i * KTALLY_SLAB_SLOTS));
+	}
+}
+
+/* Each text needs a block of 4 KiB, and so outweighs the files, which debugfs charges anyway. */
+static void take_definitions(int fd)
+{
+	static char description[KTALLY_DESCRIPTION_SIZE];
+
+	memset(description, 'x', sizeof(description) - 1);
+	for (int i = 0; i < 2048; i++)
+		MUST(!ktally_define(fd, INFO("test", numbered("n", i), description), NULL));
+}
+
+TEST_F(cgroup, pays_for_what_its_processes_take)
+{
+	void (*const takers[])(int fd) = {
+		take_a_ring, take_thread_rings, take_objects, take_slabs, take_definitions
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(takers); i++) {
 		long long before = cgroup_kib();
 
 		takers[i](self->fd);
-		EXPECT_GE(cgroup_kib() - before, 6144);
+		EXPECT_GE(cgroup_kib() - before, 6144)
+			TH_LOG("taker %zu", i);
 	}
 }
 
