@@ -6,8 +6,10 @@
  * KTALLY_SEED fixes each thread's choices, KTALLY_SECONDS is the least time for a case, and
  * with KTALLY_FAULTS=1 1% of their allocations and user copies fail, which needs a debug kernel.
  */
+#include "clean_records.h"
 #include "injection.h"
 #include "random_requests.h"
+#include "slow.h"
 
 #define NR_THREADS	4
 #define SLOTS_OF_A_KIND	4

@@ -4,6 +4,7 @@
 
 #include <ktally/backend.h>
 
+#include "clean_records.h"
 #include "raw.h"
 #include "traced.h"
 

@@ -5,8 +5,8 @@
 
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
+#include "files.h"
 #include "recording.h"
 
 #define ALICE	4000
@@ -20,38 +20,6 @@
 #define REQUEST(type, ...)	(&(struct type){ .req.size = sizeof(struct type), __VA_ARGS__ })
 #define BARE_REQUEST(flags)	(&(struct ktally_request){ sizeof(struct ktally_request), flags })
 
-/* A number from the environment. */
-static inline unsigned int setting(const char *name, unsigned int otherwise)
-{
-	const char *text = getenv(name);
-
-	return text ? strtoul(text, NULL, 10) : otherwise;
-}
-
-static inline void write_file(const char *path, const char *text)
-{
-	int file = open(path, O_WRONLY);
-
-	if (file < 0 || write(file, text, strlen(text)) < 0 || close(file))
-		err(1, "writing %s to %s", text, path);
-}
-
-/* Up to 1 MiB of its text, to free(). */
-static inline char *read_file(const char *path)
-{
-	size_t size = 1 << 20, used = 0;
-	int file = open(path, O_RDONLY);
-	char *text = malloc(size);
-	ssize_t got;
-
-	while (text && (got = read(file, text + used, size - used - 1)) > 0)
-		used += got;
-	if (!text || got < 0 || close(file))
-		err(1, "%s", path);
-	text[used] = '\0';
-	return text;
-}
-
 /* No user has anything left in the module: the table has only its titles. */
 static inline bool quotas_are_unused(void)
 {
@@ -62,16 +30,6 @@ static inline bool quotas_are_unused(void)
 		fputs(table, stderr);
 	free(table);
 	return unused;
-}
-
-static inline void set_cpu1_online(bool online)
-{
-	write_file("/sys/devices/system/cpu/cpu1/online", online ? "1" : "0");
-}
-
-static inline void allow_many_files(void)
-{
-	MUST(!setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 16384, 16384 }));
 }
 
 static inline void *must_map(int fd, size_t size, int protection, off_t offset)
@@ -142,96 +100,5 @@ static inline int declare_label(int fd, uint32_t size, uint64_t owner, char *why
 	return ioctl(fd, KTALLY_IOC_DECLARE, REQUEST(ktally_declare, .req.why = ADDRESS(why),
 						     .record = ADDRESS(&label), .owner = owner));
 }
-
-/* @count strings lie from @text on, and then only zeros up to @end. */
-static inline bool is_zero_padded(const char *text, int count, const void *end)
-{
-	for (; text < (const char *)end; text++) {
-		if (count <= 0 && *text)
-			return false;
-		count -= !*text;
-	}
-	return count <= 0;
-}
-
-static inline bool is_padded_name(const char *name, size_t size)
-{
-	return is_zero_padded(name, 1, name + size);
-}
-
-static inline bool values_are_clean(const struct ktally_value *value, const void *end)
-{
-	for (; value < (const struct ktally_value *)end; value++)
-		if (value->flags & ~KTALLY_VALUE_STALE)
-			return false;
-	return value == end;
-}
-
-/* Every byte of the record that carries nothing is zero. */
-static inline bool is_clean(const struct ktally_record *head)
-{
-	const void *record = head, *end = (const char *)head + head->size;
-	const struct ktally_record_provider *provider = record;
-	const struct ktally_record_counter *counter = record;
-	const struct ktally_record_events *events = record;
-	const struct ktally_record_job *job = record;
-
-	if (head->size < sizeof(*head) || head->size > KTALLY_MAX_RECORD_SIZE ||
-	    head->size % KTALLY_RECORD_ALIGN)
-		return false;
-	switch (head->type) {
-	case KTALLY_RECORD_COUNTER:
-		return counter->text_offset == sizeof(*counter) &&
-		       is_zero_padded(counter->text, 7, end);
-	case KTALLY_RECORD_GROUP:
-		return !head->flags &&
-		       is_zero_padded(((const struct ktally_record_group *)record)->name, 1, end);
-	case KTALLY_RECORD_PROVIDER:
-		return is_padded_name(provider->name, sizeof(provider->name)) &&
-		       values_are_clean(provider->values, end);
-	case KTALLY_RECORD_SAMPLE:
-		return values_are_clean(((const struct ktally_record_sample *)record)->values, end);
-	case KTALLY_RECORD_JOB:
-		return is_padded_name(job->backend, sizeof(job->backend)) &&
-		       is_padded_name(job->name, sizeof(job->name)) &&
-		       is_padded_name(job->comm, sizeof(job->comm)) &&
-		       values_are_clean(job->values, end);
-	case KTALLY_RECORD_EVENTS:
-		return is_padded_name(events->process_comm, sizeof(events->process_comm)) &&
-		       is_padded_name(events->thread_comm, sizeof(events->thread_comm));
-	case KTALLY_RECORD_STOP:
-		return !head->flags && !((const struct ktally_record_stop *)record)->reserved;
-	case KTALLY_RECORD_START:
-		return head->size == sizeof(struct ktally_record_start);
-	case KTALLY_RECORD_LOSS:
-		return !head->flags && head->size == sizeof(struct ktally_record_loss);
-	case KTALLY_RECORD_PERIOD:
-		return !head->flags && head->size == sizeof(struct ktally_record_period);
-	default:
-		return head->type == KTALLY_RECORD_OBJECT && !head->flags;
-	}
-}
-
-/* Check the records in a buffer. Return a bit for each type that it holds. */
-static inline unsigned int check_records(const void *records, size_t size)
-{
-	const struct ktally_record *record;
-	unsigned int types = 0;
-
-	for (size_t at = 0; at < size; at += record->size) {
-		record = (const void *)((const char *)records + at);
-		if (record->size > size - at || !is_clean(record))
-			errx(1, "a record of type %u and size %u is not clean", record->type,
-			     record->size);
-		types |= 1U << record->type;
-	}
-	return types;
-}
-
-/* For cases that can outlast the harness's limit. The program's own limit ends a hang. */
-FIXTURE(slow) {};
-FIXTURE_SETUP(slow) {}
-FIXTURE_TEARDOWN(slow) {}
-#define SLOW_TEST(name) TEST_F_TIMEOUT(slow, name, 1000000)
 
 #endif

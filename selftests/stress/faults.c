@@ -11,6 +11,7 @@
 
 #include "injection.h"
 #include "perf_open.h"
+#include "slow.h"
 #include "test_driver.h"
 
 /* Every descriptor above this one belongs to the case in hand. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Load and unload everything, KTALLY_ROUNDS times, around programs that are killed in mid-step. */
 #include "load.h"
+#include "slow.h"
 
 static void unload_when_free(const char *name)
 {

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The whole mixed load for KTALLY_SECONDS. Every total is exact, and no memory is left behind. */
+#include "clean_records.h"
 #include "load.h"
 #include "memory.h"
+#include "slow.h"
 #include "traced.h"
 
 /* The kernel's own caches move by about a tenth of this from one reading to the next. */
