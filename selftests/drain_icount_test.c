@@ -49,7 +49,7 @@ TEST_F(flooded, another_users_spans_do_not_queue_behind_it)
 	struct recording capture;
 	uint64_t start;
 
-	start_tracing(&capture, bob, 0);
+	start_tracing(&capture, bob);
 	usleep(30000);
 	start = now_ns();
 	fill_thread_ring(&ring);

@@ -68,7 +68,7 @@ TEST(a_scribbled_thread_ring_costs_no_one_else_a_span)
 	unsigned int seed = 1;
 	uint32_t head = 0;
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	scribble(ring.events, ring.layout.nr_events * sizeof(*ring.events), &seed);
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
 		head += steps[i];
@@ -92,7 +92,7 @@ TEST(events_from_before_a_start_go_to_earlier_captures_alone)
 	int fd = open_fresh();
 
 	for (size_t i = 0; i < ARRAY_SIZE(captures); i++) {
-		start_tracing(&captures[i], fd, 0);
+		start_tracing(&captures[i], fd);
 		for (int n = 0; n < 300; n++)
 			ktally_instant("app", "mark");
 	}

@@ -55,7 +55,7 @@ TEST(events_have_the_subjects_ids_and_times_from_before_the_ring)
 	uint64_t before, after;
 	int fd = open_fresh();
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	before = now_ns();
 	layout = trace(fd);
 	after = now_ns();

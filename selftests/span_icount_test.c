@@ -19,7 +19,7 @@ TEST(stamps_are_within_2us_of_the_clock_and_never_fall)
 		SKIP(return, "a 32-bit program stamps with the clock itself");
 	ASSERT_EQ(0, syscall(SYS_ioctl, fd, KTALLY_IOC_TRACE, &layout));
 	ASSERT_EQ(1, layout.cycles);
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	for (int i = 0; i < ROUNDS; i++) {
 		move_to_cpu(i % 2);
 		usleep(i % 50 ? 1000 : 700000);
@@ -67,7 +67,7 @@ TEST(a_thread_that_outruns_the_worker_drains_its_own_ring)
 
 	set_second_cpu("0");
 	EXPECT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	for (int i = 0; i < 100000; i++)
 		ktally_span_end(ktally_span_begin("app", "fast"));
 	finish(&capture);

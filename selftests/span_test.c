@@ -13,7 +13,7 @@ TEST(nested_spans_keep_their_names_depths_and_order)
 	struct ktally_span *span;
 	char name[16] = "layer 7";
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	prctl(PR_SET_NAME, "worker");
 	{
 		KTALLY_SPAN("CpuRef", "outer");
@@ -46,7 +46,7 @@ TEST(nothing_is_recorded_while_nobody_listens)
 	start(&counters, fd, "*", HOUR, NULL);
 	EXPECT_EQ(NULL, ktally_span_begin("app", "unheard"));
 	EXPECT_FALSE(ktally_is_listening());
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	EXPECT_TRUE(ktally_is_listening());
 	one_span();
 	ktally_thread_enable(false);
@@ -79,7 +79,7 @@ TEST(a_killed_program_shows_every_span_and_its_open_ones)
 	struct census census;
 	pid_t child;
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	child = must_fork();
 	if (!child) {
 		ktally_span_begin("app", "open");
@@ -101,10 +101,10 @@ TEST(a_late_capture_gets_the_names_and_the_tag_but_no_earlier_events)
 	struct recording early, late;
 	int fd = open_fresh();
 
-	start_tracing(&early, fd, 0);
+	start_tracing(&early, fd);
 	ktally_tag(7);
 	one_span();
-	start_tracing(&late, fd, 0);
+	start_tracing(&late, fd);
 	one_span();
 	ktally_tag(0);
 	one_span();
@@ -133,7 +133,7 @@ TEST(eight_threads_flat_out_are_recorded_or_counted_as_lost)
 	int fd = open_fresh();
 	pthread_t threads[8];
 
-	start_tracing(&reading, fd, 0);
+	start_tracing(&reading, fd);
 	start(&stalled, fd, "none.*", HOUR, OPTIONS(.flags = KTALLY_CAPTURE_SPANS, .ring_size = 1));
 	drain_in_thread(&reading);
 	for (int i = 0; i < 8; i++)
@@ -156,7 +156,7 @@ TEST(a_full_thread_ring_loses_whole_spans)
 	struct recording capture;
 	struct census census;
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	for (size_t i = 0; i < ARRAY_SIZE(spans); i++)
 		spans[i] = ktally_span_begin("app", "deep");
 	for (size_t i = ARRAY_SIZE(spans); i--;)
@@ -172,7 +172,7 @@ TEST(a_measurement_never_lands_on_the_span_around_an_unrecorded_one)
 {
 	struct recording capture;
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	{
 		KTALLY_SPAN("app", "outer");
 
@@ -197,7 +197,7 @@ TEST(instruments_measure_each_span)
 		ktally_counter_register(INFO("test", "bytes", .units = "B", .multiplier = { 4 }));
 	struct recording capture;
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	ASSERT_EQ(0, ktally_thread_instruments(false, &bytes, 1));
 	{
 		KTALLY_SPAN("app", "outer");
@@ -221,7 +221,7 @@ TEST(cpu_time_leaves_out_sleep)
 	uint64_t around_ns;
 	double cpu_ns;
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	ASSERT_EQ(0, ktally_thread_instruments(true, NULL, 0));
 	around_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	{
@@ -242,7 +242,7 @@ TEST(a_job_id_is_linked_to_the_open_span)
 	struct recording capture;
 	char expected[64];
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	ktally_job_id();
 	{
 		KTALLY_SPAN("app", "submit");
@@ -261,7 +261,7 @@ TEST(a_child_forked_inside_a_span_traces_as_itself)
 	struct ktally_span *span;
 	pid_t child;
 
-	start_tracing(&all, fd, 0);
+	start_tracing(&all, fd);
 	one_span();
 	span = ktally_span_begin("app", "forking");
 	child = must_fork();
@@ -291,7 +291,7 @@ static void trace_in_container(void)
 	struct recording capture;
 	uint64_t before = now_ns(), time;
 
-	start_tracing(&capture, ktally_open(), 0);
+	start_tracing(&capture, ktally_open());
 	{
 		KTALLY_SPAN("app", "nap");
 
@@ -312,7 +312,7 @@ TEST(pids_and_times_are_the_readers_own)
 
 	if (!has_time_namespaces())
 		SKIP(return, "this kernel has no time namespaces");
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	ASSERT_EQ(0, unshare(CLONE_NEWPID | CLONE_NEWTIME));
 	ASSERT_GT(dprintf(open("/proc/self/timens_offsets", O_WRONLY), "monotonic 3600 0"), 0);
 	child = must_fork();
@@ -331,7 +331,7 @@ TEST(a_thread_that_could_not_get_a_ring_tries_again_and_counts_its_loss)
 	struct rlimit files;
 
 	ktally_job_id();
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	ASSERT_EQ(0, getrlimit(RLIMIT_NOFILE, &files));
 	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 3, files.rlim_max }));
 	one_span();
@@ -350,7 +350,7 @@ TEST(a_daemon_that_closes_everything_keeps_its_names)
 	struct recording capture;
 	pid_t child;
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	child = must_fork();
 	if (!child) {
 		one_span();
@@ -383,7 +383,7 @@ TEST(spans_in_a_threads_destructors_are_recorded)
 	struct recording capture;
 	pthread_t thread;
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	ASSERT_EQ(0, pthread_create(&thread, NULL, make_key_after_first_span, NULL));
 	pthread_join(thread, NULL);
 	finish(&capture);
@@ -396,10 +396,10 @@ TEST(another_user_hears_nothing)
 	int fd = open_fresh();
 	struct recording alice, root;
 
-	start_tracing(&alice, open_as(fd, 4000), 0);
+	start_tracing(&alice, open_as(fd, 4000));
 	one_span();
 	EXPECT_FALSE(ktally_is_listening());
-	start_tracing(&root, fd, 0);
+	start_tracing(&root, fd);
 	one_span();
 	finish(&alice);
 	EXPECT_EQ(0, alice.nr_kept);
@@ -438,7 +438,7 @@ TEST(a_name_is_its_text_and_not_its_address)
 	struct recording capture;
 	char backend[8], name[8];
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
 		snprintf(backend, sizeof(backend), "%s", pairs[i][0]);
 		snprintf(name, sizeof(name), "%s", pairs[i][1]);
@@ -458,7 +458,7 @@ TEST(a_long_name_is_cut_between_characters)
 	char name[400] = "ab";
 	struct recording capture;
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	for (int i = 0; i < 150; i++)
 		snprintf(name + 2 + 2 * i, 3, "é");
 	ktally_instant("", name);
@@ -476,7 +476,7 @@ TEST(a_scribbled_ring_harms_no_one_else)
 	struct recording capture;
 	unsigned int seed = 1;
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	ASSERT_EQ(0, syscall(SYS_ioctl, liar, KTALLY_IOC_TRACE, &layout));
 	ring = mmap(NULL, layout.ring_map_size, PROT_READ | PROT_WRITE, MAP_SHARED,
 		    syscall(SYS_ioctl, liar, KTALLY_IOC_THREAD, &request), 0);

@@ -103,7 +103,7 @@ TEST(a_late_capture_gets_the_live_structure_of_an_idle_process)
 		hold_on();
 	}
 	await_hold(child);
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	finish(&capture);
 	kill_and_reap(child);
 	ASSERT_GT(asprintf(&expected, "%s%d%s%s%s%s", "entity 1; L 1 network type; L 1 ", child,
@@ -120,7 +120,7 @@ TEST(an_inference_has_its_executions_and_tags_its_spans)
 	struct recording capture;
 	char *expected;
 
-	start_tracing(&capture, open_fresh(), 0);
+	start_tracing(&capture, open_fresh());
 	inference = ktally_inference_begin(network);
 	{
 		KTALLY_SPAN("CpuRef", "conv");
@@ -144,7 +144,7 @@ TEST(what_is_forgotten_in_mid_capture_still_reaches_it)
 	struct recording plain;
 	int fd = open_fresh();
 
-	start_tracing(&plain, fd, 0);
+	start_tracing(&plain, fd);
 	ktally_timeline_entity(a, a);
 	ktally_timeline_relate(a, KTALLY_DATA_LINK, a, b, 0);
 	ktally_timeline_relate(a, KTALLY_EXECUTION_LINK, b, a, 0);

@@ -7,9 +7,9 @@
 
 #include "recording.h"
 
-static inline void start_tracing(struct recording *recording, int fd, uint32_t flags)
+static inline void start_tracing(struct recording *recording, int fd)
 {
-	start(recording, fd, "none.*", HOUR, OPTIONS(.flags = KTALLY_CAPTURE_SPANS | flags));
+	start(recording, fd, "none.*", HOUR, OPTIONS(.flags = KTALLY_CAPTURE_SPANS));
 }
 
 static inline const void *kept_of_type(const struct recording *recording, size_t index,

@@ -67,7 +67,7 @@ TEST(a_parent_under_load_and_its_children_all_count_and_trace)
 	pid_t children[10];
 	pthread_t load;
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	work(NULL);
 	load = start_thread(make_load, &rounds);
 	for (size_t i = 0; i < ARRAY_SIZE(children); i++)
@@ -101,7 +101,7 @@ TEST(spawned_programs_inherit_nothing_and_disturb_nothing)
 	struct ktally_span *span;
 	pid_t children[2];
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	ktally_set(must_register("level", KTALLY_GAUGE), 42);
 	span = ktally_span_begin("app", "spawn");
 	ASSERT_EQ(0, posix_spawnp(&children[0], *stop_itself, NULL, NULL, stop_itself, environ));
@@ -132,7 +132,7 @@ TEST(an_exec_on_a_second_thread_keeps_what_went_before)
 	struct recording capture;
 	pid_t child;
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	child = must_fork();
 	if (!child) {
 		prctl(PR_SET_NAME, "before");
@@ -193,7 +193,7 @@ TEST(a_daemon_loses_nothing_and_its_own_files_are_left_alone)
 	int fd = open_fresh(), status;
 	struct recording capture;
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	ASSERT_EQ(0, prctl(PR_SET_CHILD_SUBREAPER, 1));
 	if (!must_fork())
 		be_a_daemon();
@@ -222,7 +222,7 @@ TEST(threads_that_come_and_go_leave_their_work_and_nothing_else)
 	pthread_t threads[8];
 	void *result;
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	work(NULL);
 	held = held_by(getpid());
 	for (int wave = 0; wave < 8; wave++) {
@@ -320,7 +320,7 @@ TEST(a_server_that_locks_itself_in_and_drops_root_goes_on)
 	struct recording capture;
 	pid_t server;
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	server = must_fork();
 	if (!server) {
 		work(NULL);
@@ -359,7 +359,7 @@ static void be_the_first_process(void)
 	struct recording capture;
 	int fd = ktally_open();
 
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	work(NULL);
 	finish(&capture);
 	MUST(spans_of(&capture, 1) == 1 && lies_between(&capture, before, now_ns()));
@@ -409,7 +409,7 @@ TEST(a_container_with_only_the_node_has_the_right_pids_and_times_for_each_reader
 	if (!has_time_namespaces())
 		SKIP(return, "this kernel has no time namespaces");
 	count_in_child("work", 100);
-	start_tracing(&capture, fd, 0);
+	start_tracing(&capture, fd);
 	container = must_fork();
 	if (!container)
 		run_container(first);

@@ -61,7 +61,7 @@ FIXTURE_VARIANT_ADD(plugin, with_the_static_library) { "./plugin_static.so", fal
 FIXTURE_SETUP(plugin)
 {
 	self->fd = open_fresh();
-	start_tracing(&self->capture, self->fd, 0);
+	start_tracing(&self->capture, self->fd);
 }
 
 FIXTURE_TEARDOWN(plugin)
