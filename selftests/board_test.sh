@@ -249,8 +249,7 @@ test_a_running_total_wraps() {
 
 test_only_roots_counters_are_public() {
 	put . one=1
-	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
-	chmod 666 /dev/ktally
+	admit_nobody
 	polls ktally board --no-scan --file f.roots=one -- \
 		setpriv --reuid=65534 --regid=65534 --clear-groups ktally get f.roots
 	consists_of out 1

@@ -161,13 +161,7 @@ test_without_the_module() {
 }
 
 test_user_who_is_not_root() {
-	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
-	# Other users may be unable to reach the installed folder.
-	cp "$(command -v ktally)" "$(command -v cli_count)" .
-	chmod 600 /dev/ktally
-	refuses 1 group as_nobody ./ktally list
-
-	chmod 666 /dev/ktally
+	admit_nobody ktally cli_count
 	cli_count define hits add 1000
 	as_nobody ./ktally record -a -o run -- ./cli_count define hits add 7
 	exits 0 as_nobody ./ktally report run
@@ -177,6 +171,9 @@ test_user_who_is_not_root() {
 		refuses 1 root as_nobody ./ktally $command
 	done
 	prints 1007 ktally get test.hits
+
+	chmod 600 /dev/ktally
+	refuses 1 group as_nobody ./ktally list
 }
 
 run_tests

@@ -189,8 +189,7 @@ test_exporter_follows_the_module_and_leaves_nothing() {
 # The privileges of ktally-metrics.service.
 test_cap_perfmon_alone_shows_every_user() {
 	ktally define all Hits
-	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
-	chmod 666 /dev/ktally
+	admit_nobody
 	as_nobody ktally add all.hits 5
 	exits 0 setpriv --bounding-set=-all ktally metrics all.hits
 	has out '} 0$'

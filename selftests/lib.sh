@@ -154,6 +154,16 @@ end_test() {
 	eval "$last_steps"
 }
 
+# Usage: admit_nobody [PROGRAM...]
+# Opens the device to all, and copies the programs to where any user can run them.
+admit_nobody() {
+	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
+	chmod 666 /dev/ktally
+	for program; do
+		cp "$(command -v "$program")" .
+	done
+}
+
 as_nobody() {
 	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
 }

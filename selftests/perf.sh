@@ -48,16 +48,6 @@ set_paranoia() {
 	echo "$1" >/proc/sys/kernel/perf_event_paranoid
 }
 
-# Usage: admit_nobody PROGRAM...
-# Opens the device to all, and copies the programs to where any user can run them.
-admit_nobody() {
-	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
-	chmod 666 /dev/ktally
-	for program; do
-		cp "$(command -v "$program")" .
-	done
-}
-
 # Usage: hold_event EVENT
 # Keeps the event open in a perf until release_event.
 hold_event() {

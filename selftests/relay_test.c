@@ -1,20 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rings that one process writes for another's threads. */
-#include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "raw.h"
 #include "traced.h"
 
 #define NOBODY 65534
-
-static struct ktally_trace trace(int fd)
-{
-	struct ktally_trace layout = { .req.size = sizeof(layout) };
-
-	MUST(!ioctl(fd, KTALLY_IOC_TRACE, &layout));
-	return layout;
-}
 
 static int open_ring(int fd, pid_t pid, pid_t tid)
 {
@@ -25,9 +16,8 @@ static int open_ring(int fd, pid_t pid, pid_t tid)
 
 static void relay_instant(int ring, const struct ktally_trace *layout, uint64_t time)
 {
-	char *map = mmap(NULL, layout->ring_map_size, PROT_READ | PROT_WRITE, MAP_SHARED, ring, 0);
+	char *map = must_map(ring, layout->ring_map_size, READ_WRITE, 0);
 
-	MUST(map != MAP_FAILED);
 	*(struct ktally_event *)(map + layout->events_offset) =
 		(struct ktally_event){ .type = KTALLY_EVENT_INSTANT, .value = time };
 	__atomic_store_n(&((struct ktally_thread_head *)map)->head, 1, __ATOMIC_RELEASE);
@@ -57,7 +47,7 @@ TEST(events_have_the_subjects_ids_and_times_from_before_the_ring)
 
 	start_tracing(&capture, fd);
 	before = now_ns();
-	layout = trace(fd);
+	layout = must_trace(fd);
 	after = now_ns();
 	relay_instant(open_ring(fd, subject, subject), &layout, after);
 	relay_instant(open_ring(fd, subject, getpid()), &layout, 1);
@@ -84,8 +74,8 @@ TEST(only_a_living_process_of_the_same_user_can_be_named)
 	int fd = open_fresh(), unprivileged = open_as(fd, NOBODY);
 	pid_t subject = start_subject();
 
-	trace(fd);
-	trace(unprivileged);
+	must_trace(fd);
+	must_trace(unprivileged);
 	EXPECT_EQ(-1, open_ring(unprivileged, subject, subject));
 	EXPECT_EQ(EPERM, errno);
 	EXPECT_EQ(-1, open_ring(fd, 0, subject));

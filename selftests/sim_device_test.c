@@ -4,6 +4,7 @@
 
 #include <linux/ktally_sim.h>
 
+#include "files.h"
 #include "test_driver.h"
 
 #define JOB(...) (&(struct ktally_sim_job){ .size = sizeof(struct ktally_sim_job), __VA_ARGS__ })
@@ -25,14 +26,6 @@ static int open_device(void)
 
 	MUST(device >= 0);
 	return device;
-}
-
-static void tell_driver(const char *path)
-{
-	int file = open(path, O_WRONLY);
-
-	MUST(file >= 0 && dprintf(file, "ktally_sim") > 0);
-	close(file);
 }
 
 FIXTURE(sim) {
@@ -100,12 +93,12 @@ TEST_F(sim, unbinding_ends_the_jobs_and_wakes_the_waiter)
 		_exit(wait_for_jobs(self->device));
 	usleep(100000);
 
-	tell_driver("/sys/bus/platform/drivers/ktally_sim/unbind");
+	write_file("/sys/bus/platform/drivers/ktally_sim/unbind", "ktally_sim");
 	EXPECT_EQ(ENODEV, reap(waiter));
 	EXPECT_EQ(0, total_of(self->fd, "sim.npu0.queue_depth"));
 	EXPECT_EQ(1, total_of(self->fd, "armnn_runtime.backends_unregistered"));
 
-	tell_driver("/sys/bus/platform/drivers/ktally_sim/bind");
+	write_file("/sys/bus/platform/drivers/ktally_sim/bind", "ktally_sim");
 	EXPECT_EQ(ENODEV, submit(self->device, JOB(.run_ns = 1)));
 	again = open_device();
 	EXPECT_EQ(0, submit(again, JOB(.run_ns = 1)));

@@ -2,6 +2,7 @@
 /* Stamps from the cycle counter, against the clock. Under --icount both are exact. */
 #include <sys/param.h>
 
+#include "files.h"
 #include "resident.h"
 #include "traced.h"
 
@@ -53,25 +54,18 @@ TEST(stamps_are_within_2us_of_the_clock_and_never_fall)
 	EXPECT_GT(tight, ROUNDS * 9 / 10);
 }
 
-static void set_second_cpu(const char *online)
-{
-	int file = open("/sys/devices/system/cpu/cpu1/online", O_WRONLY);
-
-	MUST(write(file, online, 1) == 1 && !close(file));
-}
-
 /* With one CPU, and a real-time priority, the thread leaves the module's worker no time at all. */
 TEST(a_thread_that_outruns_the_worker_drains_its_own_ring)
 {
 	struct recording capture;
 
-	set_second_cpu("0");
+	set_cpu1_online(false);
 	EXPECT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	start_tracing(&capture, open_fresh());
 	for (int i = 0; i < 100000; i++)
 		ktally_span_end(ktally_span_begin("app", "fast"));
 	finish(&capture);
-	set_second_cpu("1");
+	set_cpu1_online(true);
 	EXPECT_EQ(0, capture.loss.lost_spans);
 	EXPECT_EQ(200000, census_of(&capture).events);
 }

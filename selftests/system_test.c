@@ -2,6 +2,7 @@
 /* ktally_system.ko against /proc/stat and /proc/meminfo. It needs two CPUs. */
 #include <sys/mman.h>
 
+#include "files.h"
 #include "recording.h"
 #include "test_driver.h"
 
@@ -12,7 +13,6 @@
 
 #define SUBJECT		1
 #define SUBJECT_BUSY	"system.cpu_busy.core1"
-#define SUBJECT_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 
 /* What /proc said just before and just after the backend's reading. */
 struct bracket {
@@ -102,14 +102,6 @@ static void spin_on_subject(uint64_t ns)
 	move_to_cpu(0);
 }
 
-static void set_subject_online(bool online)
-{
-	int file = open(SUBJECT_ONLINE, O_WRONLY);
-
-	MUST(file >= 0 && write(file, online ? "1" : "0", 1) == 1);
-	close(file);
-}
-
 /* Reads the rest of a stopped capture. Returns -1 if some interval was outside 0 to 100%. */
 static int count_possible_readings(struct recording *recording, uint32_t id)
 {
@@ -152,7 +144,7 @@ FIXTURE_SETUP(system)
 
 FIXTURE_TEARDOWN(system)
 {
-	set_subject_online(true);
+	set_cpu1_online(true);
 	EXPECT_EQ(0, unload_module("ktally_system"));
 }
 
@@ -179,14 +171,14 @@ TEST_F(system, time_offline_is_not_busy)
 	uint64_t since;
 	int64_t parked;
 
-	set_subject_online(false);
+	set_cpu1_online(false);
 	await_poll(self->fd);
 	parked = total_of(self->fd, SUBJECT_BUSY);
 	usleep(300000);
 	EXPECT_EQ(parked, total_of(self->fd, SUBJECT_BUSY));
 
 	since = now_ns();
-	set_subject_online(true);
+	set_cpu1_online(true);
 	back = read_busy(self->fd);
 	EXPECT_LE(back.reading - parked, (int64_t)(now_ns() - since));
 	spin_on_subject(200 * MS);

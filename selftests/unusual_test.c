@@ -10,6 +10,7 @@
 #include <ktally/backend.h>
 #include <ktally/profile.h>
 
+#include "files.h"
 #include "unusual.h"
 
 #define ALICE 4000
@@ -369,13 +370,6 @@ static void be_the_first_process(void)
 	_exit(0);
 }
 
-static void write_to(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY);
-
-	MUST(dprintf(fd, "%s", text) > 0 && !close(fd));
-}
-
 /* As a rootless container has it. *@first is the first process's pid, as seen from outside. */
 static void run_container(pid_t *first)
 {
@@ -387,8 +381,8 @@ static void run_container(pid_t *first)
 	MUST(!mknod("." KTALLY_DEVICE, S_IFCHR | 0600, device.st_rdev));
 	MUST(!chown("." KTALLY_DEVICE, ALICE, 0) && !setuid(ALICE) && !prctl(PR_SET_DUMPABLE, 1));
 	MUST(!unshare(CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWTIME | CLONE_NEWNS));
-	write_to("/proc/self/uid_map", "0 4000 1");
-	write_to("/proc/self/timens_offsets", "monotonic 86400 0");
+	write_file("/proc/self/uid_map", "0 4000 1");
+	write_file("/proc/self/timens_offsets", "monotonic 86400 0");
 	MUST(!chroot("."));
 	child = must_fork();
 	if (!child)
