@@ -71,11 +71,14 @@ TEST(a_scribbled_thread_ring_costs_no_one_else_a_span)
 	start_tracing(&capture, fd);
 	scribble(ring.events, ring.layout.nr_events * sizeof(*ring.events), &seed);
 	for (size_t i = 0; i < ARRAY_SIZE(steps); i++) {
+		/* The worker drains some of the true steps and some of the false. */
+		uint32_t flags = i % 3 ? KTALLY_DOORBELL_URGENT : 0;
+
 		head += steps[i];
 		/* The worker may look at any time, and its answer must follow the false tail. */
 		ring.shared->tail = head + 77;
 		__atomic_store_n(&ring.shared->head, head, __ATOMIC_RELEASE);
-		MUST(!ioctl(alice, KTALLY_IOC_DOORBELL, BARE_REQUEST(KTALLY_DOORBELL_URGENT)));
+		MUST(!ioctl(alice, KTALLY_IOC_DOORBELL, BARE_REQUEST(flags)));
 		AWAIT(__atomic_load_n(&ring.shared->tail, __ATOMIC_ACQUIRE) == head);
 		ktally_instant("app", "honest");
 	}
@@ -104,6 +107,7 @@ TEST(events_from_before_a_start_go_to_earlier_captures_alone)
 
 TEST(a_scribbled_cursor_leaves_the_ring_whole)
 {
+	const uint64_t far_lies[] = { UINT64_MAX, 1ULL << 63, 1ULL << 32, (1ULL << 40) + 3 };
 	struct ktally_ring_cursor *cursor;
 	struct recording liar, honest;
 	const struct ktally_ring_head *head;
@@ -128,8 +132,17 @@ TEST(a_scribbled_cursor_leaves_the_ring_whole)
 		await_samples(&honest, 1);
 		MUST(!(head->position % KTALLY_RECORD_ALIGN) && head->position >= position);
 	}
+	/* These leave the liar's ring full, also when a new counter comes. */
+	for (size_t i = 0; i < ARRAY_SIZE(far_lies); i++) {
+		uint64_t lost = status_of(&liar).loss.lost;
+
+		cursor->position = far_lies[i];
+		count_in_child("hits", 1);
+		AWAIT(status_of(&liar).loss.lost > lost);
+	}
 	finish(&honest);
 	EXPECT_EQ(40, delta_of(&honest, "armnn_runtime.inferences_run"));
+	EXPECT_EQ(ARRAY_SIZE(far_lies), delta_of(&honest, "test.hits"));
 	EXPECT_EQ(0, honest.loss.lost);
 
 	/* With the truth back in the cursor, even the liar gets its last sample and the end. */
@@ -227,11 +240,14 @@ TEST_F(mapping, is_writable_only_if_it_was_meant_to_be)
 	bool writable = variant->protection & PROT_WRITE;
 	char *last = self->memory + self->size - PAGE;
 
+	EXPECT_EQ(writable, mmap(NULL, self->size, READ_WRITE, MAP_SHARED, self->fd,
+				 self->offset) != MAP_FAILED);
 	ASSERT_EQ(0, mprotect(last, PAGE, PROT_READ));
 	EXPECT_EQ(writable, !mprotect(last, PAGE, READ_WRITE));
 	EXPECT_EQ(writable, force_write(last));
 	EXPECT_EQ(writable ? 'x' : 0, *last);
 	EXPECT_EQ(MAP_FAILED, mmap(NULL, PAGE, READ_WRITE, MAP_PRIVATE, self->fd, self->offset));
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, self->fd, self->offset));
 }
 
 TEST_F(mapping, a_moved_remnant_keeps_its_page_and_its_charge)

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A capture's ring: waking, overflow, the flight recorder and what a reader may map. */
-#include <sys/mman.h>
-
+/* A capture's ring: waking, overflow and the flight recorder. */
 #include "recording.h"
 
 #define SMALLEST OPTIONS(.ring_size = 1)
@@ -154,51 +152,6 @@ TEST(a_flight_recorder_keeps_what_was_deselected_long_ago)
 	finish(&capture);
 	EXPECT_EQ(5, delta_of(&capture, "test.hits"));
 	EXPECT_EQ(MS, capture.period_ns);
-}
-
-TEST(the_data_cannot_be_made_writable)
-{
-	struct recording capture;
-	struct ktally_status layout;
-	void *data;
-
-	start(&capture, open_fresh(), "*", HOUR, NULL);
-	layout = status_of(&capture);
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, layout.ring_map_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-				   capture.fd, layout.ring_offset));
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, 2 * layout.cursor_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-				   capture.fd, 0));
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, layout.ring_map_size + 1, PROT_READ, MAP_SHARED,
-				   capture.fd, layout.ring_offset));
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, 1, PROT_READ, MAP_PRIVATE, capture.fd, 0));
-	data = mmap(NULL, layout.ring_map_size, PROT_READ, MAP_SHARED, capture.fd,
-		    layout.ring_offset);
-	ASSERT_NE(MAP_FAILED, data);
-	EXPECT_EQ(-1, mprotect(data, layout.ring_map_size, PROT_READ | PROT_WRITE));
-}
-
-TEST(a_false_cursor_harms_only_its_own_capture)
-{
-	const uint64_t lies[] = { UINT64_MAX, 1ULL << 63, 1ULL << 32, (1ULL << 40) + 3 };
-	struct recording liar, honest;
-	struct ktally_ring_cursor *cursor;
-	int fd = open_fresh();
-
-	start(&liar, fd, "*", MS, SMALLEST);
-	start(&honest, fd, "*", MS, NULL);
-	drain_in_thread(&honest);
-	cursor = mmap(NULL, sizeof(*cursor), PROT_READ | PROT_WRITE, MAP_SHARED, liar.fd, 0);
-	ASSERT_NE(MAP_FAILED, cursor);
-	for (size_t i = 0; i < ARRAY_SIZE(lies); i++) {
-		uint64_t lost = status_of(&liar).loss.lost;
-
-		cursor->position = lies[i];
-		count_in_child("hits", 1);
-		AWAIT(status_of(&liar).loss.lost > lost);
-	}
-	finish(&honest);
-	EXPECT_EQ(4, delta_of(&honest, "test.hits"));
-	EXPECT_EQ(0, honest.loss.lost);
 }
 
 TEST_HARNESS_MAIN

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Recording spans: what reaches a capture, and what never harms the program. */
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <time.h>
@@ -465,36 +464,6 @@ TEST(a_long_name_is_cut_between_characters)
 	finish(&capture);
 	EXPECT_EQ(0, strncmp(story_of(&capture) + strlen("0!:"), name, 254));
 	EXPECT_EQ(strlen("0!: ") + 254, strlen(story_of(&capture)));
-}
-
-TEST(a_scribbled_ring_harms_no_one_else)
-{
-	struct ktally_request request = { .size = sizeof(request) };
-	struct ktally_trace layout = { .req.size = sizeof(layout) };
-	int fd = open_fresh(), liar = ktally_open();
-	struct ktally_thread_head *ring;
-	struct recording capture;
-	unsigned int seed = 1;
-
-	start_tracing(&capture, fd);
-	ASSERT_EQ(0, syscall(SYS_ioctl, liar, KTALLY_IOC_TRACE, &layout));
-	ring = mmap(NULL, layout.ring_map_size, PROT_READ | PROT_WRITE, MAP_SHARED,
-		    syscall(SYS_ioctl, liar, KTALLY_IOC_THREAD, &request), 0);
-	ASSERT_NE(MAP_FAILED, ring);
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, layout.page_size, PROT_WRITE, MAP_SHARED, liar,
-				   layout.page_offset));
-	for (size_t i = layout.events_offset; i < layout.ring_map_size; i++)
-		((char *)ring)[i] = rand_r(&seed) % 4 ? 0 : rand_r(&seed) % 16;
-	for (int round = 0; round < 8; round++) {
-		uint32_t head = ring->head + (round % 2 ? 1000 : -5);
-
-		ring->head = head;
-		syscall(SYS_ioctl, liar, KTALLY_IOC_DOORBELL, &request);
-		AWAIT(__atomic_load_n(&ring->tail, __ATOMIC_RELAXED) == head);
-	}
-	finish(&capture);
-	/* Taking the census checks that no time falls or lies in the future. */
-	EXPECT_EQ(4000, census_of(&capture).events);
 }
 
 TEST_HARNESS_MAIN
