@@ -227,28 +227,40 @@ static void take_event(struct ktally_decoder *decoder, struct decoded_thread *th
 	}
 }
 
-static struct decoded_thread *thread_of(struct ktally_decoder *decoder,
-					const struct ktally_record_events *record)
+static struct decoded_thread *add_thread(struct ktally_decoder *decoder,
+					 const struct ktally_record_events *record)
 {
-	struct decoded_thread *known = ktally_map_get(&decoder->threads, record->process,
-						      record->thread);
-	struct decoded_thread *thread = known ?:
-		ktally_decoder_add(decoder, &decoder->threads, record->process, record->thread,
-				   sizeof(*thread));
+	struct decoded_process *process = ktally_process_of(decoder, record->process);
+	struct decoded_thread *thread;
 
+	if (!process)
+		return NULL;
+	thread = ktally_decoder_add(decoder, &decoder->threads, record->process, record->thread,
+				    sizeof(*thread));
 	if (!thread)
 		return NULL;
-	ktally_copy_field(thread->info.process_comm, record->process_comm, KTALLY_COMM_SIZE);
-	ktally_copy_field(thread->info.thread_comm, record->thread_comm, KTALLY_COMM_SIZE);
-	if (known)
-		return thread;
-	thread->process = ktally_process_of(decoder, record->process);
+	thread->process = process;
 	thread->info.process = record->process;
 	thread->info.thread = record->thread;
 	thread->info.pid = record->pid;
 	thread->info.tid = record->tid;
 	ktally_queue_append(&decoder->live_threads, &thread->link, thread);
-	NOTIFY(decoder, thread_begin, &thread->info);
+	return thread;
+}
+
+static struct decoded_thread *thread_of(struct ktally_decoder *decoder,
+					const struct ktally_record_events *record)
+{
+	struct decoded_thread *known = ktally_map_get(&decoder->threads, record->process,
+						      record->thread);
+	struct decoded_thread *thread = known ?: add_thread(decoder, record);
+
+	if (!thread)
+		return NULL;
+	ktally_copy_field(thread->info.process_comm, record->process_comm, KTALLY_COMM_SIZE);
+	ktally_copy_field(thread->info.thread_comm, record->thread_comm, KTALLY_COMM_SIZE);
+	if (!known)
+		NOTIFY(decoder, thread_begin, &thread->info);
 	return thread;
 }
 
