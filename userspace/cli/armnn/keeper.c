@@ -181,6 +181,8 @@ static noreturn void run_keeper(int link)
 	prctl(PR_SET_NAME, "armnn-keeper");
 	dup2(link, LINK);
 	closefrom(LINK + 1);
+	/* It becomes standard output too. A client's socket there would get our messages. */
+	dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
