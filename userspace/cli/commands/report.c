@@ -78,7 +78,7 @@ static int run_report(struct arguments *arguments)
 
 const struct command report_command = {
 	.name = "report",
-	.usage = "[--json | --html] [--tree] [--events | --inferences] FILE",
+	.usage = "[--html | [--json] [--tree] [--events | --inferences]] FILE",
 	.summary = "Sum up a capture",
 	.help = "Counters show their total and their rate: overall, least and greatest. Gauges\n"
 		"show their last, mean, least and greatest level. Multipliers are applied.\n"
