@@ -41,6 +41,14 @@ bool output_is_file(const struct output *output, int fd)
 	       ours.st_dev == other.st_dev && ours.st_ino == other.st_ino;
 }
 
+bool output_refuse_terminal(const struct output *output)
+{
+	if (!isatty(output->fd))
+		return false;
+	complain("a capture is binary; send it to a file or a pipe, not to a terminal");
+	return true;
+}
+
 void output_begin(struct output *output)
 {
 	struct stat status;
@@ -91,6 +99,12 @@ void output_flush(struct output *output)
 	}
 	write_all(output, next, output->end);
 	output->end = output->buffer;
+}
+
+void output_write(struct output *output, const void *data, size_t size)
+{
+	for (size_t done = 0; done < size; done += OUTPUT_BUFFER_SIZE)
+		output_put(output, (const char *)data + done, MIN(size - done, OUTPUT_BUFFER_SIZE));
 }
 
 void output_escape_markup(struct output *output, bool on)

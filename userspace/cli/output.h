@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* The most that one call may reserve or put. */
+/* The most that one call may reserve or put. output_write() takes any size. */
 #define OUTPUT_BUFFER_SIZE (128 << 10)
 
 /**
@@ -42,10 +42,14 @@ struct output *output_open(const char *path);
 /* Whether writing would destroy what @fd reads. */
 bool output_is_file(const struct output *output, int fd);
 
+/* For a capture: if @output is a terminal, says so and returns true. */
+bool output_refuse_terminal(const struct output *output);
+
 /* Either give up the old contents, or leave everything as it was and free @output. */
 void output_begin(struct output *output);
 void output_abandon(struct output *output);
 
+void output_write(struct output *output, const void *data, size_t size);
 void output_flush(struct output *output);
 
 /* While it is on, '<' is written as a JSON escape, so that no text can end an HTML script. */

@@ -5,6 +5,7 @@
 
 #include "allocate.h"
 #include "definition.h"
+#include "order.h"
 #include "series.h"
 #include "text.h"
 
@@ -26,9 +27,7 @@ struct source {
 
 static int compare_ids(const void *a, const void *b)
 {
-	uint32_t left = ((const struct source *)a)->id, right = ((const struct source *)b)->id;
-
-	return (left > right) - (left < right);
+	return order_of(((const struct source *)a)->id, ((const struct source *)b)->id);
 }
 
 static int compare_keys(const void *a, const void *b)

@@ -7,7 +7,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -16,7 +18,7 @@
 
 #include "allocate.h"
 #include "armnn/keeper.h"
-#include "armnn/wire.h"
+#include "buffer.h"
 #include "message.h"
 
 #define READ_SIZE	(256 << 10)

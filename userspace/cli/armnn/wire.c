@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
-#include "allocate.h"
 #include "armnn/wire.h"
 
 static size_t padding_after(size_t size)
@@ -25,28 +22,6 @@ struct cursor cursor_at(struct cursor cursor, size_t offset)
 {
 	take_bytes(&cursor, offset);
 	return cursor;
-}
-
-void *buffer_reserve(struct buffer *buffer, size_t size)
-{
-	if (size >= buffer->room - buffer->size) {
-		buffer->room = 2 * (buffer->size + size) + 1;
-		buffer->data = allocated(realloc(buffer->data, buffer->room));
-	}
-	return buffer->data + buffer->size;
-}
-
-void buffer_drop_front(struct buffer *buffer, size_t size)
-{
-	buffer->size -= size;
-	if (size)
-		memmove(buffer->data, buffer->data + size, buffer->size);
-}
-
-void put_bytes(struct buffer *buffer, const void *bytes, size_t size)
-{
-	memcpy(buffer_reserve(buffer, size), bytes, size);
-	buffer->size += size;
 }
 
 void put_number(struct buffer *buffer, uint64_t number, size_t size)

@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "buffer.h"
+
 /* Reading past the end gives zeros and empty strings, and sets @overrun for good. */
 struct cursor {
 	const uint8_t *data;
@@ -46,18 +48,6 @@ const char *take_string(struct cursor *cursor);
 /* What lies @offset bytes further on. */
 struct cursor cursor_at(struct cursor cursor, size_t offset);
 
-/* It starts as zeros, and ends with free(@data). */
-struct buffer {
-	uint8_t *data;
-	size_t size;
-	size_t room;
-};
-
-/* Returns room for @size more bytes. Add those that are used to @buffer->size. */
-void *buffer_reserve(struct buffer *buffer, size_t size);
-void buffer_drop_front(struct buffer *buffer, size_t size);
-
-void put_bytes(struct buffer *buffer, const void *bytes, size_t size);
 void put_number(struct buffer *buffer, uint64_t number, size_t size);
 void put_string(struct buffer *buffer, const char *text);
 

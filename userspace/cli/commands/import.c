@@ -110,8 +110,8 @@ static int run_import(struct arguments *arguments)
 	output = output_open(path);
 	if (output_is_file(output, fd))
 		die("%s is the stream itself; give another file to -o", output->name);
-	if (isatty(output->fd))
-		die("a capture is binary; send it to a file or a pipe, not to a terminal");
+	if (output_refuse_terminal(output))
+		exit(EXIT_FAILURE);
 	extent = survey(fd, &status.st_mtim);
 	result = import(name, fd, &extent, output);
 	close(fd);

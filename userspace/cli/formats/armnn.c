@@ -17,9 +17,7 @@ static ssize_t write_to_output(void *cookie, const char *data, size_t size)
 {
 	struct output *output = cookie;
 
-	for (size_t done = 0; done < size; done += OUTPUT_BUFFER_SIZE)
-		output_put(output, data + done,
-			   size - done < OUTPUT_BUFFER_SIZE ? size - done : OUTPUT_BUFFER_SIZE);
+	output_write(output, data, size);
 	errno = output->error;
 	return output->error ? 0 : size;
 }

@@ -114,10 +114,8 @@ static void open_capture(struct recorder *recorder)
 /* Returns 0, or an exit status after saying what failed. */
 static int start(struct recorder *recorder)
 {
-	if (isatty(recorder->output->fd)) {
-		complain("a capture is binary; send it to a file or a pipe, not to a terminal");
+	if (output_refuse_terminal(recorder->output))
 		return EXIT_FAILURE;
-	}
 	if (ktally_capture_start(recorder->capture)) {
 		complain("%s", ktally_error());
 		return EXIT_FAILURE;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "allocate.h"
 #include "formats/perfetto/packet.h"
@@ -65,15 +64,6 @@ void annotate_text(Perfetto__Event *event, const char *name, char *value)
 	annotate(event, name, PERFETTO__ANNOTATION__VALUE_STRING_VALUE)->string_value = value;
 }
 
-static uint8_t *reserve(struct packets *packets, size_t size)
-{
-	if (size > packets->room - packets->size) {
-		packets->room = 2 * (packets->size + size);
-		packets->bytes = allocated(realloc(packets->bytes, packets->room));
-	}
-	return packets->bytes + packets->size;
-}
-
 static size_t text_bound(const char *text)
 {
 	return text ? strlen(text) : 0;
@@ -98,7 +88,7 @@ static size_t size_bound(const Perfetto__Trace *trace)
 	       event->n_flow_ids * 2 * sizeof(*event->flow_ids);
 }
 
-static void pack(struct packets *packets, Perfetto__Packet *packet)
+static void pack(struct buffer *packets, Perfetto__Packet *packet)
 {
 	Perfetto__Trace trace = PERFETTO__TRACE__INIT;
 	uint8_t *end;
@@ -106,11 +96,11 @@ static void pack(struct packets *packets, Perfetto__Packet *packet)
 	SET(*packet, trusted_packet_sequence_id, SEQUENCE_ID);
 	trace.n_packet = 1;
 	trace.packet = &packet;
-	end = reserve(packets, size_bound(&trace));
+	end = buffer_reserve(packets, size_bound(&trace));
 	packets->size += perfetto__trace__pack(&trace, end);
 }
 
-void pack_event(struct packets *packets, uint64_t time, Perfetto__Event *event)
+void pack_event(struct buffer *packets, uint64_t time, Perfetto__Event *event)
 {
 	Perfetto__Packet packet = PERFETTO__PACKET__INIT;
 
@@ -120,20 +110,18 @@ void pack_event(struct packets *packets, uint64_t time, Perfetto__Event *event)
 	pack(packets, &packet);
 }
 
-void write_packets(struct output *output, struct packets *packets)
-{
-	for (size_t done = 0; done < packets->size; done += OUTPUT_BUFFER_SIZE)
-		output_put(output, packets->bytes + done,
-			   MIN(packets->size - done, OUTPUT_BUFFER_SIZE));
-	packets->size = 0;
-}
+static struct buffer scratch;
 
-static struct packets scratch;
+static void write_scratch(struct output *output)
+{
+	output_write(output, scratch.data, scratch.size);
+	scratch.size = 0;
+}
 
 void write_event(struct output *output, uint64_t time, Perfetto__Event *event)
 {
 	pack_event(&scratch, time, event);
-	write_packets(output, &scratch);
+	write_scratch(output);
 }
 
 void write_value(struct output *output, uint64_t time, Perfetto__Value *value)
@@ -156,7 +144,7 @@ void write_track(struct output *output, Perfetto__Track *track)
 
 	packet.track_descriptor = track;
 	pack(&scratch, &packet);
-	write_packets(output, &scratch);
+	write_scratch(output);
 }
 
 uint64_t write_named_track(struct output *output, const char *name, uint64_t parent)
@@ -196,5 +184,5 @@ void write_clocks(struct output *output, const struct ktally_record_start *start
 	snapshot.n_clocks = ARRAY_SIZE(clocks);
 	packet.clock_snapshot = &snapshot;
 	pack(&scratch, &packet);
-	write_packets(output, &scratch);
+	write_scratch(output);
 }

@@ -6,6 +6,7 @@
 #include <ktally/decoder.h>
 #include <trace.pb-c.h>
 
+#include "buffer.h"
 #include "output.h"
 
 /* A span's measurements or a job's counts, and a few of ktally's own. */
@@ -18,13 +19,6 @@
 	(*set_in).has_##field = true;				\
 	(*set_in).field = (value);				\
 })
-
-/* Encoded packets. It starts as zeros. */
-struct packets {
-	uint8_t *bytes;
-	size_t size;
-	size_t room;
-};
 
 /* A track's uuid is a process's id plus this, or else from new_track(). */
 #define FIRST_PROCESS_TRACK (1ULL << 62)
@@ -40,11 +34,7 @@ void annotate_real(Perfetto__Event *event, const char *name, double value);
 void annotate_flag(Perfetto__Event *event, const char *name, bool value);
 void annotate_text(Perfetto__Event *event, const char *name, char *value);
 
-void pack_event(struct packets *packets, uint64_t time, Perfetto__Event *event);
-
-/* Empties @packets. */
-void write_packets(struct output *output, struct packets *packets);
-
+void pack_event(struct buffer *packets, uint64_t time, Perfetto__Event *event);
 void write_event(struct output *output, uint64_t time, Perfetto__Event *event);
 void write_value(struct output *output, uint64_t time, Perfetto__Value *value);
 void write_track(struct output *output, Perfetto__Track *track);

@@ -93,7 +93,7 @@ static void pass_on(struct output *output, struct ktally_span_info *span, uint64
 {
 	struct waiting_list *list = list_for(span, time);
 	struct waiting_event *waiting;
-	static struct packets packet;
+	static struct buffer packet;
 
 	if (!list) {
 		write_event(output, time, event);
@@ -102,7 +102,7 @@ static void pass_on(struct output *output, struct ktally_span_info *span, uint64
 	pack_event(&packet, time, event);
 	waiting = allocated(malloc(sizeof(*waiting) + packet.size));
 	waiting->size = packet.size;
-	memcpy(waiting->bytes, packet.bytes, packet.size);
+	memcpy(waiting->bytes, packet.data, packet.size);
 	packet.size = 0;
 	STAILQ_INSERT_TAIL(list, waiting, link);
 }
@@ -116,7 +116,7 @@ static void pass_on_waiting(struct output *output, struct ktally_span_info *span
 		STAILQ_CONCAT(outer, own);
 	for (waiting = STAILQ_FIRST(own); waiting; waiting = next) {
 		next = STAILQ_NEXT(waiting, link);
-		write_packets(output, &(struct packets){ waiting->bytes, waiting->size, 0 });
+		output_write(output, waiting->bytes, waiting->size);
 		free(waiting);
 	}
 	free(own);
