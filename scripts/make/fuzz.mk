@@ -31,7 +31,8 @@ $(FUZZ_OBJECTS): $(TRACE_CODE).h
 
 # An archive, so that each fuzzer takes only what it calls. What needs a module is not built.
 FUZZED_COMMANDS := $(addprefix userspace/cli/commands/,report.c export.c import.c)
-UNFUZZED := $(addprefix userspace/cli/,board/% commands/% doctor/% record/% top/% main.c)
+UNFUZZED := $(addprefix userspace/cli/,board/% commands/% doctor/% record/% top/% main.c \
+	program.c)
 $(OUT)/obj/fuzzed.a: $(call objects,$(filter-out $(UNFUZZED),$(CLI_SOURCES)) $(FUZZED_COMMANDS)) \
 		$(TRACE_CODE).o
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^

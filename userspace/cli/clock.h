@@ -3,9 +3,10 @@
 #ifndef CLI_CLOCK_H
 #define CLI_CLOCK_H
 
+#include <stdint.h>
 #include <time.h>
 
-#include "figure.h"
+#define NS_PER_SECOND 1000000000
 
 static inline uint64_t clock_ns(clockid_t clock)
 {

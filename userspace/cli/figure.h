@@ -7,8 +7,6 @@
 
 #include <ktally.h>
 
-#define NS_PER_SECOND 1000000000
-
 #define UNSCALED ((struct ktally_fraction){ 1, 1 })
 
 struct figure {

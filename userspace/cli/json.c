@@ -40,9 +40,9 @@ char *encode_json(json_t *value, size_t flags)
 	return allocated(text);
 }
 
-void print_json_item(json_t *value, size_t flags, size_t index)
+void print_json_item(json_t *value, size_t index)
 {
-	char *text = encode_json(value, flags);
+	char *text = encode_json(value, 0);
 
 	printf("%s\n  %s", index ? "," : "", text);
 	free(text);

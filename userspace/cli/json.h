@@ -24,6 +24,6 @@ char *encode_json(json_t *value, size_t flags);
  * Prints one line of a long array or object, so that the whole is never in
  * memory. @index counts the lines from 0.
  */
-void print_json_item(json_t *value, size_t flags, size_t index);
+void print_json_item(json_t *value, size_t index);
 
 #endif /* CLI_JSON_H */

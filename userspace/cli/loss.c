@@ -2,6 +2,12 @@
 #include "json.h"
 #include "loss.h"
 
+void loss_add(struct ktally_loss *to, const struct ktally_loss *loss, int sign)
+{
+	for (size_t i = 0; i < sizeof(*loss) / sizeof(__u64); i++)
+		((__u64 *)to)[i] += sign * ((const __u64 *)loss)[i];
+}
+
 void explain_count(say_fn say, unsigned long long count, const char *noun, const char *fate)
 {
 	if (count)

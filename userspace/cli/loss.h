@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Words for what a capture went without, the same when recording and when reading. */
+/* What a capture went without, in the same words when recording and when reading. */
 #ifndef CLI_LOSS_H
 #define CLI_LOSS_H
 
@@ -10,6 +10,9 @@
 #include <linux/ktally.h>
 
 #include "message.h"
+
+/* Adds each count of @loss to @to, or subtracts it if @sign is -1. */
+void loss_add(struct ktally_loss *to, const struct ktally_loss *loss, int sign);
 
 /* A line for each kind of loss that there was. */
 void explain_loss(const struct ktally_loss *loss, say_fn say);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "allocate.h"
+#include "clock.h"
 #include "figure.h"
 #include "loss.h"
 #include "summary.h"

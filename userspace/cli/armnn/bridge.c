@@ -15,7 +15,7 @@
 #include "armnn/socket.h"
 #include "clock.h"
 #include "message.h"
-#include "record/program.h"
+#include "program.h"
 #include "signals.h"
 
 /* Each takes three descriptors, of the usual 1024. */

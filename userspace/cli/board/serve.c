@@ -9,9 +9,9 @@
 
 #include "allocate.h"
 #include "board/serve.h"
-#include "figure.h"
+#include "clock.h"
 #include "message.h"
-#include "record/program.h"
+#include "program.h"
 #include "signals.h"
 
 /* A reading can be a transfer on a slow bus, or a call into firmware. */

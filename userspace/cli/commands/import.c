@@ -8,8 +8,8 @@
 #include "armnn/declaration.h"
 #include "armnn/file_sink.h"
 #include "armnn/stream.h"
+#include "clock.h"
 #include "command.h"
-#include "figure.h"
 #include "message.h"
 
 static void include_time(struct extent *extent, uint64_t time)

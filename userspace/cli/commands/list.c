@@ -59,7 +59,7 @@ static void list_counter(const struct ktally_entry *entry, void *context)
 		set_real(object, "scaled_value", scaled(entry->value, info->multiplier));
 		set_text(object, "source", source_name(entry));
 		set_member(object, "stale", json_boolean(stale));
-		print_json_item(object, 0, listing->count++);
+		print_json_item(object, listing->count++);
 		return;
 	}
 	value = format_text("%s%s", figure_scaled(entry->value, info->multiplier).text,
@@ -88,7 +88,7 @@ static int list_group(const struct ktally_record_group *group, void *context)
 		if (labels->size_member)
 			set_member(object, labels->size_member,
 				   group->size ? json_integer(group->size) : json_null());
-		print_json_item(object, 0, listing->count++);
+		print_json_item(object, listing->count++);
 		return 0;
 	}
 	table_add(&listing->table, group->name);

@@ -2,8 +2,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "clock.h"
 #include "command.h"
-#include "figure.h"
 #include "message.h"
 #include "parse.h"
 #include "record/recorder.h"

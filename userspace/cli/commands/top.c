@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "command.h"
 #include "message.h"
 #include "parse.h"

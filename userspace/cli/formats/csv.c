@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "allocate.h"
-#include "figure.h"
+#include "clock.h"
 #include "formats/digits.h"
 #include "formats/formats.h"
 #include "output.h"

@@ -2,12 +2,7 @@
 #include <sys/param.h>
 
 #include "formats/gap.h"
-
-void loss_add(struct ktally_loss *to, const struct ktally_loss *loss, int sign)
-{
-	for (size_t i = 0; i < sizeof(*loss) / sizeof(__u64); i++)
-		((__u64 *)to)[i] += sign * ((const __u64 *)loss)[i];
-}
+#include "loss.h"
 
 void gap_note_sample(struct gap_finder *finder, const struct replay *replay)
 {

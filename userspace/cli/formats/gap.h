@@ -23,6 +23,4 @@ void gap_note_sample(struct gap_finder *finder, const struct replay *replay);
 /* For its loss(): what was lost since the last tick or gap. Gaps do not overlap. */
 struct gap gap_take(struct gap_finder *finder, const struct replay *replay);
 
-void loss_add(struct ktally_loss *to, const struct ktally_loss *loss, int sign);
-
 #endif /* CLI_FORMATS_GAP_H */

@@ -2,6 +2,7 @@
 /* The report's tables of the call tree and of each inference. */
 #include <common/columns.h>
 
+#include "clock.h"
 #include "figure.h"
 #include "formats/formats.h"
 

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "allocate.h"
+#include "clock.h"
 #include "figure.h"
 #include "formats/formats.h"
 #include "table.h"

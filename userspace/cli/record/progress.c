@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "allocate.h"
+#include "clock.h"
 #include "figure.h"
 #include "message.h"
 #include "record/progress.h"

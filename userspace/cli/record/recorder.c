@@ -15,7 +15,7 @@
 #include "loss.h"
 #include "message.h"
 #include "output.h"
-#include "record/program.h"
+#include "program.h"
 #include "record/progress.h"
 #include "record/recorder.h"
 #include "signals.h"

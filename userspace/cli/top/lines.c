@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "clock.h"
+#include "figure.h"
 #include "message.h"
 #include "table.h"
 #include "top/board.h"

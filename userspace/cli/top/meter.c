@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "allocate.h"
+#include "clock.h"
 #include "definition.h"
 #include "order.h"
 #include "top/meter.h"

@@ -15,7 +15,7 @@
 #include "armnn/fit.h"
 #include "armnn/streamline/feed.h"
 #include "armnn/streamline/narrator.h"
-#include "figure.h"
+#include "clock.h"
 #include "message.h"
 #include "order.h"
 

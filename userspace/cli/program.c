@@ -21,7 +21,7 @@
 
 #include "allocate.h"
 #include "message.h"
-#include "record/program.h"
+#include "program.h"
 
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127

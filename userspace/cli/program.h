@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The program that record, armnn or board runs, under a small process that roots its tree. */
-#ifndef CLI_RECORD_PROGRAM_H
-#define CLI_RECORD_PROGRAM_H
+#ifndef CLI_PROGRAM_H
+#define CLI_PROGRAM_H
 
 #include <sys/types.h>
 
@@ -32,4 +32,4 @@ void program_signal(struct program *program, int number);
 /* Returns the program's status as a shell would. */
 int program_wait(struct program *program);
 
-#endif /* CLI_RECORD_PROGRAM_H */
+#endif /* CLI_PROGRAM_H */
