@@ -6,7 +6,7 @@
 #include "command.h"
 #include "message.h"
 #include "parse.h"
-#include "top/board.h"
+#include "top/panel.h"
 
 #define MIN_INTERVAL_NS (NS_PER_SECOND / 100)
 
@@ -24,29 +24,29 @@ static const char *const grouping_names[NR_GROUPINGS] = {
 static int run_top(struct arguments *arguments)
 {
 	bool plain = !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO);
-	struct board board = { .interval_ns = NS_PER_SECOND };
+	struct panel panel = { .interval_ns = NS_PER_SECOND };
 	int option;
 
 	while ((option = next_option(arguments)) != -1) {
 		if (option == 'i')
-			board.interval_ns = parse_duration("--interval", optarg, MIN_INTERVAL_NS,
+			panel.interval_ns = parse_duration("--interval", optarg, MIN_INTERVAL_NS,
 							   KTALLY_MAX_PERIOD_NS);
 		else if (option == 'n')
-			board.count = parse_integer("--count", optarg, 1, INT64_MAX);
+			panel.count = parse_integer("--count", optarg, 1, INT64_MAX);
 		else if (option == OPTION_BY)
-			board.grouping = parse_choice("--by", optarg, grouping_names, NR_GROUPINGS);
+			panel.grouping = parse_choice("--by", optarg, grouping_names, NR_GROUPINGS);
 		else if (option == OPTION_ACTIVE)
-			board.active_only = true;
+			panel.active_only = true;
 		else
 			plain = true;
 	}
 	for (int i = 0; i < arguments->nr_operands; i++)
-		patterns_add(&board.patterns, arguments->operands[i]);
+		patterns_add(&panel.patterns, arguments->operands[i]);
 
-	board.device = must(ktally_open());
-	board.with_shares = board.grouping == BY_PROCESS;
-	patterns_require_keys(&board.patterns, board.device);
-	return plain ? show_as_lines(&board) : show_on_screen(&board);
+	panel.device = must(ktally_open());
+	panel.with_shares = panel.grouping == BY_PROCESS;
+	patterns_require_keys(&panel.patterns, panel.device);
+	return plain ? show_as_lines(&panel) : show_on_screen(&panel);
 }
 
 const struct command top_command = {

@@ -218,13 +218,13 @@ static void draw_heading(int y, const struct meter *meter)
 
 static void draw_headers(const struct view *view, const struct layout *layout, size_t on_screen)
 {
-	const struct board *board = view->board;
+	const struct panel *panel = view->panel;
 	char *text = format_text("ktally top: %zu %s%s%s by %s, every %s%s%s", view->nr_meters,
-				 board->active_only ? "active " : "",
-				 board->grouping == BY_PROCESS ? "share" : "counter",
+				 panel->active_only ? "active " : "",
+				 panel->grouping == BY_PROCESS ? "share" : "counter",
 				 plural(view->nr_meters),
-				 board->grouping == BY_PROCESS ? "process" : "device",
-				 figure_duration(board->interval_ns).text,
+				 panel->grouping == BY_PROCESS ? "process" : "device",
+				 figure_duration(panel->interval_ns).text,
 				 view->top ? "  ↑ more" : "",
 				 view->top + on_screen < view->nr_rows ? "  ↓ more" : "");
 
@@ -249,7 +249,7 @@ static void draw_details(int y, const struct meter *meter)
 
 static void draw_footers(const struct view *view)
 {
-	const char *trouble = view->board->reports.trouble;
+	const char *trouble = view->panel->reports.trouble;
 
 	if (view->nr_rows)
 		draw_details(LINES - 3, view->rows[view->cursor].meter);
@@ -260,11 +260,11 @@ static void draw_footers(const struct view *view)
 			 " q quit   d by device   p by process   a active only   ↑↓ PgUp PgDn scroll");
 }
 
-static const char *explain_emptiness(const struct board *board)
+static const char *explain_emptiness(const struct panel *panel)
 {
-	if (board->meters[board->grouping].count)
+	if (panel->meters[panel->grouping].count)
 		return "Nothing is active. Press a to see the rest.";
-	return board->grouping == BY_PROCESS ? "No process provides a counter now." :
+	return panel->grouping == BY_PROCESS ? "No process provides a counter now." :
 					       "No counter matches yet.";
 }
 
@@ -290,7 +290,7 @@ void draw_view(struct view *view)
 				   i == view->cursor ? A_REVERSE : A_NORMAL);
 	}
 	if (!count)
-		put_line(header_height(), A_NORMAL, explain_emptiness(view->board));
+		put_line(header_height(), A_NORMAL, explain_emptiness(view->panel));
 	if (footer_height())
 		draw_footers(view);
 	refresh();

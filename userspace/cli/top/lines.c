@@ -8,13 +8,13 @@
 #include "figure.h"
 #include "message.h"
 #include "table.h"
-#include "top/board.h"
+#include "top/panel.h"
 
 /* Free text comes last, so that a script can split the rest at blanks. */
-static void print_interval(const struct board *board)
+static void print_interval(const struct panel *panel)
 {
-	const struct meters *meters = &board->meters[board->grouping];
-	bool by_process = board->grouping == BY_PROCESS;
+	const struct meters *meters = &panel->meters[panel->grouping];
+	bool by_process = panel->grouping == BY_PROCESS;
 	struct table table = { .columns = {
 		{ "SECONDS", true }, { "PID", true }, { "KEY", false }, { "RATE/s", true },
 		{ "VALUE", true }, { "STATE", false }, { "UNITS", false },
@@ -23,12 +23,12 @@ static void print_interval(const struct board *board)
 	struct figure seconds;
 
 	snprintf(seconds.text, sizeof(seconds.text), "%.3f",
-		 (double)(board->refreshed - board->started) / NS_PER_SECOND);
+		 (double)(panel->refreshed - panel->started) / NS_PER_SECOND);
 	for (size_t i = 0; i < meters->count; i++) {
 		const struct meter *meter = meters->all[i];
 		const struct ktally_counter_info *info = &meter->entry->info;
 
-		if (!board_shows(board, meter))
+		if (!panel_shows(panel, meter))
 			continue;
 		table_add(&table, seconds.text);
 		table_add(&table, meter->pid ? figure_rounded(meter->pid).text : "-");
@@ -42,23 +42,23 @@ static void print_interval(const struct board *board)
 	table_print(&table);
 }
 
-int show_as_lines(struct board *board)
+int show_as_lines(struct panel *panel)
 {
 	bool troubled = false;
 
-	must(board_refresh(board));
-	while (!board_is_finished(board)) {
-		struct timespec due = to_timespec(board->due);
+	must(panel_refresh(panel));
+	while (!panel_is_finished(panel)) {
+		struct timespec due = to_timespec(panel->due);
 
-		if (board->reports.trouble && !troubled)
-			complain("%s", board->reports.trouble);
-		troubled = board->reports.trouble;
+		if (panel->reports.trouble && !troubled)
+			complain("%s", panel->reports.trouble);
+		troubled = panel->reports.trouble;
 		if (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
 			continue;
-		must(board_refresh(board));
-		if (board->refreshes > 2)
+		must(panel_refresh(panel));
+		if (panel->refreshes > 2)
 			putchar('\n');
-		print_interval(board);
+		print_interval(panel);
 		if (fflush(stdout))
 			return EXIT_FAILURE;
 	}

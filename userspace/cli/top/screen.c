@@ -13,7 +13,7 @@
 
 static void regroup(struct view *view, enum grouping grouping)
 {
-	view->board->grouping = grouping;
+	view->panel->grouping = grouping;
 	view->cursor = 0;
 	view_arrange(view);
 }
@@ -26,9 +26,9 @@ static void obey(struct view *view, int key)
 	case 'p':
 		return regroup(view, BY_PROCESS);
 	case '\t':
-		return regroup(view, (view->board->grouping + 1) % NR_GROUPINGS);
+		return regroup(view, (view->panel->grouping + 1) % NR_GROUPINGS);
 	case 'a':
-		view->board->active_only = !view->board->active_only;
+		view->panel->active_only = !view->panel->active_only;
 		return view_arrange(view);
 	case KEY_UP:
 	case 'k':
@@ -70,30 +70,30 @@ static bool take_keys_until(struct view *view, uint64_t due)
 
 static int watch(struct view *view)
 {
-	struct board *board = view->board;
+	struct panel *panel = view->panel;
 
 	do {
-		if (now_ns() >= board->due) {
-			if (board_is_finished(board))
+		if (now_ns() >= panel->due) {
+			if (panel_is_finished(panel))
 				break;
-			if (board_refresh(board))
+			if (panel_refresh(panel))
 				return -1;
 			view_arrange(view);
 		}
 		draw_view(view);
-	} while (take_keys_until(view, board->due));
+	} while (take_keys_until(view, panel->due));
 	return 0;
 }
 
-int show_on_screen(struct board *board)
+int show_on_screen(struct panel *panel)
 {
-	struct view view = { .board = board };
+	struct view view = { .panel = panel };
 	int result;
 
 	if (!newterm(NULL, stdout, stdin) || !tigetstr("cup")) {
 		endwin();
 		complain("this terminal cannot be drawn on, so plain lines follow; check TERM");
-		return show_as_lines(board);
+		return show_as_lines(panel);
 	}
 	cbreak();
 	noecho();
@@ -102,7 +102,7 @@ int show_on_screen(struct board *board)
 	nodelay(stdscr, TRUE);
 	draw_prepare_colours();
 
-	board->with_shares = true;
+	panel->with_shares = true;
 	result = watch(&view);
 	endwin();
 	free(view.rows);

@@ -12,7 +12,7 @@ static void add_row(struct view *view, const struct meter *meter, bool heading)
 
 void view_arrange(struct view *view)
 {
-	const struct meters *meters = &view->board->meters[view->board->grouping];
+	const struct meters *meters = &view->panel->meters[view->panel->grouping];
 	const struct meter *selected = meters_find(meters, view->selected), *last = NULL;
 	/* At the very top, newcomers must not push the view down. */
 	bool follow = view->cursor > 1;
@@ -22,7 +22,7 @@ void view_arrange(struct view *view)
 	for (size_t i = 0; i < meters->count; i++) {
 		const struct meter *meter = meters->all[i];
 
-		if (!board_shows(view->board, meter))
+		if (!panel_shows(view->panel, meter))
 			continue;
 		if (!last || !meters_share_group(last, meter))
 			add_row(view, meter, true);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is on the terminal: the board's meters under their headings, and a place among them. */
+/* What is on the terminal: the panel's meters under their headings, and a place among them. */
 #ifndef CLI_TOP_VIEW_H
 #define CLI_TOP_VIEW_H
 
-#include "top/board.h"
+#include "top/panel.h"
 
 /* A heading is that of its meter's group. */
 struct row {
@@ -12,8 +12,8 @@ struct row {
 };
 
 /**
- * struct view - starts as zeros but for @board
- * @board: what it shows
+ * struct view - starts as zeros but for @panel
+ * @panel: what it shows
  * @rows: all of them, on screen or not
  * @nr_rows: how many
  * @nr_meters: how many are not headings
@@ -22,7 +22,7 @@ struct row {
  * @selected: its meter, which the cursor follows when rows come and go
  */
 struct view {
-	struct board *board;
+	struct panel *panel;
 	struct row *rows;
 	size_t nr_rows;
 	size_t nr_meters;
@@ -31,7 +31,7 @@ struct view {
 	struct meter_id selected;
 };
 
-/* Makes the rows anew. Needed after any change to the board. */
+/* Makes the rows anew. Needed after any change to the panel. */
 void view_arrange(struct view *view);
 
 /* Moves the cursor by so many rows, as far as there are any. */

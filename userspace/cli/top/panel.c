@@ -7,17 +7,17 @@
 #include "allocate.h"
 #include "clock.h"
 #include "definition.h"
-#include "top/board.h"
+#include "top/panel.h"
 
 static int take_entry(const struct ktally_entry *entry, void *context)
 {
 	struct meter_id id = { ALL_PROVIDERS, entry->id };
-	struct board *board = context;
-	struct meters *totals = &board->meters[BY_DEVICE];
+	struct panel *panel = context;
+	struct meters *totals = &panel->meters[BY_DEVICE];
 	struct meter *meter = meters_find(totals, id);
 
 	if (!meter) {
-		if (board->patterns.count && !patterns_match(&board->patterns, entry))
+		if (panel->patterns.count && !patterns_match(&panel->patterns, entry))
 			return 0;
 		meter = meters_add(totals, id);
 		meter->entry = allocated(calloc(1, sizeof(*meter->entry)));
@@ -33,48 +33,48 @@ static int take_entry(const struct ktally_entry *entry, void *context)
 	return 0;
 }
 
-static int read_directory(struct board *board)
+static int read_directory(struct panel *panel)
 {
 	struct ktally_info info;
 
-	if (ktally_get_info(board->device, &info))
+	if (ktally_get_info(panel->device, &info))
 		return -1;
-	if (board->refreshes && info.generation == board->listed.generation &&
-	    info.nr_counters == board->listed.nr_counters)
+	if (panel->refreshes && info.generation == panel->listed.generation &&
+	    info.nr_counters == panel->listed.nr_counters)
 		return 0;
-	if (patterns_list(&board->patterns, board->device, take_entry, board))
+	if (patterns_list(&panel->patterns, panel->device, take_entry, panel))
 		return -1;
-	meters_sweep(&board->meters[BY_DEVICE]);
-	board->listed = info;
+	meters_sweep(&panel->meters[BY_DEVICE]);
+	panel->listed = info;
 	return 0;
 }
 
 /* A reported counter is read so only at first, to have something to show at once. */
-static bool is_read_directly(const struct board *board, const struct meter *meter)
+static bool is_read_directly(const struct panel *panel, const struct meter *meter)
 {
-	return !is_reported(meter) || !board->refreshes;
+	return !is_reported(meter) || !panel->refreshes;
 }
 
 /* Returns how many counters are reported, or -1. */
-static int read_totals(struct board *board)
+static int read_totals(struct panel *panel)
 {
-	const struct meters *totals = &board->meters[BY_DEVICE];
+	const struct meters *totals = &panel->meters[BY_DEVICE];
 	struct ktally_value *values = allocated(calloc(totals->count + 1, sizeof(*values)));
 	int result, nr_reported = 0;
 	uint32_t count = 0;
 	uint64_t time;
 
 	for (size_t i = 0; i < totals->count; i++)
-		if (is_read_directly(board, totals->all[i]))
+		if (is_read_directly(panel, totals->all[i]))
 			values[count++].id = totals->all[i]->id.counter;
-	result = ktally_read_totals(board->device, values, count);
+	result = ktally_read_totals(panel->device, values, count);
 	time = now_ns();
 
 	for (size_t i = 0, next = 0; !result && i < totals->count; i++) {
 		struct meter *meter = totals->all[i];
 
 		nr_reported += is_reported(meter);
-		if (!is_read_directly(board, meter))
+		if (!is_read_directly(panel, meter))
 			continue;
 		meter->stale = values[next].flags & KTALLY_VALUE_STALE;
 		meter->latest.value = values[next++].value;
@@ -84,12 +84,12 @@ static int read_totals(struct board *board)
 	return result ?: nr_reported;
 }
 
-static void take_share(struct board *board, const struct ktally_record_provider *provider,
+static void take_share(struct panel *panel, const struct ktally_record_provider *provider,
 		       const struct ktally_value *value)
 {
 	struct meter_id id = { ALL_PROVIDERS, value->id };
-	const struct meter *total = meters_find(&board->meters[BY_DEVICE], id);
-	struct meters *shares = &board->meters[BY_PROCESS];
+	const struct meter *total = meters_find(&panel->meters[BY_DEVICE], id);
+	struct meters *shares = &panel->meters[BY_PROCESS];
 	struct meter *share;
 
 	if (!total)
@@ -113,53 +113,53 @@ static void take_share(struct board *board, const struct ktally_record_provider 
 	}
 }
 
-static int take_provider(const struct ktally_record_provider *provider, void *board)
+static int take_provider(const struct ktally_record_provider *provider, void *panel)
 {
 	size_t count = (provider->head.size - sizeof(*provider)) / sizeof(*provider->values);
 
 	for (size_t i = 0; i < count; i++)
-		take_share(board, provider, &provider->values[i]);
+		take_share(panel, provider, &provider->values[i]);
 	return 0;
 }
 
-static void advance(struct board *board)
+static void advance(struct panel *panel)
 {
 	uint64_t now = now_ns();
 
-	for (struct meters *meters = board->meters; meters < board->meters + NR_GROUPINGS; meters++)
+	for (struct meters *meters = panel->meters; meters < panel->meters + NR_GROUPINGS; meters++)
 		for (size_t i = 0; i < meters->count; i++)
 			meter_advance(meters->all[i], now);
-	if (!board->refreshes++)
-		board->started = now;
-	board->refreshed = now;
+	if (!panel->refreshes++)
+		panel->started = now;
+	panel->refreshed = now;
 	/* After a stall, the next interval is a whole one and none is made up for. */
-	board->due += board->interval_ns;
-	if (board->due < now + board->interval_ns / 2)
-		board->due = now + board->interval_ns;
+	panel->due += panel->interval_ns;
+	if (panel->due < now + panel->interval_ns / 2)
+		panel->due = now + panel->interval_ns;
 }
 
-int board_refresh(struct board *board)
+int panel_refresh(struct panel *panel)
 {
 	int nr_reported;
 
 	/* A counter can be pruned between the two. */
 	do {
-		if (read_directory(board))
+		if (read_directory(panel))
 			return -1;
-		nr_reported = read_totals(board);
+		nr_reported = read_totals(panel);
 	} while (nr_reported < 0 && errno == ENOENT);
 	if (nr_reported < 0)
 		return -1;
 
-	reports_collect(&board->reports, &board->meters[BY_DEVICE]);
+	reports_collect(&panel->reports, &panel->meters[BY_DEVICE]);
 	if (nr_reported)
-		reports_start(&board->reports, board->device, &board->patterns, board->interval_ns);
+		reports_start(&panel->reports, panel->device, &panel->patterns, panel->interval_ns);
 	else
-		reports_stop(&board->reports);
+		reports_stop(&panel->reports);
 
-	if (board->with_shares && ktally_list_providers(board->device, take_provider, board))
+	if (panel->with_shares && ktally_list_providers(panel->device, take_provider, panel))
 		return -1;
-	meters_sweep(&board->meters[BY_PROCESS]);
-	advance(board);
+	meters_sweep(&panel->meters[BY_PROCESS]);
+	advance(panel);
 	return 0;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* All the meters, kept in step with the module. */
-#ifndef CLI_TOP_BOARD_H
-#define CLI_TOP_BOARD_H
+#ifndef CLI_TOP_PANEL_H
+#define CLI_TOP_PANEL_H
 
 #include "top/reports.h"
 
@@ -12,7 +12,7 @@ enum grouping {
 };
 
 /**
- * struct board - fill in the fields up to @with_shares and leave the rest zero
+ * struct panel - fill in the fields up to @with_shares and leave the rest zero
  * @device: from ktally_open()
  * @patterns: the counters to show; none means all
  * @interval_ns: between refreshes
@@ -28,7 +28,7 @@ enum grouping {
  * @refreshed: that of the last
  * @due: that of the next
  */
-struct board {
+struct panel {
 	int device;
 	struct patterns patterns;
 	uint64_t interval_ns;
@@ -46,21 +46,21 @@ struct board {
 };
 
 /* Returns 0, or -1 with the reason in ktally_error(). */
-int board_refresh(struct board *board);
+int panel_refresh(struct panel *panel);
 
 /* The first refresh only gives the rates their base. */
-static inline bool board_is_finished(const struct board *board)
+static inline bool panel_is_finished(const struct panel *panel)
 {
-	return board->count && board->refreshes > board->count;
+	return panel->count && panel->refreshes > panel->count;
 }
 
-static inline bool board_shows(const struct board *board, const struct meter *meter)
+static inline bool panel_shows(const struct panel *panel, const struct meter *meter)
 {
-	return !board->active_only || !meter_is_idle(meter);
+	return !panel->active_only || !meter_is_idle(meter);
 }
 
-/* The two ways to show a board until it is finished. They return the exit status. */
-int show_as_lines(struct board *board);
-int show_on_screen(struct board *board);
+/* The two ways to show a panel until it is finished. They return the exit status. */
+int show_as_lines(struct panel *panel);
+int show_on_screen(struct panel *panel);
 
-#endif /* CLI_TOP_BOARD_H */
+#endif /* CLI_TOP_PANEL_H */
