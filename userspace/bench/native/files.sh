@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # How reports, exports and import grow. Each figure is the CPU time of one run that writes to a
 # file. The second of a pair has ten times the work, and ten times as many of what it is named for.
+# The first is short, so it is the mean of five runs.
 
 # shellcheck source=userspace/bench/helpers/readers.sh
 . readers.sh
@@ -23,12 +24,12 @@ import() {
 	forge_stream "${@:2}" >stream
 	cost ktally import -o capture stream
 	figure "$ns" ns "import.$1.$size"
-	read_capture json capture $(($2 * ($3 + 1))) "$2"
+	repeats=1 read_capture json capture $(($2 * ($3 + 1))) "$2"
 	expect "$4" "$(count '"last":')" counters
 }
 
 for size in usual tenfold; do
-	[[ $size == usual ]] && n=1 || n=10
+	[[ $size == usual ]] && n=1 repeats=5 || n=10 repeats=1
 	read_all spans $((n * 150000)) $((n * 1000))
 	read_all names $((n * 50000)) $((n * 100)) names=$((n * 3276))
 	read_all processes $((n * 50000)) $((n * 100)) processes=$((n * 100)) threads=2
