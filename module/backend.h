@@ -115,7 +115,7 @@ int ktally_backends_sync(const struct ktally_scope *scope, char *why);
 
 /* report.c */
 void ktally_backend_set_active(struct ktally_binding *binding, bool active);
-u64 ktally_backend_reading_time(struct ktally_instance *instance);
+u64 ktally_backend_await_report(struct ktally_instance *instance);
 
 /* job.c */
 bool ktally_jobs_are_wanted(const struct ktally_backend *backend);

@@ -60,8 +60,11 @@ static bool write_sample(struct ktally_capture *capture, struct ktally_reading r
 
 static bool write_reading(struct ktally_capture *capture, u64 now)
 {
+	bool gets_reports = capture->state == KTALLY_STATE_RUNNING;
+
 	return write_sample(capture, (struct ktally_reading){
 		.values = capture->selection.values,
+		.columns = gets_reports ? &capture->selection.columns : NULL,
 		.count = capture->selection.nr_values,
 		.time = now,
 	});
@@ -126,8 +129,7 @@ static void sample_before_change(struct ktally_capture *capture, u64 now)
 {
 	ktally_stream_flush(&capture->stream);
 	ktally_sample_everything(&capture->selection, now);
-	if (!write_reading(capture, now) ||
-	    ktally_stream_is_flight(&capture->stream))
+	if (!write_reading(capture, now) || ktally_stream_is_flight(&capture->stream))
 		ktally_sample_keep_for_parting(&capture->selection);
 }
 

@@ -12,7 +12,9 @@ static void make_term(struct ktally_term *term, const struct ktally_column *colu
 	*term = (struct ktally_term){
 		.settled = { .id = column->id, .flags = column->reported * KTALLY_VALUE_STALE },
 	};
-	if (!dense || !ktally_view_reduce(&column->view, &term->settled.value, &term->cells)) {
+	/* A new backend can report between the plan and the tick, which must not then show less. */
+	if (column->reported || !dense ||
+	    !ktally_view_reduce(&column->view, &term->settled.value, &term->cells)) {
 		term->cells = (struct ktally_cells){};
 		term->view = &column->view;
 	}

@@ -22,15 +22,15 @@ void ktally_backend_set_active(struct ktally_binding *binding, bool active)
 	raw_spin_unlock_irq(&binding->backend->values_lock);
 }
 
-/* When a polled counter was last read, or 0. */
-u64 ktally_backend_reading_time(struct ktally_instance *instance)
+/* Wait for a report that is on its way to the captures. Return the last one's time, or 0. */
+u64 ktally_backend_await_report(struct ktally_instance *instance)
 {
 	struct ktally_binding *binding =
 		list_first_entry_or_null(&instance->bindings, struct ktally_binding, node);
 	u64 time;
 
 	lockdep_assert_held(&ktally_lock);
-	if (!binding || !ktally_instance_is_polled(instance))
+	if (!binding)
 		return 0;
 	raw_spin_lock_irq(&binding->backend->values_lock);
 	time = binding->time;

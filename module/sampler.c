@@ -60,8 +60,11 @@ void ktally_sample_keep_for_parting(struct ktally_selection *selection)
 /* Take the base of a column's deltas. A polled value is as old as its reading. */
 void ktally_sample_first(struct ktally_column *column, u64 now)
 {
-	u64 read_at = ktally_backend_reading_time(column->view.instance);
+	struct ktally_instance *instance = column->view.instance;
+	u64 read_at = 0;
 
+	if (ktally_instance_is_polled(instance))
+		read_at = ktally_backend_await_report(instance);
 	ktally_view_catch_up(&column->view);
 	column->first = read_column(column, now);
 	column->first_time = read_at && !column->first.flags ? read_at : now;

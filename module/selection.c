@@ -3,6 +3,7 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
+#include "backend.h"
 #include "directory.h"
 #include "selection.h"
 #include "ticker.h"
@@ -155,6 +156,19 @@ static void activate(struct ktally_selection *selection, struct ktally_column *c
 		WRITE_ONCE(selection->per_job[(*nr_per_job)++], column);
 }
 
+static void deactivate(struct ktally_column *column)
+{
+	if (!column->selected)
+		return;
+	WRITE_ONCE(column->selected, false);
+	ktally_view_want(&column->view, 0);
+	/* A report may have followed the sample that gave its parting value. */
+	if (column->parted && column->reported) {
+		ktally_backend_await_report(column->view.instance);
+		column->parting_value = ktally_view_read_locked(&column->view);
+	}
+}
+
 static void publish_per_job(struct ktally_selection *selection, u32 nr_per_job)
 {
 	/* Pairs with the acquire in sample_for_job(): the entries come before their number. */
@@ -176,12 +190,10 @@ void ktally_selection_replace(struct ktally_selection *selection, enum ktally_pa
 	selection->lines = 0;
 	selection->plan.generation = 0;
 	xa_for_each(&selection->columns, id, column) {
-		if (matches(selection, column->view.instance)) {
+		if (matches(selection, column->view.instance))
 			activate(selection, column, &nr_per_job);
-		} else {
-			WRITE_ONCE(column->selected, false);
-			ktally_view_want(&column->view, 0);
-		}
+		else
+			deactivate(column);
 		cond_resched();
 	}
 	publish_per_job(selection, nr_per_job);

@@ -83,15 +83,27 @@ void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 count)
 	raw_spin_unlock_irqrestore(&stream->lock, flags);
 }
 
+/* Reports are read under the stream's lock. So is this, or one could overtake it with more. */
+static void read_again_if_reported(struct xarray *columns, struct ktally_value *value)
+{
+	const struct ktally_column *column = xa_load(columns, value->id);
+
+	if (column->reported && column->selected)
+		value->value = ktally_view_read(&column->view);
+}
+
 static void take_values(struct ktally_reading *reading, u32 count, struct ktally_value *values)
 {
 	reading->count -= count;
 	if (reading->terms) {
 		ktally_terms_read(reading->terms, count, values);
 		reading->terms += count;
-	} else {
-		for (u32 i = 0; i < count; i++)
-			values[i] = *reading->values++;
+		return;
+	}
+	for (u32 i = 0; i < count; i++) {
+		values[i] = *reading->values++;
+		if (reading->columns)
+			read_again_if_reported(reading->columns, &values[i]);
 	}
 }
 

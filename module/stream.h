@@ -7,6 +7,7 @@
 
 struct ktally_reading {
 	const struct ktally_value *values;
+	struct xarray *columns;			/* theirs, if reports can arrive meanwhile */
 	const struct ktally_term *terms;	/* in place of those: read straight into the ring */
 	u32 count;
 	u64 time;

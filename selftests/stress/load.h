@@ -142,7 +142,8 @@ static inline void run_reader(void)
 	for (size_t i = 0; i < NR_TALLIES; i++) {
 		const struct track *track = find_track(&capture, tally_keys[i]);
 
-		MUST(!track || !track->dips);
+		if (track && track->dips)
+			errx(1, "%s fell; the flags are %#x", track->key, options.flags);
 	}
 }
 
