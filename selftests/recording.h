@@ -99,7 +99,7 @@ static inline void take_sample(struct recording *recording, const struct ktally_
 		track->readings++;
 		track->stale += !!(values[i].flags & KTALLY_VALUE_STALE);
 		track->dips += values[i].value < track->last;
-		track->sum_of_deltas += values[i].value - track->last;
+		track->sum_of_deltas += (uint64_t)values[i].value - track->last;
 		track->last = values[i].value;
 		if (track->last > track->highest)
 			track->highest = track->last;

@@ -112,13 +112,15 @@ static void widen(int *width, size_t needed, int most)
 }
 
 /* Hands out the room in order of importance. */
-static struct layout lay_out(const struct row *rows, size_t count)
+static struct layout lay_out(const struct view *view, size_t count)
 {
 	int key = strlen(titles[FIELD_KEY]), rate = 9, value = 9;
 	int units = strlen(titles[FIELD_UNITS]), room = COLS - INDENT + GAP, x = INDENT;
 	struct layout layout = {};
 
-	for (const struct row *row = rows; row < rows + count; row++) {
+	for (size_t i = view->top; i < view->top + count; i++) {
+		const struct row *row = &view->rows[i];
+
 		widen(&key, strlen(row->meter->entry->info.key), KTALLY_KEY_SIZE);
 		widen(&rate, strlen(meter_rate(row->meter).text), COLS);
 		widen(&value, strlen(meter_value(row->meter).text), COLS);
@@ -275,7 +277,7 @@ void draw_view(struct view *view)
 
 	view_scroll(view, draw_page_height());
 	count = MIN(view->nr_rows - view->top, (size_t)draw_page_height());
-	layout = lay_out(view->rows + view->top, count);
+	layout = lay_out(view, count);
 
 	erase();
 	if (header_height())
