@@ -53,14 +53,25 @@ struct buffer scratch_take(const struct scratch *file)
 	return contents;
 }
 
+static int lowest_free_descriptor(void)
+{
+	int fd = dup(input.fd);
+
+	REQUIRE(fd >= 0 && !close(fd));
+	return fd;
+}
+
+/* The command must leave no file open. */
 int run(const struct command *command, const char *const *argv)
 {
-	int argc = 0;
+	int argc = 0, free_before = lowest_free_descriptor(), status;
 
 	while (argv[argc])
 		argc++;
 	optind = 1;
-	return run_command(command, argc, (char **)argv);
+	status = run_command(command, argc, (char **)argv);
+	REQUIRE(lowest_free_descriptor() == free_before);
+	return status;
 }
 
 void require_plain_text(const struct scratch *file)
