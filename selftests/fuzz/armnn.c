@@ -150,10 +150,19 @@ static void check_capture(void)
 	ktally_reader_free(reader);
 }
 
+static int lowest_free_descriptor(void)
+{
+	int fd = dup(input.fd);
+
+	REQUIRE(fd >= 0 && !close(fd));
+	return fd;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct framer framer = { .pending = { .data = (uint8_t *)data, .size = size } };
 	struct packet packet;
+	int free_descriptor;
 
 	if (!size)
 		return 0;
@@ -162,7 +171,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	scratch_fill(&input, data, size);
 	scratch_fill(&result, "", 0);
+	free_descriptor = lowest_free_descriptor();
 	run(&import_command, (const char *[]){ "", "-o", result.path, input.path, NULL });
+	REQUIRE(lowest_free_descriptor() == free_descriptor);
 	require_plain_text(&messages);
 	check_capture();
 	return 0;

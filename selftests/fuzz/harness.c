@@ -53,25 +53,14 @@ struct buffer scratch_take(const struct scratch *file)
 	return contents;
 }
 
-static int lowest_free_descriptor(void)
-{
-	int fd = dup(input.fd);
-
-	REQUIRE(fd >= 0 && !close(fd));
-	return fd;
-}
-
-/* The command must leave no file open. */
 int run(const struct command *command, const char *const *argv)
 {
-	int argc = 0, free_before = lowest_free_descriptor(), status;
+	int argc = 0;
 
 	while (argv[argc])
 		argc++;
 	optind = 1;
-	status = run_command(command, argc, (char **)argv);
-	REQUIRE(lowest_free_descriptor() == free_before);
-	return status;
+	return run_command(command, argc, (char **)argv);
 }
 
 void require_plain_text(const struct scratch *file)
