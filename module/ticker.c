@@ -8,6 +8,8 @@
 /* A tick's lateness stands in for the cost of its interrupt, within these bounds. */
 #define MIN_INTERRUPT_NS	NSEC_PER_USEC
 #define MAX_INTERRUPT_NS	(10 * NSEC_PER_USEC)
+/* A tick can take this long after a cheap one, if its ring has room again or its plan is old. */
+#define PLAUSIBLE_NS		(500 * NSEC_PER_USEC)
 
 static atomic64_t spent_until;	/* when the budget will have paid for the work so far */
 static unsigned int nr_running;	/* written under ktally_lock */
@@ -25,8 +27,9 @@ static void charge(struct ktally_ticker *ticker, u64 start, u64 end, bool in_tim
 {
 	s64 late = in_timer ? start - hrtimer_get_expires(&ticker->timer) : 0;
 	u64 cost = end - start + clamp_t(s64, late, MIN_INTERRUPT_NS, MAX_INTERRUPT_NS);
-	/* One slow tick is a preempted worker or a paused virtual CPU, not our work. */
-	u64 span = min(cost, ticker->last_cost[in_timer]) * BUDGET_DIVISOR;
+	/* One tick that is slower still is a preempted worker or a paused virtual CPU. */
+	u64 most = max_t(u64, ticker->last_cost[in_timer], PLAUSIBLE_NS);
+	u64 span = min(cost, most) * BUDGET_DIVISOR;
 	s64 old = atomic64_read(&spent_until), until;
 
 	lockdep_assert_held(&ticker->lock);
