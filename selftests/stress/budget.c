@@ -63,8 +63,8 @@ SLOW_TEST(the_greediest_user_leaves_the_machine_responsive)
 	flooder = flood(providers[0], rings, NR_PROVIDERS);
 	start(&modest, open_as(fd, BOB), "armnn_runtime.*", 10 * MS, NULL);
 	*worst_ns = 0;
-	spare = spare_percent(SECOND);
-	sleep(2);
+	/* The largest captures tick together, and then pause for over three seconds. */
+	spare = spare_percent(4 * SECOND);
 	finish(&modest);
 	printf("# then %d%% of the CPU is spare, and the lock at worst %llu us away\n", spare,
 	       *worst_ns / US);
