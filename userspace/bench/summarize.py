@@ -43,7 +43,7 @@ def has_ratio(figures: Figures, name: str, over: str) -> bool:
 def is_measured(target: Target, figures: Figures) -> bool:
     if target.over:
         return has_ratio(figures, target.figure, target.over)
-    return target.figure in figures
+    return target.figure in figures and target.unit in (None, figures[target.figure].unit)
 
 
 def judge(target: Target, figures: Figures) -> Row:

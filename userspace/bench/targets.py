@@ -12,6 +12,8 @@ class Target(NamedTuple):
     over: Optional[str] = None
     at_least: Optional[float] = None
     at_most: Optional[float] = None
+    # A bound in instructions says nothing of a board's nanoseconds.
+    unit: Optional[str] = None
 
 
 TARGETS = [
@@ -36,7 +38,7 @@ TARGETS = [
     Target("Span to the file: over LTTng-UST",
            "span_path.ktally", "span_path.lttng", at_most=0.5),
     Target("Span, nobody listening: a load and a branch at each end",
-           "calls.span_unheard", at_most=4),
+           "calls.span_unheard", at_most=4, unit="instructions"),
     Target("Arm NN inference: a counter, a span and a 1 ms capture",
            "network.overhead", at_most=1),
 
@@ -44,7 +46,7 @@ TARGETS = [
     Target("Driver add: over percpu_counter_add", "driver_add.ktally",
            "driver_add.percpu_counter", at_most=0.25),
     *(Target(f"Tick, {count} counters of a {provider}: above an empty one",
-             f"tick.{provider}.{count}.over_empty", at_most=1000 + 20 * count)
+             f"tick.{provider}.{count}.over_empty", at_most=1000 + 20 * count, unit="instructions")
       for provider in ("process", "driver") for count in (8, 64, 640)),
     Target("Tick, 64 counters: over a perf group", "tick.process.64", "tick.perf_group.64",
            at_most=0.5),
