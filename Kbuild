@@ -9,6 +9,7 @@ ktally-probe = $(shell grep -qsw $(1) $(2) && echo -DKTALLY_HAVE_$(3))
 
 ccflags-y += $(call ktally-probe,hrtimer_setup,$(srctree)/include/linux/hrtimer.h,HRTIMER_SETUP)
 ccflags-y += $(call ktally-probe,vm_flags_mod,$(srctree)/include/linux/mm.h,VM_FLAGS_MOD)
+ccflags-y += $(call ktally-probe,PG_kmemcg,$(srctree)/include/linux/page-flags.h,PG_KMEMCG)
 ccflags-y += $(call ktally-probe,int_active_memcg,$(objtree)/Module.symvers,SET_ACTIVE_MEMCG)
 
 # Kbuild leaves its own *.mod.c among the sources.

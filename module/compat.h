@@ -28,6 +28,13 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 }
 #endif
 
+/* Before Linux 5.11 a charged page is marked in its map count, so it must never be mapped. */
+#ifdef KTALLY_HAVE_PG_KMEMCG
+#define KTALLY_GFP_MAPPED	GFP_KERNEL
+#else
+#define KTALLY_GFP_MAPPED	GFP_KERNEL_ACCOUNT
+#endif
+
 /* In 5.10 it uses a variable that modules cannot reach, though only for interrupts. */
 #if defined(CONFIG_MEMCG) && !defined(KTALLY_HAVE_SET_ACTIVE_MEMCG)
 #define set_active_memcg ktally_set_active_memcg

@@ -9,7 +9,7 @@
 #include "pages.h"
 
 /* A profiler fails before it wakes the OOM killer. */
-#define PAGES_GFP (KTALLY_GFP_LARGE | __GFP_ZERO | __GFP_RETRY_MAYFAIL)
+#define PAGES_GFP (KTALLY_GFP_MAPPED | __GFP_NOWARN | __GFP_ZERO | __GFP_RETRY_MAYFAIL)
 
 /* The last @mirrored pages appear twice, so that a record never wraps. */
 struct ktally_pages *ktally_pages_alloc(unsigned long pgoff, unsigned long count,

@@ -330,23 +330,50 @@ static void take_definitions(int fd)
 		MUST(!ktally_define(fd, INFO("test", numbered("n", i), description), NULL));
 }
 
-TEST_F(cgroup, pays_for_what_its_processes_take)
+static long long kib_charged_for(void (*take)(int fd), int fd)
 {
-	void (*const takers[])(int fd) = {
-		take_a_ring, take_thread_rings, take_objects, take_slabs, take_definitions
-	};
+	long long before = cgroup_kib();
 
-	for (size_t i = 0; i < ARRAY_SIZE(takers); i++) {
-		long long before = cgroup_kib();
+	take(fd);
+	return cgroup_kib() - before;
+}
 
-		takers[i](self->fd);
-		EXPECT_GE(cgroup_kib() - before, 6144)
-			TH_LOG("taker %zu", i);
-	}
+/* That line came with it, in Linux 5.11. */
+static bool can_charge_mapped_pages(void)
+{
+	char *statistics = read_file(CGROUP "/memory.stat");
+	bool can = strstr(statistics, "pagetables");
+
+	free(statistics);
+	return can;
+}
+
+TEST_F(cgroup, pays_for_objects_and_definitions)
+{
+	EXPECT_GE(kib_charged_for(take_objects, self->fd), 6144);
+	EXPECT_GE(kib_charged_for(take_definitions, self->fd), 6144);
+}
+
+TEST_F(cgroup, pays_for_rings_and_slabs)
+{
+	if (!can_charge_mapped_pages())
+		SKIP(return, "this kernel cannot map a page that is charged");
+	EXPECT_GE(kib_charged_for(take_a_ring, self->fd), 6144);
+	EXPECT_GE(kib_charged_for(take_thread_rings, self->fd), 6144);
+	EXPECT_GE(kib_charged_for(take_slabs, self->fd), 6144);
+}
+
+/* A kernel that minds says so when the pages are unmapped, which fails the guest. */
+TEST_F(cgroup, lets_its_processes_count)
+{
+	count_in_child("hits", 3);
+	EXPECT_EQ(3, total_of(ktally_open(), "test.hits"));
 }
 
 TEST_F(cgroup, refuses_a_ring_that_it_cannot_pay_for_and_kills_no_one)
 {
+	if (!can_charge_mapped_pages())
+		SKIP(return, "this kernel cannot map a page that is charged");
 	write_file(CGROUP "/memory.max", "16M");
 	EXPECT_EQ(-1, ktally_capture_open(self->fd, OPTIONS(.ring_size = 32 << 20)));
 	EXPECT_TRUE(failed_with(ENOMEM, "no memory for a ring of 32768 KiB"));
