@@ -301,6 +301,7 @@ static void take_thread_rings(int fd)
 
 static void take_objects(int fd)
 {
+	must_trace(fd);
 	for (int i = 0; i < 8192; i++)
 		MUST(!declare_label(fd, KTALLY_MAX_OBJECT_SIZE, 0, NULL));
 }
