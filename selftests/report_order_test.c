@@ -46,6 +46,8 @@ static unsigned int dips_in_rounds(int rounds, int changes, uint32_t flags)
 		MUST(!select_one(capture.fd, "test.padding", 0));
 		finish(&capture);
 		dips += track_of(&capture, "test.pushed")->dips;
+		ktally_reader_free(capture.reader);
+		close(capture.fd);
 	}
 	done = true;
 	MUST(!pthread_join(pusher, NULL));
