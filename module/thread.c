@@ -18,6 +18,7 @@ struct run {
 	u32 count;
 	u32 spans;	/* and instants */
 	u64 tag;	/* before the first */
+	u16 tag_flags;
 	struct ktally_event events[EVENTS_PER_RECORD];
 };
 
@@ -37,6 +38,7 @@ static void stamp_run(struct ktally_thread *thread, struct run *run)
 	u32 spans = 0;
 
 	run->tag = thread->tag;
+	run->tag_flags = thread->tag_flags;
 	for (event = run->events; event < end; event++) {
 		if (has_time(event)) {
 			u64 time = cycles ? ktally_clock_convert(&now, event->value) :
@@ -48,6 +50,11 @@ static void stamp_run(struct ktally_thread *thread, struct run *run)
 			event->value = last;
 		} else if (event->type == KTALLY_EVENT_TAG) {
 			thread->tag = event->value;
+			thread->tag_flags = event->name == KTALLY_TAG_IS_ZERO ?
+					    KTALLY_EVENTS_TAG_ZERO : 0;
+		} else if (event->type == KTALLY_EVENT_SPAN_AT) {
+			spans++;
+			event->value -= offset;
 		}
 	}
 	thread->last_time = last;
@@ -82,7 +89,7 @@ static void put_run(struct ktally_capture *capture, const struct ktally_thread *
 		goto out;
 	}
 	*record = (struct ktally_record_events){
-		.head = { size, KTALLY_RECORD_EVENTS, flags, now },
+		.head = { size, KTALLY_RECORD_EVENTS, flags | run->tag_flags, now },
 		.process = thread->tracer->provider->id,
 		.thread = thread->id,
 		.pid = pid_nr_ns(thread->process, capture->pid_ns),
@@ -94,7 +101,7 @@ static void put_run(struct ktally_capture *capture, const struct ktally_thread *
 	memcpy(record->thread_comm, thread->thread_comm, sizeof(record->thread_comm));
 	memcpy(record->events, run->events, run->count * sizeof(*run->events));
 	for (u32 i = 0; stream->time_offset && i < run->count; i++)
-		if (has_time(&record->events[i]))
+		if (has_time(&record->events[i]) || record->events[i].type == KTALLY_EVENT_SPAN_AT)
 			record->events[i].value += stream->time_offset;
 	ktally_stream_commit(stream, &record->head);
 out:
@@ -246,11 +253,13 @@ void ktally_threads_before_start(const struct ktally_capture *capture)
 
 int ktally_thread_enter(struct ktally_thread *thread)
 {
+	struct ktally_thread_head *shared = thread->ring->addr;
 	static u32 next_id;
 
 	lockdep_assert_held(&ktally_lock);
 	if (xa_alloc_cyclic(&threads, &thread->id, thread, xa_limit_32b, &next_id, GFP_KERNEL) < 0)
 		return -ENOMEM;
+	shared->thread = thread->id;
 	nr_threads++;
 	return 0;
 }

@@ -20,6 +20,7 @@ struct ktally_thread {
 	u32 lost;
 	u64 position;
 	u64 tag;
+	u16 tag_flags;			/* KTALLY_EVENTS_TAG_ZERO or 0 */
 	u64 last_time;
 	struct ktally_clock clock;	/* later than every event that is being drained */
 	u16 too_early[KTALLY_MAX_CAPTURES];	/* waiting events from before each start */

@@ -62,7 +62,7 @@ static inline bool is_clean(const struct ktally_record *head)
 		return is_padded_name(events->process_comm, sizeof(events->process_comm)) &&
 		       is_padded_name(events->thread_comm, sizeof(events->thread_comm));
 	case KTALLY_RECORD_STOP:
-		return !head->flags && !((const struct ktally_record_stop *)record)->reserved;
+		return !head->flags && head->size == sizeof(struct ktally_record_stop);
 	case KTALLY_RECORD_START:
 		return head->size == sizeof(struct ktally_record_start);
 	case KTALLY_RECORD_LOSS:

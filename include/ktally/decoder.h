@@ -75,6 +75,9 @@ struct ktally_measurement {
  * @jobs: the ids of the first KTALLY_MAX_ATTACHED jobs that it has submitted
  * @nr_jobs: how many
  * @state: NULL at first; for the caller to use
+ * @async: it does not nest, so it has no @parent, @depth or @children_ns, and may overlap any
+ *	other span. For a span that ends out of order or on another thread, only span_end() has this
+ * @tagged: @tag is a tag, even if it is 0
  */
 struct ktally_span_info {
 	struct ktally_name_info *name;
@@ -91,6 +94,8 @@ struct ktally_span_info {
 	uint64_t *jobs;
 	size_t nr_jobs;
 	void *state;
+	bool async;
+	bool tagged;
 };
 
 /**

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "allocate.h"
@@ -51,7 +52,7 @@ static void take_start(struct replay *replay, const struct ktally_record *record
 {
 	if (replay->start.head.size)
 		return;
-	replay->start = *(const struct ktally_record_start *)record;
+	memcpy(&replay->start, record, MIN(record->size, sizeof(replay->start)));
 	replay->period_ns = replay->start.period_ns;
 	replay->kept_from = record->flags & KTALLY_CAPTURE_FLIGHT ? UINT64_MAX : record->time;
 	NOTIFY(replay, start);

@@ -8,9 +8,9 @@
 static size_t least_size(const struct ktally_record *record)
 {
 	static const uint8_t sizes[] = {
-		[KTALLY_RECORD_START] = sizeof(struct ktally_record_start),
+		[KTALLY_RECORD_START] = offsetof(struct ktally_record_start, visibility),
 		[KTALLY_RECORD_COUNTER] = sizeof(struct ktally_record_counter),
-		[KTALLY_RECORD_LOSS] = sizeof(struct ktally_record_loss),
+		[KTALLY_RECORD_LOSS] = offsetof(struct ktally_record_loss, causes),
 		[KTALLY_RECORD_PERIOD] = sizeof(struct ktally_record_period),
 		[KTALLY_RECORD_STOP] = sizeof(struct ktally_record_stop),
 		[KTALLY_RECORD_GROUP] = sizeof(struct ktally_record_group),

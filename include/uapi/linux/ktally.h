@@ -470,6 +470,8 @@ struct ktally_trace {
 
 /* With KTALLY_IOC_DOORBELL: drain the caller's rings in this call, if that needs no waiting. */
 #define KTALLY_DOORBELL_URGENT	(1 << 0)
+/* Drain nothing, and count one span as lost because the calling thread has no ring. */
+#define KTALLY_DOORBELL_NO_RING	(1 << 1)
 
 /**
  * struct ktally_new_thread - the argument of KTALLY_IOC_THREAD

@@ -61,12 +61,14 @@ struct ktally_trace_page {
  * @lost: spans and instants that the thread had no room for
  * @padding: keeps @tail in a cache line of its own
  * @tail: the end of the drained events; the module stores it with release
+ * @thread: the module's id for this ring, as in struct ktally_record_events
  */
 struct ktally_thread_head {
 	__u32 head;
 	__u32 lost;
 	__u32 padding[30];
 	__u32 tail;
+	__u32 thread;
 };
 
 #endif /* _UAPI_LINUX_KTALLY_MAPPINGS_H */

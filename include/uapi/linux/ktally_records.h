@@ -38,16 +38,26 @@ struct ktally_record {
 	__u64 time;
 };
 
+enum ktally_visibility {
+	KTALLY_SEES_UNKNOWN,
+	KTALLY_SEES_ALL_USERS,
+	KTALLY_SEES_ONE_USER,	/* the recorder lacked CAP_PERFMON */
+};
+
 /**
  * struct ktally_record_start - the first record of a capture
  * @head: its flags are KTALLY_CAPTURE_*
  * @realtime: CLOCK_REALTIME at @head.time
  * @period_ns: the period at the start
+ * @visibility: an enum ktally_visibility; the record may end before this field
+ * @uid: the recorder's user, in the recorder's namespace
  */
 struct ktally_record_start {
 	struct ktally_record head;
 	__u64 realtime;
 	__u64 period_ns;
+	__u32 visibility;
+	__u32 uid;
 };
 
 #define KTALLY_COUNTER_DRIVER	(1 << 0)	/* processes cannot update it */
@@ -56,6 +66,7 @@ struct ktally_record_start {
 #define KTALLY_COUNTER_PUSHED	(1 << 3)	/* one backend sends it when it likes */
 #define KTALLY_COUNTER_REPORTED	(KTALLY_COUNTER_POLLED | KTALLY_COUNTER_PUSHED)
 #define KTALLY_COUNTER_STALE	(1 << 4)	/* this record's value is stale */
+#define KTALLY_COUNTER_ABSENT	(1 << 5)	/* this record has no value */
 
 /**
  * struct ktally_record_counter - a counter's definition and one reading
@@ -88,6 +99,12 @@ struct ktally_record_counter {
 
 /* Its backend is late, absent or not being polled. This is the last value known. */
 #define KTALLY_VALUE_STALE	(1 << 0)
+/* There is no value, as for a gauge that nobody in the reader's scope provides. */
+#define KTALLY_VALUE_ABSENT	(1 << 1)
+/* In a push: the register has started again from zero since the last reading. */
+#define KTALLY_VALUE_RESTARTED	(1 << 2)
+/* In a push: the register is powered down, so it is not polled until its next push. */
+#define KTALLY_VALUE_POWERED_DOWN (1 << 3)
 
 /**
  * struct ktally_value - one counter's absolute value
@@ -142,13 +159,41 @@ struct ktally_loss {
 };
 
 /**
+ * struct ktally_loss_causes - what lies behind the totals in struct ktally_loss
+ * @spans_outran_drain: those of lost_spans that found their thread's own ring full
+ * @spans_without_ring: those of lost_spans whose thread could not get a ring
+ * @spans_overwritten: spans and instants that a flight recorder gave up for newer records
+ * @jobs_without_counts: those of lost_jobs that were recorded, but without their counts
+ * @counters_left_out: those of left_out that are counters
+ * @processes_left_out: those of left_out that are processes that could not connect
+ * @threads_left_out: those of left_out that are threads without a ring
+ * @names_left_out: those of left_out that are processes with names or timeline objects missing
+ * @suspends: how often the system slept
+ * @suspended_ns: for how long in all; CLOCK_MONOTONIC does not count that time
+ */
+struct ktally_loss_causes {
+	__u64 spans_outran_drain;
+	__u64 spans_without_ring;
+	__u64 spans_overwritten;
+	__u64 jobs_without_counts;
+	__u64 counters_left_out;
+	__u64 processes_left_out;
+	__u64 threads_left_out;
+	__u64 names_left_out;
+	__u64 suspends;
+	__u64 suspended_ns;
+};
+
+/**
  * struct ktally_record_loss - precedes the first record after a gap
  * @head: no flags
  * @loss: running totals
+ * @causes: running totals; the record may end before this field
  */
 struct ktally_record_loss {
 	struct ktally_record head;
 	struct ktally_loss loss;
+	struct ktally_loss_causes causes;
 };
 
 /**
@@ -171,12 +216,12 @@ enum ktally_stop_reason {
  * struct ktally_record_stop - the last record of a capture
  * @head: no flags
  * @reason: an enum ktally_stop_reason
- * @reserved: zero
+ * @processes: how many in the capture's scope counted, traced or were backends
  */
 struct ktally_record_stop {
 	struct ktally_record head;
 	__u32 reason;
-	__u32 reserved;
+	__u32 processes;
 };
 
 /**
@@ -297,18 +342,31 @@ enum ktally_event_type {
 	KTALLY_EVENT_END,
 	KTALLY_EVENT_INSTANT,
 	KTALLY_EVENT_TIMELINE,		/* three operands: its guid, an entity, a class */
-	KTALLY_EVENT_TAG,		/* the tag of the spans that begin from here on, or 0 */
+	KTALLY_EVENT_TAG,		/* the tag of the spans that begin from here on */
 	KTALLY_EVENT_MEASUREMENT,	/* the bits of a double, for the innermost open span */
 	KTALLY_EVENT_JOB,		/* the id of a job that the innermost open span submits */
 	KTALLY_EVENT_ENTITY,		/* a guid */
 	KTALLY_EVENT_RELATIONSHIP,	/* a guid, a kind for a name, and three operands */
 	KTALLY_EVENT_OPERAND,		/* belongs to the event before */
+	KTALLY_EVENT_SPAN_AT,		/* a begin on CLOCK_MONOTONIC; one operand: the duration */
+	KTALLY_EVENT_RESUME,		/* the id of the span that is innermost again, or 0 */
 };
+
+/* The depth of the begin and of the end of a span that is not meant to nest. */
+#define KTALLY_DEPTH_ASYNC	0xffff
+
+/* The name of a KTALLY_EVENT_TAG whose value is the tag 0. Otherwise that value means no tag. */
+#define KTALLY_TAG_IS_ZERO	1
+
+/* The id of the span that begins at @position among the events of @thread. It is odd. */
+#define KTALLY_SPAN_ID(thread, position) \
+	((__u32)((thread) * 0x9e3779b9U | 1) + 2 * (__u32)(position))
 
 /**
  * struct ktally_event - what a thread did, in its own ring and in a capture
  * @value: as the type says
- * @name: the guid of a KTALLY_OBJECT_NAME, for begins, instants and measurements
+ * @name: the guid of a KTALLY_OBJECT_NAME, for spans, instants and measurements. An end has
+ *	the KTALLY_SPAN_ID() of a span of any thread of the process, or 0 to go by @depth
  * @type: an enum ktally_event_type
  * @depth: spans that are open around it; a span's end has that of its begin
  */
@@ -319,7 +377,8 @@ struct ktally_event {
 	__u16 depth;
 };
 
-#define KTALLY_EVENTS_LAST	(1 << 0)	/* the thread is gone; open spans were cut short */
+#define KTALLY_EVENTS_LAST	(1 << 0)	/* the thread is gone */
+#define KTALLY_EVENTS_TAG_ZERO	(1 << 1)	/* the record's tag is 0, which is not "no tag" here */
 
 /**
  * struct ktally_record_events - a run of one thread's events, whose times never fall

@@ -57,6 +57,7 @@ static struct decoded_span *place_span(struct ktally_decoder *decoder,
 	span->info.end = thread->time;
 	span->info.children_ns = 0;
 	span->info.tag = thread->tag;
+	span->info.tagged = thread->tag;
 	span->info.cut = false;
 	span->info.nr_measurements = 0;
 	span->info.nr_jobs = 0;
