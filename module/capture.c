@@ -237,6 +237,42 @@ int ktally_capture_stop(struct ktally_capture *capture, char *why)
 	return err;
 }
 
+static bool is_new(struct ktally_capture *capture, u64 key, struct pid *pid)
+{
+	struct mem_cgroup *old_memcg = set_active_memcg(capture->memcg);
+	bool new = ktally_seen_add(&capture->seen, capture->selection.scope.uid, key, pid);
+
+	set_active_memcg(old_memcg);
+	return new;
+}
+
+void ktally_capture_count_task(struct ktally_capture *capture, enum ktally_counted what,
+			       struct pid *pid)
+{
+	struct ktally_stream *stream = &capture->stream;
+	u64 *const causes[] = {
+		[KTALLY_PROCESS_LEFT_OUT] = &stream->causes.processes_left_out,
+		[KTALLY_THREAD_LEFT_OUT] = &stream->causes.threads_left_out,
+		[KTALLY_NAMES_LEFT_OUT] = &stream->causes.names_left_out,
+	};
+
+	if (!is_new(capture, what, pid))
+		return;
+	if (what == KTALLY_PROCESS_CONNECTED)
+		stream->processes++;
+	else
+		ktally_stream_lose(stream, &stream->loss.left_out, causes[what], 1);
+}
+
+void ktally_capture_leave_out_counter(struct ktally_capture *capture, const char *key)
+{
+	struct ktally_stream *stream = &capture->stream;
+
+	if (is_new(capture, siphash(key, strlen(key), &capture->seen.secret), NULL))
+		ktally_stream_lose(stream, &stream->loss.left_out,
+				   &stream->causes.counters_left_out, 1);
+}
+
 /* A definition is new, or has gained text. */
 void ktally_capture_add_definition(struct ktally_capture *capture,
 				   struct ktally_definition *definition)
@@ -256,7 +292,7 @@ void ktally_capture_add_definition(struct ktally_capture *capture,
 		}
 		column = ktally_selection_offer(&capture->selection, instance);
 		if (IS_ERR(column))
-			ktally_stream_lose(&capture->stream, &capture->stream.loss.left_out, 1);
+			ktally_capture_leave_out_counter(capture, instance->key);
 		else if (column && running)
 			begin_column(capture, column, ktime_get_ns());
 	}

@@ -2,6 +2,7 @@
 #ifndef KTALLY_CAPTURE_H
 #define KTALLY_CAPTURE_H
 
+#include "seen.h"
 #include "selection.h"
 #include "stream.h"
 #include "ticker.h"
@@ -18,7 +19,16 @@ struct ktally_capture {
 	bool was_fed;				/* backends may be at it until ... */
 	unsigned long fed_until;		/* ... this grace period ends */
 	struct pid_namespace *pid_ns;
-	struct mem_cgroup *memcg;		/* pays for the columns of later counters */
+	struct mem_cgroup *memcg;		/* pays for what other processes make it keep */
+	struct ktally_seen seen;
+};
+
+/* What a capture counts once for each process or thread. */
+enum ktally_counted {
+	KTALLY_PROCESS_LEFT_OUT,
+	KTALLY_THREAD_LEFT_OUT,
+	KTALLY_NAMES_LEFT_OUT,
+	KTALLY_PROCESS_CONNECTED,
 };
 
 static inline bool ktally_capture_watches(const struct ktally_capture *capture,
@@ -41,6 +51,9 @@ int ktally_capture_stop(struct ktally_capture *capture, char *why);
 void ktally_capture_end(struct ktally_capture *capture, enum ktally_stop_reason reason);
 void ktally_capture_add_definition(struct ktally_capture *capture,
 				   struct ktally_definition *definition);
+void ktally_capture_count_task(struct ktally_capture *capture, enum ktally_counted what,
+			       struct pid *pid);
+void ktally_capture_leave_out_counter(struct ktally_capture *capture, const char *key);
 void ktally_capture_flush(struct ktally_capture *capture);
 void ktally_capture_status(struct ktally_capture *capture, struct ktally_status *status);
 size_t ktally_capture_describe(struct ktally_capture *capture, u64 *next, void *record);

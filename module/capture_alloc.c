@@ -3,6 +3,7 @@
 #include <linux/idr.h>
 #include <linux/memcontrol.h>
 #include <linux/pid_namespace.h>
+#include <linux/random.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -47,10 +48,11 @@ static struct ktally_capture *alloc_capture(const struct ktally_scope *scope,
 	watcher = ida_alloc_max(&watcher_bits, KTALLY_MAX_CAPTURES - 1, GFP_KERNEL);
 	if (watcher < 0)
 		goto out_free;
-	if (ktally_stream_init(&capture->stream, ring_size, create, scope->time_offset))
+	if (ktally_stream_init(&capture->stream, ring_size, create, scope))
 		goto out_watcher;
 	ktally_selection_init(&capture->selection, scope, watcher);
 	ktally_ticker_init(&capture->ticker, ktally_capture_tick);
+	get_random_bytes(&capture->seen.secret, sizeof(capture->seen.secret));
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	capture->memcg = get_mem_cgroup_from_mm(current->mm);
 	return capture;
@@ -103,6 +105,7 @@ void ktally_capture_destroy(struct ktally_capture *capture)
 	if (capture->was_fed)
 		cond_synchronize_rcu(capture->fed_until);
 	mutex_lock(&ktally_lock);
+	ktally_seen_clear(&capture->seen, capture->selection.scope.uid);
 	ktally_selection_destroy(&capture->selection);
 	mutex_unlock(&ktally_lock);
 

@@ -76,7 +76,7 @@ int ktally_objects_declare(struct ktally_tracer *tracer, const void __user *reco
 	object->record.process = tracer->provider->id;
 	mutex_lock(&ktally_lock);
 	err = add(tracer, object, why);
-	ktally_watch_refusal(tracer->provider->uid, err);
+	ktally_watch_tracer_refusal(tracer, err, KTALLY_NAMES_LEFT_OUT, tracer->provider->process);
 	mutex_unlock(&ktally_lock);
 	if (err)
 		kfree(object);
@@ -137,7 +137,8 @@ bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_captur
 	/* Each byte overwrites one of what the recorder is there to keep. */
 	whole = send_within(tracer, stream, true, stream->ring.size / 4);
 	if (!send_within(tracer, stream, false, stream->ring.size / 8) || !whole)
-		ktally_stream_lose(stream, &stream->loss.left_out, 1);
+		ktally_capture_count_task(capture, KTALLY_NAMES_LEFT_OUT,
+					  tracer->provider->process);
 	return true;
 }
 
@@ -190,7 +191,8 @@ void ktally_objects_count_unsent(struct ktally_tracer *tracer, struct ktally_cap
 {
 	if (ktally_capture_traces(capture, tracer) &&
 	    !ktally_objects_are_known(tracer, capture, until))
-		ktally_stream_lose(&capture->stream, &capture->stream.loss.left_out, 1);
+		ktally_capture_count_task(capture, KTALLY_NAMES_LEFT_OUT,
+					  tracer->provider->process);
 }
 
 /* Some of the objects before @until are about to go. Flight recorders do not get them here. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A capture's records: what goes into the ring, and in which order. */
+#include <linux/cred.h>
 #include <linux/sched.h>
 #include <linux/timekeeping.h>
 
@@ -12,12 +13,14 @@
 	{ .size = sizeof(record), .type = (record_type), .time = (when) }
 
 int ktally_stream_init(struct ktally_stream *stream, u32 ring_size,
-		       const struct ktally_create *create, s64 time_offset)
+		       const struct ktally_create *create, const struct ktally_scope *scope)
 {
 	raw_spin_lock_init(&stream->lock);
 	INIT_LIST_HEAD(&stream->unannounced);
 	stream->start.head.flags = create->req.flags;
-	stream->time_offset = time_offset;
+	stream->start.visibility = scope->privileged ? KTALLY_SEES_ALL_USERS : KTALLY_SEES_ONE_USER;
+	stream->start.uid = from_kuid_munged(current_user_ns(), scope->uid);
+	stream->time_offset = scope->time_offset;
 	return ktally_ring_init(&stream->ring, ring_size, create->watermark,
 				create->req.flags & KTALLY_CAPTURE_FLIGHT);
 }
@@ -57,6 +60,7 @@ static bool put_loss(struct ktally_stream *stream, u64 time, bool last)
 	*record = (struct ktally_record_loss){
 		.head = RECORD_HEAD(*record, KTALLY_RECORD_LOSS, time),
 		.loss = *loss,
+		.causes = stream->causes,
 	};
 	record->loss.overwritten = stream->ring.overwritten;
 	ktally_stream_commit(stream, &record->head);
@@ -73,13 +77,14 @@ void *ktally_stream_reserve(struct ktally_stream *stream, u32 size, u64 time)
 	return ktally_ring_reserve(&stream->ring, size);
 }
 
-/* @total is one of the stream's own. */
-void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 count)
+/* @total is in the stream's loss, and @cause in its causes. */
+void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 *cause, u64 count)
 {
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&stream->lock, flags);
 	*total += count;
+	*cause += count;
 	raw_spin_unlock_irqrestore(&stream->lock, flags);
 }
 
@@ -273,6 +278,7 @@ void ktally_stream_stop(struct ktally_stream *stream, struct ktally_reading last
 	stream->stop = (struct ktally_record_stop){
 		.head = RECORD_HEAD(stream->stop, KTALLY_RECORD_STOP, last.time),
 		.reason = reason,
+		.processes = stream->processes,
 	};
 	ktally_stream_flush(stream);
 }

@@ -23,12 +23,14 @@ struct ktally_stream {
 	struct ktally_ring ring;
 	u64 samples;
 	struct ktally_loss loss;
+	struct ktally_loss_causes causes;
 	u64 loss_written;		/* the sum of the gaps that the reader has been told of */
 	bool open;			/* between the start and the last sample */
 
 	/* These belong to the capture's timer, or to whoever holds the capture. */
 	bool owes;			/* poll() reads it without a lock */
 	s64 time_offset;
+	u32 processes;			/* for the stop record; under ktally_lock */
 	struct list_head unannounced;
 	struct ktally_record_start start;
 	struct ktally_record_period period;	/* owed while its size is not 0 */
@@ -54,7 +56,7 @@ static inline bool ktally_stream_is_crowded(const struct ktally_stream *stream)
 }
 
 int ktally_stream_init(struct ktally_stream *stream, u32 ring_size,
-		       const struct ktally_create *create, s64 time_offset);
+		       const struct ktally_create *create, const struct ktally_scope *scope);
 
 /* For the timer and for holders. */
 bool ktally_stream_sample(struct ktally_stream *stream, struct ktally_reading reading,
@@ -72,6 +74,6 @@ void ktally_stream_flush(struct ktally_stream *stream);
 /* For anyone, in any context but NMI. The first two need the stream's lock. */
 void *ktally_stream_reserve(struct ktally_stream *stream, u32 size, u64 time);
 void ktally_stream_commit(struct ktally_stream *stream, struct ktally_record *record);
-void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 count);
+void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 *cause, u64 count);
 
 #endif

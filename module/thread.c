@@ -129,6 +129,7 @@ static void pass_on_loss(struct ktally_thread *thread, u32 lost)
 	ktally_for_each_running(capture)
 		if (ktally_capture_traces(capture, thread->tracer))
 			ktally_stream_lose(&capture->stream, &capture->stream.loss.lost_spans,
+					   &capture->stream.causes.spans_outran_drain,
 					   lost - thread->lost);
 	thread->lost = lost;
 }

@@ -13,6 +13,7 @@ struct ktally_thread {
 	struct pid *process;
 	struct pid *pid;		/* NULL for a relayed thread that was not found */
 	u64 exec_id;
+	bool was_mapped;
 
 	/* Under ktally_lock. */
 	u32 id;

@@ -40,9 +40,18 @@ static void free_thread(struct ktally_thread *thread)
 	kfree(thread);
 }
 
+static void count_refusal(const struct ktally_thread *thread, int err)
+{
+	ktally_watch_tracer_refusal(thread->tracer, err, KTALLY_THREAD_LEFT_OUT,
+				    thread->pid ?: thread->process);
+}
+
 static void destroy(struct ktally_thread *thread)
 {
 	mutex_lock(&ktally_lock);
+	/* The process had no descriptor or no address space left for the ring. */
+	if (!thread->was_mapped)
+		count_refusal(thread, -ENOMEM);
 	ktally_thread_leave(thread);
 	uncharge(thread->tracer->provider->uid);
 	mutex_unlock(&ktally_lock);
@@ -52,8 +61,11 @@ static void destroy(struct ktally_thread *thread)
 static int thread_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct ktally_thread *thread = file->private_data;
+	int err = ktally_pages_mmap(thread->ring, vma, true);
 
-	return ktally_pages_mmap(thread->ring, vma, true);
+	if (!err)
+		WRITE_ONCE(thread->was_mapped, true);
+	return err;
 }
 
 static int thread_release(struct inode *inode, struct file *file)
@@ -79,7 +91,7 @@ static int enter(struct ktally_thread *thread, char *why)
 		uncharge(tracer->provider->uid);
 		err = -ENOMEM;
 	}
-	ktally_watch_refusal(tracer->provider->uid, err);
+	count_refusal(thread, err);
 	mutex_unlock(&ktally_lock);
 	return err;
 }
@@ -143,11 +155,7 @@ int ktally_thread_create(struct ktally_tracer *tracer, struct file *session,
 		return ret;
 	}
 	ret = anon_inode_getfd("[ktally-thread]", &thread_fops, thread, O_RDWR | O_CLOEXEC);
-	if (ret < 0) {
+	if (ret < 0)
 		destroy(thread);
-		mutex_lock(&ktally_lock);
-		ktally_watch_refusal(tracer->provider->uid, -EDQUOT);
-		mutex_unlock(&ktally_lock);
-	}
 	return ret;
 }

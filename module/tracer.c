@@ -42,6 +42,25 @@ void ktally_tracers_update(void)
 		set_listening(tracer, has_listener(tracer));
 }
 
+void ktally_tracer_doorbell(struct ktally_tracer *tracer, u32 flags)
+{
+	if (flags & KTALLY_DOORBELL_NO_RING)
+		atomic_long_inc(&tracer->spans_without_ring);
+	else if (!(flags & KTALLY_DOORBELL_URGENT) || !ktally_threads_try_drain_own(tracer))
+		ktally_drainer_wake(tracer->drainer);
+}
+
+static void pass_on_spans_without_ring(struct ktally_tracer *tracer)
+{
+	unsigned long count = atomic_long_xchg(&tracer->spans_without_ring, 0);
+	struct ktally_capture *capture;
+
+	ktally_for_each_running(capture)
+		if (count && ktally_capture_traces(capture, tracer))
+			ktally_stream_lose(&capture->stream, &capture->stream.loss.lost_spans,
+					   &capture->stream.causes.spans_without_ring, count);
+}
+
 static void send_objects(struct ktally_tracer *tracer, struct ktally_pace *pace)
 {
 	u32 id = tracer->id, until = tracer->next_object;
@@ -65,8 +84,10 @@ void ktally_tracers_drain(ktally_tracer_filter filter, const void *context,
 	xa_for_each(&tracers, id, tracer) {
 		if (!left--)
 			break;
-		if (filter(tracer, context))
-			send_objects(tracer, pace);
+		if (!filter(tracer, context))
+			continue;
+		pass_on_spans_without_ring(tracer);
+		send_objects(tracer, pace);
 	}
 	ktally_threads_drain(filter, context, pace);
 }
@@ -92,8 +113,10 @@ void ktally_tracers_before_start(struct ktally_capture *capture)
 	unsigned long id;
 
 	ktally_clock_now();
-	xa_for_each(&tracers, id, tracer)
+	xa_for_each(&tracers, id, tracer) {
+		pass_on_spans_without_ring(tracer);
 		tracer->unsent[capture->selection.scope.watcher] = 0;
+	}
 	ktally_threads_before_start(capture);
 }
 
@@ -172,6 +195,7 @@ void ktally_tracer_destroy(struct ktally_tracer *tracer)
 	struct ktally_pace pace;
 
 	ktally_pace_begin(&pace, KTALLY_CALLER);
+	pass_on_spans_without_ring(tracer);
 	ktally_objects_send_parting(tracer, tracer->next_object, &pace);
 	while (serve_a_flight_recorder(tracer, since))
 		ktally_pace(&pace);

@@ -18,6 +18,7 @@ struct ktally_tracer {
 	s64 time_offset;
 	u64 created;
 	struct ktally_drainer *drainer;
+	atomic_long_t spans_without_ring;	/* that the captures have yet to count */
 
 	/* Under ktally_lock. */
 	u32 id;
@@ -40,10 +41,11 @@ typedef bool (*ktally_tracer_filter)(const struct ktally_tracer *tracer, const v
 
 /* These need ktally_lock unless they say otherwise. Whatever has a pace lets go of it at times. */
 
-/* tracer.c. Destroying and flushing have a pace. */
+/* tracer.c. Destroying and flushing have a pace, and the doorbell needs no lock. */
 struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
 					   const struct ktally_scope *opener, bool cycles);
 void ktally_tracer_destroy(struct ktally_tracer *tracer);
+void ktally_tracer_doorbell(struct ktally_tracer *tracer, u32 flags);
 void ktally_tracer_describe(const struct ktally_tracer *tracer, struct ktally_trace *trace);
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why);
 void ktally_tracers_update(void);

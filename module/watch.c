@@ -34,9 +34,20 @@ void ktally_watch_add(struct ktally_capture *capture)
 		watch_if_in_scope(capture, provider);
 }
 
+static void count_process(struct ktally_capture *capture, const struct ktally_provider *provider)
+{
+	if (provider->process && ktally_capture_watches(capture, provider))
+		ktally_capture_count_task(capture, KTALLY_PROCESS_CONNECTED, provider->process);
+}
+
 void ktally_watch_run(struct ktally_capture *capture)
 {
+	struct ktally_provider *provider;
+	unsigned long id;
+
 	lockdep_assert_held(&ktally_lock);
+	xa_for_each(&ktally_providers, id, provider)
+		count_process(capture, provider);
 	list_add_tail_rcu(&capture->running, &ktally_running_captures);
 	ktally_tracers_update();
 	ktally_backends_update();
@@ -90,18 +101,68 @@ void ktally_watch_provider(struct ktally_provider *provider)
 	list_for_each_entry(capture, &ktally_captures, node)
 		if (is_live(capture))
 			watch_if_in_scope(capture, provider);
+	ktally_for_each_running(capture)
+		count_process(capture, provider);
 }
 
-/* If @err says that the calling process goes without for want of room, its readers must know. */
+/* The definition has left the directory. */
+void ktally_watch_pruned(struct ktally_definition *definition)
+{
+	lockdep_assert_held(&ktally_lock);
+}
+
+static bool is_for_want_of_room(int err)
+{
+	lockdep_assert_held(&ktally_lock);
+	/* Allocations give up on a process that is being killed, and it has nothing more to say. */
+	return (err == -EDQUOT || err == -ENOMEM) && !fatal_signal_pending(current);
+}
+
+static bool has_caller(const struct ktally_capture *capture, kuid_t uid)
+{
+	return ktally_scope_has_process(&capture->selection.scope, uid, task_tgid(current));
+}
+
+/* The calling process could not connect. */
 void ktally_watch_refusal(kuid_t uid, int err)
 {
 	struct ktally_capture *capture;
 
-	lockdep_assert_held(&ktally_lock);
-	/* Allocations give up on a process that is being killed, and it has nothing more to say. */
-	if ((err != -EDQUOT && err != -ENOMEM) || fatal_signal_pending(current))
+	if (!is_for_want_of_room(err))
 		return;
 	ktally_for_each_running(capture)
-		if (ktally_scope_has_process(&capture->selection.scope, uid, task_tgid(current)))
-			ktally_stream_lose(&capture->stream, &capture->stream.loss.left_out, 1);
+		if (has_caller(capture, uid))
+			ktally_capture_count_task(capture, KTALLY_PROCESS_LEFT_OUT,
+						  task_tgid(current));
+}
+
+/* The calling process could not define or join this counter. */
+void ktally_watch_counter_refusal(kuid_t uid, int err, const struct ktally_counter_info *info)
+{
+	struct ktally_capture *capture;
+	char names[2 * KTALLY_NAME_SIZE];
+	const char *key;
+
+	if (!is_for_want_of_room(err))
+		return;
+	/* A definition as its caller gave it may have no key yet. */
+	scnprintf(names, sizeof(names), "%s\n%s\n%s", info->category ?: "", info->device ?: "",
+		  info->name ?: "");
+	key = info->key && *info->key ? info->key : names;
+	ktally_for_each_running(capture)
+		if (has_caller(capture, uid))
+			ktally_capture_leave_out_counter(capture, key);
+}
+
+/* The thread @pid got no ring, or the process @pid could not declare an object. */
+void ktally_watch_tracer_refusal(const struct ktally_tracer *tracer, int err,
+				 enum ktally_counted what, struct pid *pid)
+{
+	struct ktally_capture *capture;
+
+	if (!is_for_want_of_room(err))
+		return;
+	ktally_for_each_running(capture)
+		if (ktally_capture_traces(capture, tracer))
+			ktally_capture_count_task(capture, what, pid);
 }

@@ -4,6 +4,8 @@
 
 #include "capture.h"
 
+struct ktally_tracer;
+
 extern struct list_head ktally_captures;
 extern struct list_head ktally_running_captures;
 
@@ -19,6 +21,12 @@ void ktally_watch_end_all(enum ktally_stop_reason reason);
 
 void ktally_watch_definition(struct ktally_definition *definition);
 void ktally_watch_provider(struct ktally_provider *provider);
+void ktally_watch_pruned(struct ktally_definition *definition);
+
+/* Each counts a loss only if @err says that there was no memory or quota. */
 void ktally_watch_refusal(kuid_t uid, int err);
+void ktally_watch_counter_refusal(kuid_t uid, int err, const struct ktally_counter_info *info);
+void ktally_watch_tracer_refusal(const struct ktally_tracer *tracer, int err,
+				 enum ktally_counted what, struct pid *pid);
 
 #endif
