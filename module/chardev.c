@@ -10,6 +10,7 @@
 #include "directory.h"
 #include "provider.h"
 #include "tracer.h"
+#include "watch.h"
 
 static int session_open(struct inode *inode, struct file *file)
 {
@@ -37,8 +38,10 @@ int ktally_session_provide(struct ktally_session *session, char *why)
 	if (session->provider)
 		return 0;
 	provider = ktally_provider_create(session->scope.uid, NULL, why);
-	if (IS_ERR(provider))
+	if (IS_ERR(provider)) {
+		ktally_watch_refusal(session->scope.uid, PTR_ERR(provider));
 		return PTR_ERR(provider);
+	}
 	/* Pairs with the acquires of mmap() and of updates, which take no lock. */
 	smp_store_release(&session->provider, provider);
 	return 0;

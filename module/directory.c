@@ -191,6 +191,7 @@ static void unlist(struct ktally_definition *definition)
 	unhash_keys(definition);
 	unreserve(definition);
 	count_listed(definition, -1);
+	ktally_watch_pruned(definition);
 	ktally_definition_put(definition);
 }
 

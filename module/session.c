@@ -55,7 +55,7 @@ static int define(const struct ktally_counter_info *info, kuid_t uid, u32 *id, c
 	err = ktally_directory_conclude(PTR_ERR_OR_ZERO(definition));
 	if (!err)
 		*id = definition->instances[0].id;
-	ktally_watch_refusal(uid, err);
+	ktally_watch_counter_refusal(uid, err, info);
 	mutex_unlock(&ktally_lock);
 	return err;
 }
@@ -198,10 +198,12 @@ static int do_join(struct file *file, union ktally_argument *arg, char *why)
 		return PTR_ERR(instance);
 	if (instance != instance->definition->instances)
 		return ktally_refuse(why, EINVAL, "%s is not core 0", instance->key);
-	err = ktally_session_provide(session, why) ?:
-	      ktally_provider_join_slab(session->provider, instance->definition, arg->join.slot,
+	err = ktally_session_provide(session, why);
+	if (err)
+		return err;
+	err = ktally_provider_join_slab(session->provider, instance->definition, arg->join.slot,
 					why);
-	ktally_watch_refusal(session->scope.uid, err);
+	ktally_watch_counter_refusal(session->scope.uid, err, &instance->definition->info);
 	return err;
 }
 
@@ -216,10 +218,13 @@ static struct ktally_share *find_share(struct ktally_session *session, u32 id)
 static int join_in_kernel(struct ktally_session *session, struct ktally_instance *instance,
 			  char *why)
 {
-	if (find_share(session, instance->id))
-		return 0;
-	return ktally_session_provide(session, why) ?:
-	       ktally_provider_join(session->provider, instance, 1, why);
+	int err = ktally_session_provide(session, why);
+
+	if (err || find_share(session, instance->id))
+		return err;
+	err = ktally_provider_join(session->provider, instance, 1, why);
+	ktally_watch_counter_refusal(session->scope.uid, err, &instance->definition->info);
+	return err;
 }
 
 /* A counter's share outlives its process anyway, and perf sees an add to one. */
@@ -363,8 +368,7 @@ static int do_doorbell(struct file *file, union ktally_argument *arg, char *why)
 
 	if (IS_ERR(tracer))
 		return PTR_ERR(tracer);
-	if (!(arg->req.flags & KTALLY_DOORBELL_URGENT) || !ktally_threads_try_drain_own(tracer))
-		ktally_drainer_wake(tracer->drainer);
+	ktally_tracer_doorbell(tracer, arg->req.flags);
 	return 0;
 }
 
@@ -428,7 +432,8 @@ static const struct ktally_command commands[] = {
 	KTALLY_COMMAND(UPDATE, do_update, ktally_update, KTALLY_RESERVED(ktally_update),
 		       .flags = KTALLY_UPDATE_SET | KTALLY_UPDATE_STANDING, .answers = true),
 	KTALLY_COMMAND(READ, do_read, ktally_read, KTALLY_RESERVED(ktally_read)),
-	KTALLY_COMMAND(DOORBELL, do_doorbell, ktally_request, .flags = KTALLY_DOORBELL_URGENT),
+	KTALLY_COMMAND(DOORBELL, do_doorbell, ktally_request,
+		       .flags = KTALLY_DOORBELL_URGENT | KTALLY_DOORBELL_NO_RING),
 	KTALLY_COMMAND(JOIN, do_join, ktally_join, .locked = true),
 	KTALLY_COMMAND(INFO, do_info, ktally_info, .locked = true, .answers = true),
 	KTALLY_COMMAND(DEFINE, do_define, ktally_define, .answers = true),
