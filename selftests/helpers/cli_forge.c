@@ -3,9 +3,10 @@
  * Writes a capture with chosen contents. Each line of input is a record: its
  * type, its time in milliseconds, and then
  *
- *   start PERIOD_MS [flight]      period PERIOD_MS      stop      unknown
- *   loss MISSED LOST [LOST_SPANS [LOST_JOBS [LOST_REPORTS [LEFT_OUT]]]]
- *   counter ID KEY VALUE [gauge] [step] [driver] [polled] [stale] [units=TEXT]
+ *   start PERIOD_MS [flight] [tree] [user=UID] [old]
+ *   period PERIOD_MS      stop      unknown
+ *   loss MISSED LOST [LOST_SPANS [LOST_JOBS [LOST_REPORTS [LEFT_OUT]]]] [FIELD=N...] [old]
+ *   counter ID KEY VALUE [gauge] [step] [driver] [polled] [stale] [absent] [units=TEXT]
  *           [times=N/D] [core=N/CORES]
  *   sample VALUE...      more VALUE... (a tick that goes on)      reported VALUE...
  *   name PROCESS GUID BACKEND_OR_UNITS NAME      label PROCESS GUID TEXT
@@ -14,11 +15,17 @@
  *   job|driver_span begin|end SERIAL BACKEND NAME [id=N] [queued=MS] [begun=MS]
  *           [pid=N] [comm=TEXT] [core=N] [backend_id=N] VALUE...
  *
- * A VALUE is ID=NUMBER, with a ? after it if stale. A thread's pid and tid are
- * its PROCESS and THREAD. Its position, depth and tag follow from its events:
+ * An old record has the size that ktally 0.1.0 wrote. A FIELD is overwritten, or a member of
+ * struct ktally_loss_causes. A VALUE is ID=NUMBER, then a ? if stale and a ! if absent.
+ * A thread's pid and tid are its PROCESS and THREAD. Its position, depth and tag follow from
+ * its events:
  *
  *   B:MS:NAME (begin)    E:MS (end)    I:MS:NAME (instant)    T:TAG    M:NUMBER:NAME
  *   J:ID (job)    L:MS (timeline)    N:GUID (entity)    R:GUID:KIND    O:OPERAND
+ *   T:0:1 (the tag 0)    S:MS:NAME (a span at a given time; an operand has its nanoseconds)
+ *   A:MS:NAME (async begin)    Z:MS:SPAN (async end)    U:0:SPAN (resume)
+ *
+ * A SPAN is THREAD/POSITION of its begin, counted from 0. An E can name one too.
  *
  * A + in a name or a label is a blank.
  */
@@ -68,11 +75,6 @@ static uint64_t next_number(void)
 	return strtoull(needed_word(), NULL, 10);
 }
 
-static uint64_t optional_number(void)
-{
-	return strtoull(next_word() ?: "0", NULL, 10);
-}
-
 static uint64_t to_time(const char *text)
 {
 	uint64_t half_ns = strtod(text, NULL) * 2 * NS_PER_MS;
@@ -95,6 +97,69 @@ static void fill(char *field, size_t size, const char *text)
 {
 	memset(field, 0, size);
 	memcpy(field, text, strnlen(text, size));
+}
+
+static size_t forge_start(void)
+{
+	struct ktally_record_start *start = &record.start;
+	size_t size = sizeof(*start);
+
+	start->head.type = KTALLY_RECORD_START;
+	start->period_ns = next_time();
+	start->visibility = KTALLY_SEES_ALL_USERS;
+	for (char *word; (word = next_word());) {
+		if (!strcmp(word, "flight")) {
+			start->head.flags |= KTALLY_CAPTURE_FLIGHT;
+		} else if (!strcmp(word, "tree")) {
+			start->head.flags |= KTALLY_CAPTURE_TREE;
+		} else if (!strcmp(word, "old")) {
+			size = offsetof(struct ktally_record_start, visibility);
+		} else if (starts(word, "user=")) {
+			start->visibility = KTALLY_SEES_ONE_USER;
+			start->uid = strtoul(word + strlen("user="), NULL, 10);
+		}
+	}
+	return size;
+}
+
+static __u64 *loss_field(const char *word)
+{
+	/* In the order of struct ktally_loss_causes. */
+	static const char *const causes[] = {
+		"spans_outran_drain=", "spans_without_ring=", "spans_overwritten=",
+		"jobs_without_counts=", "counters_left_out=", "processes_left_out=",
+		"threads_left_out=", "names_left_out=", "suspends=", "suspended_ns=",
+	};
+
+	for (size_t i = 0; i < sizeof(causes) / sizeof(*causes); i++)
+		if (starts(word, causes[i]))
+			return (__u64 *)&record.loss.causes + i;
+	if (!starts(word, "overwritten="))
+		errx(EXIT_FAILURE, "%s is no field of a loss record", word);
+	return &record.loss.loss.overwritten;
+}
+
+static size_t forge_loss(void)
+{
+	struct ktally_loss *loss = &record.loss.loss;
+	__u64 *totals[] = {
+		&loss->missed, &loss->lost, &loss->lost_spans, &loss->lost_jobs,
+		&loss->lost_reports, &loss->left_out,
+	};
+	size_t nr_totals = 0;
+
+	record.head.type = KTALLY_RECORD_LOSS;
+	for (char *word; (word = next_word());) {
+		const char *equals = strchr(word, '=');
+
+		if (!strcmp(word, "old"))
+			return offsetof(struct ktally_record_loss, causes);
+		if (equals)
+			*loss_field(word) = strtoull(equals + 1, NULL, 10);
+		else if (nr_totals < sizeof(totals) / sizeof(*totals))
+			*totals[nr_totals++] = strtoull(word, NULL, 10);
+	}
+	return sizeof(record.loss);
 }
 
 static size_t forge_counter(void)
@@ -122,6 +187,8 @@ static size_t forge_counter(void)
 			counter->head.flags |= KTALLY_COUNTER_POLLED;
 		} else if (!strcmp(word, "stale")) {
 			counter->head.flags |= KTALLY_COUNTER_STALE;
+		} else if (!strcmp(word, "absent")) {
+			counter->head.flags |= KTALLY_COUNTER_ABSENT;
 		} else if (starts(word, "units=")) {
 			units = value;
 		} else if (starts(word, "times=")) {
@@ -140,7 +207,8 @@ static void forge_value(struct ktally_value *value, char *word)
 {
 	value->id = strtoul(word, &word, 10);
 	value->value = strtoull(word + 1, &word, 10);
-	value->flags = *word == '?' ? KTALLY_VALUE_STALE : 0;
+	value->flags = (strchr(word, '?') ? KTALLY_VALUE_STALE : 0) |
+		       (strchr(word, '!') ? KTALLY_VALUE_ABSENT : 0);
 }
 
 static size_t forge_sample(void)
@@ -177,14 +245,25 @@ static size_t forge_object(enum ktally_object_type type)
 struct thread {
 	uint64_t position;
 	uint64_t tag;
+	uint16_t tag_flags;
 	uint16_t depth;
 };
+
+/* A number, or the id of the span that begins at THREAD/POSITION. */
+static uint32_t to_name(const char *text)
+{
+	char *end;
+	uint32_t number = strtoul(text, &end, 10);
+
+	return *end == '/' ? KTALLY_SPAN_ID(number, strtoul(end + 1, NULL, 10)) : number;
+}
 
 static void forge_event(struct ktally_event *event, struct thread *thread, const char *word)
 {
 	/* In the order of enum ktally_event_type. */
-	static const char letters[] = "BEILTMJNRO";
-	const char *letter = strchr(letters, word[0]);
+	static const char letters[] = "BEILTMJNROSU";
+	bool async = word[0] == 'A' || word[0] == 'Z';
+	const char *letter = async ? &letters[word[0] == 'Z'] : strchr(letters, word[0]);
 	const char *value = word + 2;
 	double number;
 
@@ -192,19 +271,23 @@ static void forge_event(struct ktally_event *event, struct thread *thread, const
 		errx(EXIT_FAILURE, "%s is no event", word);
 	number = strtod(value, NULL);
 	event->type = KTALLY_EVENT_BEGIN + (letter - letters);
-	event->name = strtoul((strchr(value, ':') ?: ":0") + 1, NULL, 10);
-	if (event->type <= KTALLY_EVENT_TIMELINE)
+	event->name = to_name((strchr(value, ':') ?: ":0") + 1);
+	if (event->type <= KTALLY_EVENT_TIMELINE || event->type == KTALLY_EVENT_SPAN_AT)
 		event->value = to_time(value);
+	else if (event->type == KTALLY_EVENT_RESUME)
+		*event = (struct ktally_event){ .value = event->name, .type = event->type };
 	else if (event->type == KTALLY_EVENT_MEASUREMENT)
 		memcpy(&event->value, &number, sizeof(number));
 	else
 		event->value = strtoull(value, NULL, 10);
 
-	thread->depth -= event->type == KTALLY_EVENT_END;
-	event->depth = thread->depth;
-	thread->depth += event->type == KTALLY_EVENT_BEGIN;
-	if (event->type == KTALLY_EVENT_TAG)
+	thread->depth -= word[0] == 'E';
+	event->depth = async ? KTALLY_DEPTH_ASYNC : thread->depth;
+	thread->depth += word[0] == 'B';
+	if (event->type == KTALLY_EVENT_TAG) {
 		thread->tag = event->value;
+		thread->tag_flags = event->name == KTALLY_TAG_IS_ZERO ? KTALLY_EVENTS_TAG_ZERO : 0;
+	}
 	thread->position++;
 }
 
@@ -223,6 +306,7 @@ static size_t forge_events(void)
 	thread = &threads[events->thread % MAX_THREADS];
 	events->position = thread->position;
 	events->tag = thread->tag;
+	events->head.flags = thread->tag_flags;
 	strcpy(events->process_comm, "app");
 	for (char *word; (word = next_word());) {
 		const char *value = strchrnul(word, '=') + 1;
@@ -230,7 +314,7 @@ static size_t forge_events(void)
 		if (!strcmp(word, "gap"))
 			events->position = ++thread->position;
 		else if (!strcmp(word, "last"))
-			events->head.flags = KTALLY_EVENTS_LAST;
+			events->head.flags |= KTALLY_EVENTS_LAST;
 		else if (starts(word, "depth="))
 			thread->depth = strtoul(value, NULL, 10);
 		else if (starts(word, "comm="))
@@ -281,12 +365,8 @@ static size_t forge_job(uint16_t flags)
 /* Returns the record's size. */
 static size_t forge(const char *type)
 {
-	if (!strcmp(type, "start")) {
-		record.head.type = KTALLY_RECORD_START;
-		record.start.period_ns = next_time();
-		record.head.flags = next_word() ? KTALLY_CAPTURE_FLIGHT : 0;
-		return sizeof(record.start);
-	}
+	if (!strcmp(type, "start"))
+		return forge_start();
 	if (!strcmp(type, "counter")) {
 		record.head.type = KTALLY_RECORD_COUNTER;
 		return forge_counter();
@@ -313,16 +393,8 @@ static size_t forge(const char *type)
 		return forge_job(0);
 	if (!strcmp(type, "driver_span"))
 		return forge_job(KTALLY_JOB_SPAN);
-	if (!strcmp(type, "loss")) {
-		record.head.type = KTALLY_RECORD_LOSS;
-		record.loss.loss.missed = next_number();
-		record.loss.loss.lost = next_number();
-		record.loss.loss.lost_spans = optional_number();
-		record.loss.loss.lost_jobs = optional_number();
-		record.loss.loss.lost_reports = optional_number();
-		record.loss.loss.left_out = optional_number();
-		return sizeof(record.loss);
-	}
+	if (!strcmp(type, "loss"))
+		return forge_loss();
 	if (!strcmp(type, "period")) {
 		record.head.type = KTALLY_RECORD_PERIOD;
 		record.period.period_ns = next_time();
