@@ -7,9 +7,6 @@
 #include "formats/device_tracks.h"
 #include "order.h"
 
-/* The lanes past these are taken in turn, so that a deep queue needs no long search. */
-#define SEARCHED_LANES 64
-
 static int compare_devices(const void *a, const void *b)
 {
 	const struct device *left = a, *right = b;
@@ -55,27 +52,4 @@ struct device_track *device_track_of(struct devices *devices, const struct ktall
 		*node = memcpy(allocated(malloc(sizeof(wanted))), &wanted, sizeof(wanted));
 	}
 	return *node;
-}
-
-static size_t find_lane(struct device_track *track, uint64_t begin)
-{
-	size_t lane;
-
-	for (lane = 0; lane < track->nr_lanes && lane < SEARCHED_LANES; lane++)
-		if (track->lane_ends[lane] <= begin)
-			return lane;
-	if (lane == track->nr_lanes)
-		return lane;
-	lane += track->next_spare++ % (track->nr_lanes - SEARCHED_LANES);
-	return track->lane_ends[lane] <= begin ? lane : track->nr_lanes;
-}
-
-size_t device_track_place(struct device_track *track, uint64_t begin, uint64_t end)
-{
-	size_t lane = find_lane(track, begin);
-
-	if (lane == track->nr_lanes)
-		track->lane_ends = grow_array(track->lane_ends, track->nr_lanes++, sizeof(end));
-	track->lane_ends[lane] = end;
-	return lane;
 }

@@ -5,6 +5,8 @@
 
 #include <ktally/decoder.h>
 
+#include "formats/lanes.h"
+
 enum device_work {
 	DEVICE_JOBS,
 	DEVICE_DRIVER_SPANS,
@@ -26,9 +28,7 @@ struct device {
  * @core: the core
  * @device: whose it is
  * @title: such as "core 1"
- * @lane_ends: when each lane becomes free
- * @nr_lanes: how many there are
- * @next_spare: which of the higher lanes is tried next
+ * @lanes: those in use
  * @state: NULL at first, as is the device's; for the caller to use
  */
 struct device_track {
@@ -36,9 +36,7 @@ struct device_track {
 	uint32_t core;
 	struct device *device;
 	char *title;
-	uint64_t *lane_ends;
-	size_t nr_lanes;
-	size_t next_spare;
+	struct lanes lanes;
 	void *state;
 };
 
@@ -50,8 +48,5 @@ struct devices {
 
 struct device_track *device_track_of(struct devices *devices, const struct ktally_job_info *job,
 				     enum device_work work);
-
-/* Returns a lane in which everything so far ends by @begin; a new one if need be. */
-size_t device_track_place(struct device_track *track, uint64_t begin, uint64_t end);
 
 #endif /* CLI_FORMATS_DEVICE_TRACKS_H */

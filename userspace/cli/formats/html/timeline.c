@@ -81,7 +81,7 @@ static void add_job(const struct replay *replay, const struct ktally_job_info *j
 {
 	struct device_track *place = device_track_of(&devices, job, work);
 	struct strip *lane = lane_of(&device_tracks, &place->state,
-				     device_track_place(place, job->begin, job->end));
+				     lanes_place(&place->lanes, job->begin, job->end));
 	struct track *track = place->state;
 
 	if (!lane)

@@ -30,7 +30,7 @@ static Perfetto__Event place(struct output *output, const struct ktally_job_info
 			     enum device_work work, uint64_t begin, uint64_t end)
 {
 	struct device_track *track = device_track_of(&devices, job, work);
-	size_t nr_lanes = track->nr_lanes, lane = device_track_place(track, begin, end);
+	size_t nr_lanes = track->lanes.count, lane = lanes_place(&track->lanes, begin, end);
 	uint64_t *uuids = track->state;
 	Perfetto__Event event;
 
