@@ -45,7 +45,7 @@ static void take_reading(struct ktally_binding *binding, u64 raw, u64 time, u64 
 	u64 gain = (raw - binding->raw) & binding->mask;
 
 	if (ktally_instance_is_gauge(instance))
-		atomic64_set(&share->kernel.base, raw);
+		ktally_share_set(share, raw);
 	else if (!ktally_instance_is_polled(instance) || binding->watched)
 		atomic64_add(gain, &share->kernel.base);
 	/* A backend that has come back reads the counts that it left behind, too. */

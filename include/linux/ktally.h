@@ -67,6 +67,7 @@ struct ktally_counter_info {
 struct ktally_counter {
 	atomic64_t __percpu *cells;	/* NULL for a gauge */
 	atomic64_t base;		/* a gauge's level, or what ktally_set() moves */
+	atomic64_t is_set;		/* 0 until a gauge's first update */
 };
 
 enum ktally_source {
@@ -273,16 +274,27 @@ s64 ktally_read(const struct ktally_counter *counter);
 
 #endif /* KTALLY_ABSENT */
 
+/* Private. From here on, readers take the gauge's base as a level. */
+static inline void ktally_mark_set(struct ktally_counter *counter)
+{
+	/* Pairs with the acquire in ktally_cells_are_set(). */
+	if (unlikely(!atomic64_read(&counter->is_set)))
+		atomic64_set_release(&counter->is_set, 1);
+}
+
 static inline void ktally_add(struct ktally_counter *counter, s64 amount)
 {
 	if (IS_ERR_OR_NULL(counter))
 		return;
-	if (!counter->cells)
+	if (!counter->cells) {
 		atomic64_add(amount, &counter->base);
-	else if (IS_ENABLED(CONFIG_64BIT))
+		ktally_mark_set(counter);
+	} else if (IS_ENABLED(CONFIG_64BIT)) {
 		this_cpu_add(counter->cells->counter, amount);
-	else	/* There, another CPU could read half of a this_cpu_add(). */
+	} else {
+		/* There, another CPU could read half of a this_cpu_add(). */
 		atomic64_add(amount, raw_cpu_ptr(counter->cells));
+	}
 }
 
 static inline void ktally_sub(struct ktally_counter *counter, s64 amount)

@@ -471,6 +471,7 @@ static int sim_probe(struct platform_device *pdev)
 
 	/* The device works without its counters, and ktally logs why it refused them. */
 	sim->backend = register_backend(dev, sim);
+	change_queue_depth(sim, 0);
 
 	err = misc_register(&sim->node);
 	if (err)

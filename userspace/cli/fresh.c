@@ -66,7 +66,9 @@ static int visit_fresh(const struct ktally_entry *listed, void *context)
 				 reading->nr_polled, sizeof(*polled), compare_ids);
 	if (polled) {
 		entry.value = polled->value;
-		entry.flags &= ~KTALLY_COUNTER_STALE;
+		entry.flags &= ~(KTALLY_COUNTER_STALE | KTALLY_COUNTER_ABSENT);
+		if (polled->flags & KTALLY_VALUE_ABSENT)
+			entry.flags |= KTALLY_COUNTER_ABSENT;
 		if (polled->flags & KTALLY_VALUE_STALE)
 			entry.flags |= KTALLY_COUNTER_STALE;
 	}
