@@ -71,6 +71,7 @@ static void free_backend(struct ktally_backend *backend)
 {
 	kvfree(backend->bindings);
 	kvfree(backend->ids);
+	kvfree(backend->running);
 	kfree(backend);
 }
 
@@ -83,7 +84,9 @@ static struct ktally_backend *alloc_backend(const struct ktally_backend_info *in
 		return NULL;
 	backend->bindings = kvcalloc(count, sizeof(*backend->bindings), KTALLY_GFP_LARGE);
 	backend->ids = kvcalloc(count, sizeof(*backend->ids), KTALLY_GFP_LARGE);
-	if (!backend->bindings || !backend->ids) {
+	backend->running = kvcalloc(KTALLY_RUNNING_JOBS, sizeof(*backend->running),
+				    KTALLY_GFP_LARGE);
+	if (!backend->bindings || !backend->ids || !backend->running) {
 		free_backend(backend);
 		return NULL;
 	}
@@ -96,6 +99,7 @@ static struct ktally_backend *alloc_backend(const struct ktally_backend_info *in
 	backend->data = info->data;
 	INIT_WORK(&backend->work, driver_work);
 	raw_spin_lock_init(&backend->values_lock);
+	raw_spin_lock_init(&backend->running_lock);
 	ktally_calls_init(backend);
 	return backend;
 }

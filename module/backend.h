@@ -7,6 +7,11 @@
 
 #include "provider.h"
 
+/* How many running jobs a backend remembers for ktally_jobs_before_stop(). */
+#define KTALLY_RUNNING_JOBS 128
+
+struct ktally_capture;
+
 /* One instance of one row of a backend's table. */
 struct ktally_binding {
 	u32 local_id;
@@ -25,6 +30,7 @@ struct ktally_binding {
 	bool watched;			/* its last reading was taken while it was active */
 	u64 raw;
 	u64 time;			/* of that reading, or 0 */
+	u64 unread_ns;			/* a gap in which it may have wrapped unseen, or 0 */
 };
 
 /* What a backend is told, and what it should be told. */
@@ -77,6 +83,10 @@ struct ktally_backend {
 	raw_spinlock_t values_lock;		/* inside calls_lock, outside a stream's lock */
 	atomic64_t period_ns;			/* in force */
 	atomic64_t last_serial;
+
+	raw_spinlock_t running_lock;		/* guards these; outside a stream's lock */
+	struct ktally_job *running;		/* copies, as the jobs' memory is their makers' */
+	u32 nr_running;
 };
 
 extern struct list_head ktally_backends;
@@ -116,10 +126,12 @@ int ktally_backends_sync(const struct ktally_scope *scope, char *why);
 /* report.c */
 void ktally_backend_set_active(struct ktally_binding *binding, bool active);
 u64 ktally_backend_await_report(struct ktally_instance *instance);
+void ktally_backends_reset(void);
 
 /* job.c */
 bool ktally_jobs_are_wanted(const struct ktally_backend *backend);
 void ktally_job_set_owner(struct ktally_job *job, struct pid *thread);
 void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now);
+void ktally_jobs_before_stop(struct ktally_capture *capture);
 
 #endif

@@ -57,6 +57,7 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 		*lines -= min_t(u32, ktally_view_lines(&column->view), JOB_LINES + 1);
 		if (*lines < 0) {
 			capture->stream.loss.lost_jobs++;
+			capture->stream.causes.jobs_without_counts++;
 			return 0;
 		}
 		values[count++] = (struct ktally_value){
@@ -68,11 +69,12 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 	return count;
 }
 
+/* With no @lines, the record has no counts. */
 static void put_job(struct ktally_capture *capture, const struct ktally_job *job, u16 flags,
 		    u64 now, int *lines)
 {
 	/* Pairs with the release in publish_per_job(). */
-	u32 count = flags & KTALLY_JOB_SPAN ? 0 : smp_load_acquire(&capture->selection.nr_per_job);
+	u32 count = lines ? smp_load_acquire(&capture->selection.nr_per_job) : 0;
 	struct ktally_stream *stream = &capture->stream;
 	const struct ktally_job_owner *owner = &job->owner;
 	unsigned int level = capture->pid_ns->level;
@@ -111,21 +113,68 @@ static bool may_see(const struct ktally_scope *scope, const struct ktally_job *j
 	return scope->privileged || uid_eq(scope->uid, job->owner.uid);
 }
 
+static void note_running(const struct ktally_job *job, bool running)
+{
+	struct ktally_backend *backend = job->backend;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&backend->running_lock, flags);
+	if (running && backend->nr_running < KTALLY_RUNNING_JOBS)
+		backend->running[backend->nr_running++] = *job;
+	for (u32 i = 0; !running && i < backend->nr_running; i++) {
+		if (backend->running[i].serial == job->serial) {
+			backend->running[i] = backend->running[--backend->nr_running];
+			break;
+		}
+	}
+	raw_spin_unlock_irqrestore(&backend->running_lock, flags);
+}
+
+/*
+ * Repeat the begin of each job that is still running. The capture may have started
+ * after that begin, or have lost or overwritten it, and would then show an idle core.
+ */
+void ktally_jobs_before_stop(struct ktally_capture *capture)
+{
+	struct ktally_backend *backend;
+
+	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry(backend, &ktally_backends, node) {
+		if (!wants_jobs(capture, backend))
+			continue;
+		raw_spin_lock_irq(&backend->running_lock);
+		raw_spin_lock(&capture->stream.lock);
+		for (u32 i = 0; i < backend->nr_running; i++)
+			if (may_see(&capture->selection.scope, &backend->running[i]))
+				put_job(capture, &backend->running[i], 0, ktime_get_ns(), NULL);
+		raw_spin_unlock(&capture->stream.lock);
+		raw_spin_unlock_irq(&backend->running_lock);
+		cond_resched();
+	}
+}
+
 void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now)
 {
 	struct ktally_capture *capture;
 	int lines[2] = { JOB_LINES, JOB_LINES };
+	bool is_span = flags & KTALLY_JOB_SPAN;
 	unsigned long irq_flags;
 
+	/* In this order, a repeated begin comes after the first and before the end. */
+	if (!is_span && flags & KTALLY_JOB_END)
+		note_running(job, false);
 	rcu_read_lock();
 	ktally_for_each_running(capture) {
 		if (!wants_jobs(capture, job->backend) || !may_see(&capture->selection.scope, job))
 			continue;
 		raw_spin_lock_irqsave(&capture->stream.lock, irq_flags);
-		put_job(capture, job, flags, now, &lines[capture->selection.scope.privileged]);
+		put_job(capture, job, flags, now,
+			is_span ? NULL : &lines[capture->selection.scope.privileged]);
 		raw_spin_unlock_irqrestore(&capture->stream.lock, irq_flags);
 	}
 	rcu_read_unlock();
+	if (!is_span && !(flags & KTALLY_JOB_END))
+		note_running(job, true);
 }
 
 /* The calling process, and @thread of it or NULL, as each enclosing namespace knows them. */

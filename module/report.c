@@ -38,6 +38,20 @@ u64 ktally_backend_await_report(struct ktally_instance *instance)
 	return time;
 }
 
+/* Every total has become zero, and so is known again. */
+void ktally_backends_reset(void)
+{
+	struct ktally_backend *backend;
+
+	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry(backend, &ktally_backends, node) {
+		raw_spin_lock_irq(&backend->values_lock);
+		for (u32 i = 0; i < backend->nr_bindings; i++)
+			backend->bindings[i].unread_ns = 0;
+		raw_spin_unlock_irq(&backend->values_lock);
+	}
+}
+
 static void take_reading(struct ktally_binding *binding, u64 raw, u64 time, u64 fresh_until)
 {
 	struct ktally_instance *instance = binding->instance;

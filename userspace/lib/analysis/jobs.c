@@ -112,6 +112,11 @@ void ktally_jobs_take(struct ktally_decoder *decoder, const struct ktally_record
 	struct ktally_job_info job = { .end = record->head.time, .counts = counts };
 
 	if (!(record->head.flags & KTALLY_JOB_END)) {
+		/* The module repeats the begin of a job that is running as the capture stops. */
+		if (begun && begun->record->begun == record->begun) {
+			begun->lost_before = decoder->lost_jobs;
+			return;
+		}
 		if (!begun && decoder->jobs.used == MAX_BEGUN_JOBS)
 			begun = ktally_queue_first(&decoder->begun_jobs);
 		if (begun)
@@ -124,6 +129,13 @@ void ktally_jobs_take(struct ktally_decoder *decoder, const struct ktally_record
 		forget(decoder, begun);
 	}
 	announce(decoder, record, &job);
+}
+
+void ktally_jobs_observe(struct ktally_decoder *decoder, const struct ktally_record *record);
+void ktally_jobs_observe(struct ktally_decoder *decoder, const struct ktally_record *record)
+{
+	if (record->type == KTALLY_RECORD_LOSS)
+		decoder->lost_jobs = ((const struct ktally_record_loss *)record)->loss.lost_jobs;
 }
 
 void ktally_jobs_finish(struct ktally_decoder *decoder)
