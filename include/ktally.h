@@ -17,7 +17,7 @@ extern "C" {
 
 enum ktally_kind {
 	KTALLY_COUNTER,		/* accumulates; shown as deltas or rates */
-	KTALLY_GAUGE		/* a level; a process's share leaves with it */
+	KTALLY_GAUGE		/* a level, from a process's first update until it ends */
 };
 
 /* How a viewer joins two samples. */

@@ -13,7 +13,15 @@ struct ktally_cells {
 	const struct ktally_slot *shared_row;	/* follows the CPUs' rows */
 	atomic64_t __percpu *percpu;
 	const atomic64_t *base;			/* in the shared row, if there is a slab */
+	const atomic64_t *is_set;		/* 0 until a gauge's first update; or NULL */
 };
+
+/* Whether the cells hold a value. Read them after this. */
+static __always_inline bool ktally_cells_are_set(const struct ktally_cells *cells)
+{
+	/* Pairs with the releases in ktally_mark_set() and in the library's mark_set(). */
+	return !cells->is_set || atomic64_read_acquire(cells->is_set);
+}
 
 /* The process may be writing, and a plain 64-bit load tears on a 32-bit machine. */
 static __always_inline s64 ktally_cell_read(const __s64 *cell)

@@ -18,6 +18,7 @@ struct ktally_account {
 	struct list_head node;
 	kuid_t uid;
 	u32 nr_shares;
+	bool has_level;		/* the user has set the gauge by hand, if only to 0 */
 	s64 value;
 };
 
@@ -53,7 +54,7 @@ static void close_account(struct ktally_account *account)
 
 static void close_if_empty(struct ktally_account *account)
 {
-	if (!account->nr_shares && !account->value)
+	if (!account->nr_shares && !account->value && !account->has_level)
 		close_account(account);
 }
 
@@ -119,6 +120,10 @@ struct ktally_share *ktally_share_create(struct ktally_provider *provider,
 		err = -ENOMEM;
 		goto fail;
 	}
+	if (ktally_instance_is_gauge(instance) && !slot)
+		share->cells.is_set = &share->kernel.is_set;
+	else if (ktally_instance_is_gauge(instance) && provider->marks_gauges)
+		share->cells.is_set = (const atomic64_t *)&share->cells.shared_row->rseq;
 	share->provider = provider;
 	share->instance = instance;
 	share->account = account;
@@ -186,41 +191,47 @@ void ktally_share_retire(struct ktally_share *share)
 void ktally_share_set(struct ktally_share *share, s64 value)
 {
 	atomic64_set(&share->kernel.base, value - ktally_cells_sum_cpus(&share->cells));
+	ktally_mark_set(&share->kernel);
 }
 
-/* The part of the total that no live share holds. */
-s64 ktally_counter_settled(const struct ktally_instance *instance,
-			   const struct ktally_scope *scope)
+/* The part of the total that no live share holds. A gauge has none unless it was set by hand. */
+struct ktally_value ktally_counter_settled(const struct ktally_instance *instance,
+					   const struct ktally_scope *scope)
 {
+	struct ktally_value sum = {
+		.id = instance->id,
+		.flags = ktally_instance_is_gauge(instance) ? KTALLY_VALUE_ABSENT : 0,
+	};
 	struct ktally_account *account;
-	s64 sum = 0;
 
 	lockdep_assert_held(&ktally_lock);
-	list_for_each_entry(account, &instance->accounts, node)
-		if (ktally_scope_has_process(scope, account->uid, NULL))
-			sum += account->value;
-	return sum;
-}
-
-s64 ktally_counter_total(const struct ktally_instance *instance, const struct ktally_scope *scope)
-{
-	s64 sum = ktally_counter_settled(instance, scope);
-	struct ktally_share *share;
-
-	list_for_each_entry(share, &instance->shares, node)
-		if (ktally_scope_has_user(scope, share->provider->uid))
-			sum += ktally_share_total(share);
+	list_for_each_entry(account, &instance->accounts, node) {
+		if (!ktally_scope_has_process(scope, account->uid, NULL))
+			continue;
+		sum.value += account->value;
+		if (account->has_level)
+			sum.flags = 0;
+	}
 	return sum;
 }
 
 struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 					 const struct ktally_scope *scope)
 {
-	return (struct ktally_value){
-		.id = instance->id,
-		.flags = ktally_instance_flags(instance, ktime_get_ns()),
-		.value = ktally_counter_total(instance, scope),
-	};
+	struct ktally_value sum = ktally_counter_settled(instance, scope);
+	struct ktally_share *share;
+
+	list_for_each_entry(share, &instance->shares, node) {
+		if (ktally_scope_has_user(scope, share->provider->uid) &&
+		    ktally_cells_are_set(&share->cells)) {
+			sum.value += ktally_share_total(share);
+			sum.flags = 0;
+		}
+	}
+	if (ktally_instance_is_polled(instance) && !READ_ONCE(instance->was_read))
+		sum.flags = KTALLY_VALUE_ABSENT;
+	sum.flags |= ktally_instance_flags(instance, ktime_get_ns());
+	return sum;
 }
 
 int ktally_counter_update_standing(struct ktally_instance *instance,
@@ -236,15 +247,16 @@ int ktally_counter_update_standing(struct ktally_instance *instance,
 	if (set && ktally_instance_is_gauge(instance))
 		amount -= account->value;
 	else if (set)
-		amount -= ktally_counter_total(instance, scope);
+		amount -= ktally_counter_value(instance, scope).value;
 	account->value += amount;
+	account->has_level = ktally_instance_is_gauge(instance);
 	ktally_views_move_account(instance, scope->uid, amount, account->value);
 	close_if_empty(account);
-	*value = ktally_counter_total(instance, scope);
+	*value = ktally_counter_value(instance, scope).value;
 	return 0;
 }
 
-/* Bring each user's total to zero. Live gauges keep their level. No capture may be live. */
+/* Bring each user's total to zero. Gauges keep only live levels. No capture may be live. */
 void ktally_counter_reset(struct ktally_instance *instance)
 {
 	struct ktally_account *account, *next;
@@ -256,6 +268,7 @@ void ktally_counter_reset(struct ktally_instance *instance)
 		if (ktally_instance_is_gauge(instance))
 			ktally_views_move_account(instance, account->uid, -account->value, 0);
 		account->value = 0;
+		account->has_level = false;
 		close_if_empty(account);
 	}
 	list_for_each_entry(share, &instance->shares, node)

@@ -41,9 +41,8 @@ void ktally_share_discard(struct ktally_share *share);
 void ktally_share_free(struct ktally_share *share);
 void ktally_share_set(struct ktally_share *share, s64 value);
 
-s64 ktally_counter_settled(const struct ktally_instance *instance,
-			   const struct ktally_scope *scope);
-s64 ktally_counter_total(const struct ktally_instance *instance, const struct ktally_scope *scope);
+struct ktally_value ktally_counter_settled(const struct ktally_instance *instance,
+					   const struct ktally_scope *scope);
 struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 					 const struct ktally_scope *scope);
 int ktally_counter_update_standing(struct ktally_instance *instance,

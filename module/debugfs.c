@@ -76,16 +76,26 @@ static void show_definition(struct seq_file *file, const struct ktally_instance 
 	show_field(file, "owner:", owner);
 }
 
+static void show_total(struct seq_file *file, int width, struct ktally_value total)
+{
+	if (total.flags & KTALLY_VALUE_ABSENT)
+		seq_printf(file, "%*s", width, "unknown");
+	else
+		seq_printf(file, "%*lld", width, total.value);
+}
+
 static void show_values(struct seq_file *file, const struct ktally_instance *instance)
 {
 	struct ktally_value total = ktally_counter_value(instance, &ktally_everyone);
 	struct ktally_share *share;
 	unsigned int cpu;
 
-	seq_printf(file, "%-14s %lld\n", "total:", total.value);
-	show_field(file, "stale:", total.flags ? "yes" : "no");
+	seq_printf(file, "%-14s ", "total:");
+	show_total(file, 0, total);
+	seq_putc(file, '\n');
+	show_field(file, "stale:", total.flags & KTALLY_VALUE_STALE ? "yes" : "no");
 	seq_printf(file, "%-14s %lld\n", "settled:",
-		   ktally_counter_settled(instance, &ktally_everyone));
+		   ktally_counter_settled(instance, &ktally_everyone).value);
 
 	seq_printf(file, "\n%20s %6s\n", "LIVE", "CPU");
 	for_each_possible_cpu(cpu) {
@@ -97,7 +107,10 @@ static void show_values(struct seq_file *file, const struct ktally_instance *ins
 	}
 	seq_printf(file, "\n%20s %s", "SHARE", PROVIDER_TITLES);
 	list_for_each_entry(share, &instance->shares, node) {
-		seq_printf(file, "%20lld ", ktally_share_total(share));
+		if (ktally_cells_are_set(&share->cells))
+			seq_printf(file, "%20lld ", ktally_share_total(share));
+		else
+			seq_printf(file, "%20s ", "unknown");
 		show_provider(file, share->provider);
 		/* It will all be asked for again, with more room. */
 		if (seq_has_overflowed(file))
@@ -164,9 +177,11 @@ static int directory_row(struct seq_file *file, void *row)
 		return 0;
 	}
 	total = ktally_counter_value(instance, &ktally_everyone);
-	seq_printf(file, "%6u %-40s %20lld%c %-7s %-6s %9u  ", instance->id, instance->key,
-		   total.value, total.flags ? '?' : ' ', kind_of(instance),
-		   ktally_definition_source(instance->definition), instance->nr_shares);
+	seq_printf(file, "%6u %-40s ", instance->id, instance->key);
+	show_total(file, 20, total);
+	seq_printf(file, "%c %-7s %-6s %9u  ", total.flags == KTALLY_VALUE_STALE ? '?' : ' ',
+		   kind_of(instance), ktally_definition_source(instance->definition),
+		   instance->nr_shares);
 	/* The total is raw, so its unit includes the multiplier. */
 	info = &instance->definition->info;
 	if (ktally_info_is_scaled(info))

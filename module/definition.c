@@ -197,7 +197,8 @@ size_t ktally_instance_encode(const struct ktally_instance *instance, u64 time,
 		.head.size = size,
 		.head.type = KTALLY_RECORD_COUNTER,
 		.head.flags = definition->flags |
-			      (value->flags & KTALLY_VALUE_STALE ? KTALLY_COUNTER_STALE : 0),
+			      (value->flags & KTALLY_VALUE_STALE ? KTALLY_COUNTER_STALE : 0) |
+			      (value->flags & KTALLY_VALUE_ABSENT ? KTALLY_COUNTER_ABSENT : 0),
 		.head.time = time,
 		.value = value->value,
 		.id = instance->id,

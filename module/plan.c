@@ -9,15 +9,13 @@
 
 static void make_term(struct ktally_term *term, const struct ktally_column *column, bool dense)
 {
-	*term = (struct ktally_term){
-		.settled = { .id = column->id, .flags = column->reported * KTALLY_VALUE_STALE },
-	};
 	/* A new backend can report between the plan and the tick, which must not then show less. */
 	if (column->reported || !dense ||
-	    !ktally_view_reduce(&column->view, &term->settled.value, &term->cells)) {
-		term->cells = (struct ktally_cells){};
-		term->view = &column->view;
-	}
+	    !ktally_view_reduce(&column->view, &term->settled, &term->cells))
+		*term = (struct ktally_term){
+			.settled.flags = column->reported * KTALLY_VALUE_STALE,
+			.view = &column->view,
+		};
 }
 
 static bool make_plan(struct ktally_selection *selection, u64 now, u32 max_lines)
@@ -83,9 +81,13 @@ void ktally_terms_read(const struct ktally_term *terms, u32 count, struct ktally
 			value.value += atomic64_read(cells->base);
 			value.value = ktally_cells_add_percpu(cells, value.value, true);
 		} else if (cells->base) {
-			value.value += atomic64_read(cells->base);
+			if (ktally_cells_are_set(cells)) {
+				value.value += atomic64_read(cells->base);
+				value.flags = 0;
+			}
 		} else {
-			value.value = ktally_view_read(term->view);
+			value = ktally_view_value(term->view);
+			value.flags |= term->settled.flags;
 		}
 		*values++ = value;
 	}

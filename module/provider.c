@@ -221,13 +221,17 @@ static u32 encode_shares(struct ktally_provider *provider, u32 *index,
 	u32 count = 0;
 
 	xa_for_each_start(&provider->shares, at, share, *index) {
+		u32 flags = ktally_cells_are_set(&share->cells) ? 0 : KTALLY_VALUE_ABSENT;
+
 		if (count == room) {
 			*index = at;
 			return count;
 		}
 		if (ktally_scope_has_counter(scope, share->instance->definition->flags))
 			record->values[count++] = (struct ktally_value){
-				.id = share->instance->id, .value = ktally_share_total(share)
+				.id = share->instance->id,
+				.flags = flags,
+				.value = ktally_share_total(share),
 			};
 	}
 	*index = 0;

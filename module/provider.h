@@ -22,6 +22,7 @@ struct ktally_provider {
 	struct pid *process;		/* NULL for a driver */
 	char name[KTALLY_BACKEND_NAME_SIZE];
 	struct xarray shares;		/* by id: one in kernel memory, then one in a slab */
+	bool marks_gauges;		/* its latest join had KTALLY_JOIN_MARK_SET */
 	u32 slab_kib;
 	DECLARE_BITMAP(slots, KTALLY_MAX_SLOTS);
 	struct ktally_pages *slabs[KTALLY_MAX_SLABS];	/* each set once; mmap() takes no lock */

@@ -5,11 +5,10 @@
 
 static struct ktally_value read_column(const struct ktally_column *column, u64 now)
 {
-	return (struct ktally_value){
-		.id = column->id,
-		.flags = ktally_instance_flags(column->view.instance, now),
-		.value = ktally_view_read_locked(&column->view),
-	};
+	struct ktally_value value = ktally_view_value_locked(&column->view);
+
+	value.flags |= ktally_instance_flags(column->view.instance, now);
+	return value;
 }
 
 static void read_active(struct ktally_selection *selection, u64 now, bool all)
@@ -52,7 +51,7 @@ void ktally_sample_everything(struct ktally_selection *selection, u64 now)
 void ktally_sample_keep_for_parting(struct ktally_selection *selection)
 {
 	for (u32 i = 0; i < selection->nr_active; i++) {
-		selection->active[i]->parted = true;
+		selection->active[i]->parted = !(selection->values[i].flags & KTALLY_VALUE_ABSENT);
 		selection->active[i]->parting_value = selection->values[i].value;
 	}
 }

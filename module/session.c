@@ -201,6 +201,7 @@ static int do_join(struct file *file, union ktally_argument *arg, char *why)
 	err = ktally_session_provide(session, why);
 	if (err)
 		return err;
+	session->provider->marks_gauges = arg->req.flags & KTALLY_JOIN_MARK_SET;
 	err = ktally_provider_join_slab(session->provider, instance->definition, arg->join.slot,
 					why);
 	ktally_watch_counter_refusal(session->scope.uid, err, &instance->definition->info);
@@ -236,7 +237,7 @@ static int add_through_share(struct ktally_session *session, struct ktally_insta
 	if (err)
 		return err;
 	ktally_add(&find_share(session, instance->id)->kernel, *value);
-	*value = ktally_counter_total(instance, &session->scope);
+	*value = ktally_counter_value(instance, &session->scope).value;
 	return 0;
 }
 
@@ -434,7 +435,7 @@ static const struct ktally_command commands[] = {
 	KTALLY_COMMAND(READ, do_read, ktally_read, KTALLY_RESERVED(ktally_read)),
 	KTALLY_COMMAND(DOORBELL, do_doorbell, ktally_request,
 		       .flags = KTALLY_DOORBELL_URGENT | KTALLY_DOORBELL_NO_RING),
-	KTALLY_COMMAND(JOIN, do_join, ktally_join, .locked = true),
+	KTALLY_COMMAND(JOIN, do_join, ktally_join, .flags = KTALLY_JOIN_MARK_SET, .locked = true),
 	KTALLY_COMMAND(INFO, do_info, ktally_info, .locked = true, .answers = true),
 	KTALLY_COMMAND(DEFINE, do_define, ktally_define, .answers = true),
 	KTALLY_COMMAND(DEFINE_GROUP, do_define_group, ktally_define_group),

@@ -9,23 +9,27 @@ seqcount_latch_t ktally_latch = SEQCNT_LATCH_ZERO(ktally_latch);
 atomic_t ktally_hurried_readers;
 atomic64_t ktally_generation = ATOMIC64_INIT(1);
 
-static s64 sum(const struct ktally_view *view, unsigned int copy)
+static struct ktally_value sum(const struct ktally_view *view, unsigned int copy)
 {
-	s64 total = view->settled[copy];
+	struct ktally_value total = view->settled[copy];
 	struct ktally_share *share;
 
-	ktally_for_each_share(share, view->instance)
-		if (ktally_view_has_share(view, share, copy))
-			total += ktally_share_read(share);
+	ktally_for_each_share(share, view->instance) {
+		if (!ktally_view_has_share(view, share, copy) ||
+		    (total.flags && !ktally_cells_are_set(&share->cells)))
+			continue;
+		total.value += ktally_share_read(share);
+		total.flags = 0;
+	}
 	return total;
 }
 
 /* Preemption is off. It is safe in NMI. */
-s64 ktally_view_read(const struct ktally_view *view)
+struct ktally_value ktally_view_value(const struct ktally_view *view)
 {
+	struct ktally_value total;
 	unsigned int sequence;
 	bool hurried = false;
-	s64 total;
 
 	rcu_read_lock();
 	do {
@@ -36,7 +40,7 @@ s64 ktally_view_read(const struct ktally_view *view)
 	return total;
 }
 
-s64 ktally_view_read_locked(const struct ktally_view *view)
+struct ktally_value ktally_view_value_locked(const struct ktally_view *view)
 {
 	lockdep_assert_held(&ktally_lock);
 	return sum(view, 0);
@@ -46,7 +50,8 @@ s64 ktally_view_read_locked(const struct ktally_view *view)
  * Give the total as a number plus some cells, which holds until the generation
  * changes. Return false if there are several live shares. Needs RCU, with preemption off.
  */
-bool ktally_view_reduce(const struct ktally_view *view, s64 *settled, struct ktally_cells *cells)
+bool ktally_view_reduce(const struct ktally_view *view, struct ktally_value *settled,
+			struct ktally_cells *cells)
 {
 	/* Not const: a 32-bit x86 reads it with a locked compare and exchange. */
 	static atomic64_t zero;
@@ -57,7 +62,7 @@ bool ktally_view_reduce(const struct ktally_view *view, s64 *settled, struct kta
 	do {
 		sequence = ktally_views_begin();
 		*settled = view->settled[sequence & 1];
-		*cells = (struct ktally_cells){ .base = &zero };
+		*cells = (struct ktally_cells){ .base = &zero, .is_set = &zero };
 		live = 0;
 		ktally_for_each_share(share, view->instance) {
 			if (!ktally_view_has_share(view, share, sequence & 1))
@@ -121,7 +126,7 @@ void ktally_view_catch_up(struct ktally_view *view)
 		return;
 	ktally_for_each_share(share, view->instance)
 		if (ktally_scope_has_provider(view->scope, share->provider))
-			view->settled[0] += atomic64_read(&share->unseen);
+			view->settled[0].value += atomic64_read(&share->unseen);
 	view->settled[1] = view->settled[0];
 }
 
@@ -190,7 +195,7 @@ static void settle_share(const struct ktally_share *share)
 	list_for_each_entry(view, &share->instance->views, node) {
 		if (!ktally_scope_has_provider(view->scope, share->provider))
 			continue;
-		view->settled[0] += value;
+		view->settled[0].value += value;
 		if (view->by_cpu)
 			ktally_cpu_view_settle(view->by_cpu, share);
 	}
@@ -229,9 +234,10 @@ void ktally_views_move_account(struct ktally_instance *instance, kuid_t uid, s64
 			continue;
 		/* A tree has not seen the level that the gauge stood at before. */
 		if (view->scope->root && ktally_instance_is_gauge(instance))
-			view->settled[0] = balance;
+			view->settled[0].value = balance;
 		else
-			view->settled[0] += amount;
+			view->settled[0].value += amount;
+		view->settled[0].flags = 0;
 	}
 	flip();
 	update_second_copies(instance);

@@ -17,7 +17,7 @@
  */
 struct ktally_view {
 	struct ktally_instance *instance;
-	s64 settled[2];
+	struct ktally_value settled[2];	/* KTALLY_VALUE_ABSENT if a gauge has no standing level */
 	struct ktally_cpu_view *by_cpu;	/* NULL unless it is read a CPU at a time */
 	const struct ktally_scope *scope;	/* also tells one reader from another */
 	u64 period_ns;			/* how often it wants backends' values, or 0 */
@@ -80,11 +80,24 @@ static inline u32 ktally_view_lines(const struct ktally_view *view)
 	return 1 + READ_ONCE(view->instance->lines);
 }
 
-s64 ktally_view_read(const struct ktally_view *view);
-bool ktally_view_reduce(const struct ktally_view *view, s64 *settled, struct ktally_cells *cells);
+/* The only flag that these give is KTALLY_VALUE_ABSENT. */
+struct ktally_value ktally_view_value(const struct ktally_view *view);
+bool ktally_view_reduce(const struct ktally_view *view, struct ktally_value *settled,
+			struct ktally_cells *cells);
+
+static inline s64 ktally_view_read(const struct ktally_view *view)
+{
+	return ktally_view_value(view).value;
+}
 
 /* The rest need ktally_lock. */
-s64 ktally_view_read_locked(const struct ktally_view *view);
+struct ktally_value ktally_view_value_locked(const struct ktally_view *view);
+
+static inline s64 ktally_view_read_locked(const struct ktally_view *view)
+{
+	return ktally_view_value_locked(view).value;
+}
+
 void ktally_view_attach(struct ktally_view *view, struct ktally_instance *instance,
 			const struct ktally_scope *scope);
 void ktally_view_detach(struct ktally_view *view);

@@ -72,7 +72,7 @@ test_backends() {
 	kill $backend
 	reap 143 $backend
 	lacks $debugfs/backends mock
-	has $debugfs/directory ' test.level +0[?] gauge +polled +0 '
+	has $debugfs/directory ' test.level +unknown  gauge +polled +0 '
 }
 
 test_captures() {

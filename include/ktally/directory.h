@@ -35,7 +35,7 @@ int ktally_get_info(int fd, struct ktally_info *info);
  * @core: which of @info.cores instances this is
  * @flags: KTALLY_COUNTER_*
  * @time: when @value was read
- * @value: the total that the reader may see
+ * @value: the total that the reader may see, unless @flags has KTALLY_COUNTER_ABSENT
  */
 struct ktally_entry {
 	struct ktally_counter_info info;

@@ -113,7 +113,7 @@ static int map_slab(uint32_t index, int fd)
 
 static int join(uint32_t id, uint32_t slot)
 {
-	struct ktally_join request = { .id = id, .slot = slot };
+	struct ktally_join request = { .req.flags = KTALLY_JOIN_MARK_SET, .id = id, .slot = slot };
 
 	if (connection.fd < 0)
 		return 0;

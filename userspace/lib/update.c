@@ -21,6 +21,16 @@ static __s64 *base_cell(const struct ktally_share *share)
 	return &slot_in_row(share, share->nr_cpus)->atomic;
 }
 
+/* From here on, readers take a gauge's base as a level. */
+static void mark_set(const struct ktally_share *share)
+{
+	__s64 *is_set = &slot_in_row(share, share->nr_cpus)->rseq;
+
+	/* Pairs with the acquire in the module's ktally_cells_are_set(). */
+	if (!__atomic_load_n(is_set, __ATOMIC_RELAXED))
+		__atomic_store_n(is_set, 1, __ATOMIC_RELEASE);
+}
+
 void ktally_add_slow(struct ktally_counter *counter, int64_t amount)
 {
 	const struct ktally_share *share = ktally_share_of(counter);
@@ -29,6 +39,7 @@ void ktally_add_slow(struct ktally_counter *counter, int64_t amount)
 
 	if (share->gauge) {
 		__atomic_fetch_add(base_cell(share), amount, __ATOMIC_RELAXED);
+		mark_set(share);
 		return;
 	}
 	if (ktally_rseq_area(&area))
@@ -58,9 +69,11 @@ void ktally_set(struct ktally_counter *counter, int64_t value)
 {
 	const struct ktally_share *share = ktally_share_of(counter);
 
-	if (share)
-		__atomic_store_n(base_cell(share), (int64_t)(value - sum_cpus(share)),
-				 __ATOMIC_RELAXED);
+	if (!share)
+		return;
+	__atomic_store_n(base_cell(share), (int64_t)(value - sum_cpus(share)), __ATOMIC_RELAXED);
+	if (share->gauge)
+		mark_set(share);
 }
 
 int64_t ktally_read(const struct ktally_counter *counter)

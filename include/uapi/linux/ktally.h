@@ -157,9 +157,12 @@ struct ktally_read {
 	__u32 reserved;
 };
 
+/* A gauge's share has no value until the process marks it as set: see struct ktally_slot. */
+#define KTALLY_JOIN_MARK_SET	(1 << 0)
+
 /**
  * struct ktally_join - the argument of KTALLY_IOC_JOIN
- * @req: no flags
+ * @req: its flag is KTALLY_JOIN_MARK_SET
  * @id: the first instance of a definition
  * @slot: its slot, counted across slabs; further cores take the next slots
  */

@@ -17,8 +17,8 @@
 
 /**
  * struct ktally_slot - one counter's cells in one row
- * @rseq: added to by restartable sequences on the row's CPU; unused in the
- *	shared row
+ * @rseq: added to by restartable sequences on the row's CPU. In the shared row, with
+ *	KTALLY_JOIN_MARK_SET, the process stores 1 with release after a gauge's first update
  * @atomic: added to atomically; in the shared row, a gauge's level or the base
  *	that setting a counter moves
  */

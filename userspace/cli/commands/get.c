@@ -11,14 +11,16 @@
 static struct ktally_value read_sum(int device, uint32_t first_id, uint32_t count)
 {
 	struct ktally_value *values = allocated(calloc(count, sizeof(*values)));
-	struct ktally_value sum = {};
+	struct ktally_value sum = { .flags = KTALLY_VALUE_ABSENT };
 
 	for (uint32_t i = 0; i < count; i++)
 		values[i].id = first_id + i;
 	must(ktally_read_totals(device, values, count));
 	for (uint32_t i = 0; i < count; i++) {
 		sum.value = (uint64_t)sum.value + values[i].value;
-		sum.flags |= values[i].flags;
+		sum.flags |= values[i].flags & KTALLY_VALUE_STALE;
+		if (!(values[i].flags & KTALLY_VALUE_ABSENT))
+			sum.flags &= ~KTALLY_VALUE_ABSENT;
 	}
 	free(values);
 	return sum;
@@ -30,11 +32,15 @@ static int run_get(struct arguments *arguments)
 	bool all_cores;
 	struct ktally_entry *entry = find_counter(device, arguments->operands[0], &all_cores);
 	struct ktally_value total = read_sum(device, entry->id, all_cores ? entry->info.cores : 1);
+	bool absent = total.flags & KTALLY_VALUE_ABSENT;
 
 	if (total.flags & KTALLY_VALUE_STALE)
-		complain("this is the last value known: %s",
+		complain("%s: %s", absent ? "there is no value" : "this is the last value known",
 			 *ktally_error() ? ktally_error() : "the backend is late or has left");
-	printf("%lld\n", total.value);
+	if (absent)
+		puts("unknown");
+	else
+		printf("%lld\n", total.value);
 	free(entry);
 	return EXIT_SUCCESS;
 }
@@ -44,7 +50,8 @@ const struct command get_command = {
 	.usage = "KEY",
 	.summary = "Print a counter's total",
 	.help = "The total is the raw whole number, with no multiplier applied. The key of a\n"
-		"per-core counter without .coreN gives the sum of its cores.\n",
+		"per-core counter without .coreN gives the sum of its cores. A gauge that\n"
+		"nothing provides has no value, and prints \"unknown\".\n",
 	.min_operands = 1,
 	.max_operands = 1,
 	.run = run_get,

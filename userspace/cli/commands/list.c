@@ -49,20 +49,23 @@ static void list_counter(const struct ktally_entry *entry, void *context)
 	const struct ktally_counter_info *info = &entry->info;
 	struct listing *listing = context;
 	bool stale = entry->flags & KTALLY_COUNTER_STALE;
+	bool absent = entry->flags & KTALLY_COUNTER_ABSENT;
 	char *value;
 
 	if (listing->json) {
 		json_t *object = definition_to_json(entry);
 
 		set_integer(object, "id", entry->id);
-		set_integer(object, "value", entry->value);
-		set_real(object, "scaled_value", scaled(entry->value, info->multiplier));
+		set_member(object, "value", absent ? json_null() : json_integer(entry->value));
+		set_member(object, "scaled_value", absent ? json_null() :
+			   json_real(scaled(entry->value, info->multiplier)));
 		set_text(object, "source", source_name(entry));
 		set_member(object, "stale", json_boolean(stale));
 		print_json_item(object, listing->count++);
 		return;
 	}
-	value = format_text("%s%s", figure_scaled(entry->value, info->multiplier).text,
+	value = format_text("%s%s",
+			    absent ? "unknown" : figure_scaled(entry->value, info->multiplier).text,
 			    stale ? " (stale)" : "");
 	table_add(&listing->table, info->key);
 	table_add(&listing->table, value);

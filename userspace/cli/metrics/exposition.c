@@ -57,13 +57,17 @@ static void describe_stale(struct sample *sample)
 static void add_sample(const struct ktally_entry *entry, void *context)
 {
 	struct samples *samples = context;
-	struct sample sample = {
+	struct sample sample;
+
+	/* A late backend is worth a sample of ktally_stale. A gauge that nobody provides is not. */
+	if ((entry->flags & KTALLY_COUNTER_ABSENT) && !(entry->flags & KTALLY_COUNTER_STALE))
+		return;
+	sample = (struct sample){
 		.key = definition_key(entry),
 		.device = allocated(strdup(entry->info.device)),
 		.core = entry->core,
 		.per_core = entry->info.cores > 1,
 	};
-
 	if (entry->flags & KTALLY_COUNTER_STALE)
 		describe_stale(&sample);
 	else

@@ -119,7 +119,7 @@ static void update_rate(struct meter *meter, uint64_t now)
 void meter_advance(struct meter *meter, uint64_t now)
 {
 	const struct ktally_counter_info *info = &meter->entry->info;
-	double level = meter->stale ? NAN : (double)meter->latest.value;
+	double level = meter->stale || meter->latest.absent ? NAN : (double)meter->latest.value;
 
 	if (info->kind == KTALLY_COUNTER)
 		update_rate(meter, now);
@@ -145,5 +145,7 @@ struct figure meter_rate(const struct meter *meter)
 
 struct figure meter_value(const struct meter *meter)
 {
+	if (meter->latest.absent)
+		return (struct figure){ "unknown" };
 	return figure_scaled(meter->latest.value, meter->entry->info.multiplier);
 }

@@ -17,6 +17,7 @@
 struct reading {
 	int64_t value;
 	uint64_t time;
+	bool absent;	/* there is no value */
 };
 
 struct meter_id {
@@ -76,7 +77,7 @@ bool meters_share_group(const struct meter *a, const struct meter *b);
 /* A counter that has not moved, or a gauge that has been 0, for all its history. */
 bool meter_is_idle(const struct meter *meter);
 
-/* Scaled, or "-" if it has no rate. */
+/* Scaled; "-" if it has no rate, and "unknown" if it has no value. */
 struct figure meter_rate(const struct meter *meter);
 struct figure meter_value(const struct meter *meter);
 

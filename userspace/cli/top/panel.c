@@ -25,6 +25,7 @@ static int take_entry(const struct ktally_entry *entry, void *context)
 		meter->entry->info.kind = entry->info.kind;
 		meter->entry->info.multiplier = entry->info.multiplier;
 		meter->latest.value = entry->value;
+		meter->latest.absent = entry->flags & KTALLY_COUNTER_ABSENT;
 		meter->stale = entry->flags & KTALLY_COUNTER_REPORTED;
 	}
 	definition_copy_text(&meter->entry->info, &entry->info);
@@ -77,6 +78,7 @@ static int read_totals(struct panel *panel)
 		if (!is_read_directly(panel, meter))
 			continue;
 		meter->stale = values[next].flags & KTALLY_VALUE_STALE;
+		meter->latest.absent = values[next].flags & KTALLY_VALUE_ABSENT;
 		meter->latest.value = values[next++].value;
 		meter->latest.time = is_reported(meter) ? 0 : time;
 	}
@@ -101,15 +103,16 @@ static void take_share(struct panel *panel, const struct ktally_record_provider 
 		share->entry = total->entry;
 		share->pid = provider->pid;
 		memcpy(share->owner, provider->name, sizeof(share->owner) - 1);
-		share->latest = (struct reading){ 0, provider->head.time };
+		share->latest = (struct reading){ .time = provider->head.time, .absent = true };
 	}
 	/* Such a counter has one provider, and its total knows when it was read. */
 	if (is_reported(total)) {
 		share->latest = total->latest;
 		share->base = total->base;
 		share->stale = total->stale;
-	} else {
+	} else if (!(value->flags & KTALLY_VALUE_ABSENT)) {
 		share->latest.value += (uint64_t)value->value;
+		share->latest.absent = false;
 	}
 }
 

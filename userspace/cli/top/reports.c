@@ -60,9 +60,11 @@ static void take_sample(const struct ktally_record *record, const struct meters 
 		if (!meter)
 			continue;
 		meter->stale = stale;
+		if (values[i].flags & KTALLY_VALUE_ABSENT)
+			meter->latest.absent = true;
 		if (stale)
 			continue;
-		meter->latest = (struct reading){ values[i].value, record->time };
+		meter->latest = (struct reading){ .value = values[i].value, .time = record->time };
 		if (!meter->base.time)
 			meter->base = meter->latest;
 	}
