@@ -46,4 +46,5 @@ void ktally_service_reset(void)
 	ktally_directory_prune(NULL, &pruned, &in_use);
 	while ((instance = ktally_directory_next(&id, &ktally_everyone)))
 		ktally_counter_reset(instance);
+	ktally_backends_reset();
 }
