@@ -326,25 +326,57 @@ void ktally_capture_status(struct ktally_capture *capture, struct ktally_status 
 	ktally_ring_describe(&capture->stream.ring, status);
 }
 
-/* Encode the start record at position 0, and the counter with id N at position N + 1. */
-size_t ktally_capture_describe(struct ktally_capture *capture, u64 *next, void *record)
+/* The parts of a description. A key's definitions come in the order in which they were made. */
+enum part { START_RECORD, PRUNED, COLUMNS, OBJECTS, FORGOTTEN, NR_PARTS };
+
+static size_t describe_column(struct ktally_capture *capture, u32 *next, void *record)
 {
 	struct ktally_column *column;
 	unsigned long id;
 
-	lockdep_assert_held(&ktally_lock);
-	if (!*next) {
-		*next = 1;
-		memcpy(record, &capture->stream.start, sizeof(capture->stream.start));
-		return capture->stream.start.head.size;
-	}
-	xa_for_each_start(&capture->selection.columns, id, column, min_t(u64, *next - 1, U32_MAX)) {
+	xa_for_each_start(&capture->selection.columns, id, column, *next) {
 		if (!column->first_time)
 			continue;
-		*next = id + 2;
+		*next = id + 1;
 		return ktally_instance_encode(column->view.instance,
 					      column->first_time + capture->stream.time_offset,
 					      &column->first, record);
+	}
+	return 0;
+}
+
+static size_t describe_part(struct ktally_capture *capture, enum part part, u32 *next, void *record)
+{
+	switch (part) {
+	case START_RECORD:
+		if ((*next)++)
+			return 0;
+		memcpy(record, &capture->stream.start, sizeof(capture->stream.start));
+		return capture->stream.start.head.size;
+	case PRUNED:
+		return ktally_flight_describe(capture, KTALLY_KEPT_PRUNED, next, record);
+	case COLUMNS:
+		return describe_column(capture, next, record);
+	case OBJECTS:
+		return ktally_flight_describe(capture, KTALLY_KEPT_OBJECTS, next, record);
+	default:
+		return ktally_flight_describe(capture, KTALLY_KEPT_FORGOTTEN, next, record);
+	}
+}
+
+/* A position is a part in the high half, and a place within it in the low. */
+size_t ktally_capture_describe(struct ktally_capture *capture, u64 *next, void *record)
+{
+	u32 place = lower_32_bits(*next);
+
+	lockdep_assert_held(&ktally_lock);
+	for (u32 part = upper_32_bits(*next); part < NR_PARTS; part++, place = 0) {
+		size_t size = describe_part(capture, part, &place, record);
+
+		if (size) {
+			*next = (u64)part << 32 | place;
+			return size;
+		}
 	}
 	return 0;
 }

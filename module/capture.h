@@ -2,6 +2,7 @@
 #ifndef KTALLY_CAPTURE_H
 #define KTALLY_CAPTURE_H
 
+#include "flight.h"
 #include "seen.h"
 #include "selection.h"
 #include "stream.h"
@@ -14,6 +15,7 @@ struct ktally_capture {
 	struct ktally_stream stream;
 	enum ktally_capture_state state;	/* poll() reads it without the lock */
 	u64 started_at;
+	bool stopping;				/* it is collecting its last spans */
 	struct list_head node;			/* in ktally_captures */
 	struct list_head running;		/* among the running ones, under RCU */
 	bool was_fed;				/* backends may be at it until ... */
@@ -21,6 +23,8 @@ struct ktally_capture {
 	struct pid_namespace *pid_ns;
 	struct mem_cgroup *memcg;		/* pays for what other processes make it keep */
 	struct ktally_seen seen;
+	struct ktally_flight flight;
+	struct delayed_work prune_work;
 };
 
 /* What a capture counts once for each process or thread. */
@@ -38,6 +42,7 @@ static inline bool ktally_capture_watches(const struct ktally_capture *capture,
 }
 
 bool ktally_capture_tick(struct ktally_ticker *ticker, u64 now, u32 lines);
+void ktally_capture_prune_in_worker(struct work_struct *work);
 
 /* These two take ktally_lock; the rest need it. */
 struct ktally_capture *ktally_capture_create(const struct ktally_scope *scope,
@@ -51,6 +56,7 @@ int ktally_capture_stop(struct ktally_capture *capture, char *why);
 void ktally_capture_end(struct ktally_capture *capture, enum ktally_stop_reason reason);
 void ktally_capture_add_definition(struct ktally_capture *capture,
 				   struct ktally_definition *definition);
+void ktally_capture_prune(struct ktally_capture *capture, struct ktally_definition *definition);
 void ktally_capture_count_task(struct ktally_capture *capture, enum ktally_counted what,
 			       struct pid *pid);
 void ktally_capture_leave_out_counter(struct ktally_capture *capture, const char *key);

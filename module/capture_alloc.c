@@ -53,6 +53,8 @@ static struct ktally_capture *alloc_capture(const struct ktally_scope *scope,
 	ktally_selection_init(&capture->selection, scope, watcher);
 	ktally_ticker_init(&capture->ticker, ktally_capture_tick);
 	get_random_bytes(&capture->seen.secret, sizeof(capture->seen.secret));
+	ktally_flight_init(&capture->flight);
+	INIT_DELAYED_WORK(&capture->prune_work, ktally_capture_prune_in_worker);
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	capture->memcg = get_mem_cgroup_from_mm(current->mm);
 	return capture;
@@ -101,7 +103,9 @@ void ktally_capture_destroy(struct ktally_capture *capture)
 	list_del(&capture->node);
 	mutex_unlock(&ktally_lock);
 
+	cancel_delayed_work_sync(&capture->prune_work);
 	ktally_ticker_destroy(&capture->ticker);
+	ktally_flight_destroy(capture);
 	if (capture->was_fed)
 		cond_synchronize_rcu(capture->fed_until);
 	mutex_lock(&ktally_lock);

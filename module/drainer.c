@@ -31,8 +31,8 @@ static void drain_in_worker(struct work_struct *work)
 
 	mutex_lock(&ktally_lock);
 	ktally_pace_begin(&drainer->pace, KTALLY_WORKER);
-	/* This keeps the rate current while the threads are idle. */
-	ktally_clock_now();
+	/* This keeps the intervals short while the threads are idle. */
+	ktally_clock_read();
 	ktally_tracers_drain(belongs_to, drainer, &drainer->pace);
 	ktally_pace_end_work(&drainer->pace);
 	if (drainer->nr_listening) {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
+#include <linux/suspend.h>
 
 #include "chardev.h"
 #include "clock.h"
@@ -9,6 +10,7 @@
 #include "group.h"
 #include "pmu.h"
 #include "tracer.h"
+#include "watch.h"
 
 DEFINE_MUTEX(ktally_lock);	/* core.h says what it guards */
 struct workqueue_struct *ktally_tick_wq;
@@ -17,6 +19,7 @@ struct workqueue_struct *ktally_wq;
 /* No file and no event is open, but what they held may be on its way out. */
 static void tear_down(void)
 {
+	unregister_pm_notifier(&ktally_watch_pm_notifier);
 	rcu_barrier();
 	drain_workqueue(ktally_wq);
 	ktally_directory_exit();
@@ -45,7 +48,8 @@ static int __init ktally_init(void)
 		goto out_wq;
 	ktally_clock_init();
 	ktally_debugfs_init();
-	err = ktally_directory_init() ?: ktally_chardev_init();
+	err = register_pm_notifier(&ktally_watch_pm_notifier) ?: ktally_directory_init() ?:
+	      ktally_chardev_init();
 	if (!err)
 		return 0;
 

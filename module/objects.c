@@ -8,8 +8,6 @@
 
 /* What one step sends to each capture. */
 #define BATCH 16
-/* In place of the first object that a flight recorder lacks: it has had its last. */
-#define ALL_SENT U32_MAX
 
 struct object {
 	u64 owner;
@@ -83,7 +81,12 @@ int ktally_objects_declare(struct ktally_tracer *tracer, const void __user *reco
 	return err;
 }
 
-static bool send(struct ktally_stream *stream, const struct object *object)
+static void count_missing(struct ktally_tracer *tracer, struct ktally_capture *capture)
+{
+	ktally_capture_count_task(capture, KTALLY_NAMES_LEFT_OUT, tracer->provider->process);
+}
+
+static bool put(struct ktally_stream *stream, const struct object *object)
 {
 	const struct ktally_record *head = &object->record.head;
 	void *room = NULL;
@@ -98,47 +101,18 @@ static bool send(struct ktally_stream *stream, const struct object *object)
 	return room;
 }
 
-/* Send the names, or the rest, until they have taken @room bytes. Return whether all went. */
-static bool send_within(struct ktally_tracer *tracer, struct ktally_stream *stream, bool names,
-			size_t room)
+/* Return false if the object has to wait for room in the ring. */
+static bool send(struct ktally_tracer *tracer, struct ktally_capture *capture,
+		 const struct object *object)
 {
-	struct object *object;
-	unsigned long index;
+	/* A live process may add events until the capture has stopped. */
+	u64 needed_until = tracer->leaving ? ktally_tracer_state_in(tracer, capture)->events_end :
+					     S64_MAX;
 
-	xa_for_each(&tracer->objects, index, object) {
-		bool is_name = object->record.type == KTALLY_OBJECT_NAME;
-
-		cond_resched();
-		if (is_name != names)
-			continue;
-		if (object->record.head.size > room)
-			return false;
-		room -= object->record.head.size;
-		send(stream, object);
-	}
-	return true;
-}
-
-/*
- * A flight recorder gets the objects when it stops or the process goes, so that they outlast
- * the events that name them. Return false if @capture was not waiting for that.
- */
-bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_capture *capture)
-{
-	u32 *unsent = &tracer->unsent[capture->selection.scope.watcher];
-	struct ktally_stream *stream = &capture->stream;
-	bool whole;
-
-	lockdep_assert_held(&ktally_lock);
-	if (!ktally_capture_traces(capture, tracer) || !ktally_stream_is_flight(&capture->stream) ||
-	    *unsent == ALL_SENT)
-		return false;
-	*unsent = ALL_SENT;
-	/* Each byte overwrites one of what the recorder is there to keep. */
-	whole = send_within(tracer, stream, true, stream->ring.size / 4);
-	if (!send_within(tracer, stream, false, stream->ring.size / 8) || !whole)
-		ktally_capture_count_task(capture, KTALLY_NAMES_LEFT_OUT,
-					  tracer->provider->process);
+	if (!ktally_stream_is_flight(&capture->stream))
+		return put(&capture->stream, object);
+	if (!ktally_flight_keep_object(capture, KTALLY_KEPT_OBJECTS, &object->record, needed_until))
+		count_missing(tracer, capture);
 	return true;
 }
 
@@ -147,24 +121,40 @@ bool ktally_objects_are_known(const struct ktally_tracer *tracer,
 			      const struct ktally_capture *capture, u32 until)
 {
 	return ktally_stream_is_flight(&capture->stream) ||
-	       tracer->unsent[capture->selection.scope.watcher] >= until;
+	       ktally_tracer_state_in(tracer, capture)->unsent >= until;
 }
 
+/*
+ * Whether @capture is waiting for any of the objects before @until. A flight recorder copies
+ * them only when it stops or the process goes, and only if its ring has events that need them.
+ */
+static bool wants(struct ktally_capture *capture, const struct ktally_tracer *tracer, u32 until)
+{
+	const struct ktally_tracer_state *state = ktally_tracer_state_in(tracer, capture);
+
+	if (!ktally_capture_traces(capture, tracer) || state->unsent >= until)
+		return false;
+	return !ktally_stream_is_flight(&capture->stream) ||
+	       ((capture->stopping || tracer->leaving) &&
+		state->events_end > ktally_stream_oldest(&capture->stream));
+}
+
+/* Return true if the capture can take more. */
 static bool send_batch(struct ktally_tracer *tracer, struct ktally_capture *capture, u32 until)
 {
-	u32 *unsent = &tracer->unsent[capture->selection.scope.watcher];
+	struct ktally_tracer_state *state = ktally_tracer_state_in(tracer, capture);
 	struct object *object;
 	unsigned long index;
 	u32 left = BATCH;
 
-	xa_for_each_range(&tracer->objects, index, object, *unsent, until - 1) {
+	xa_for_each_range(&tracer->objects, index, object, state->unsent, until - 1) {
 		if (!left--)
 			return true;
-		if (!send(&capture->stream, object))
+		if (!send(tracer, capture, object))
 			return false;
-		*unsent = index + 1;
+		state->unsent = index + 1;
 	}
-	*unsent = until;
+	state->unsent = until;
 	return false;
 }
 
@@ -179,23 +169,24 @@ bool ktally_objects_send_some(struct ktally_tracer *tracer, u32 until, u64 since
 
 	lockdep_assert_held(&ktally_lock);
 	ktally_for_each_running(capture)
-		if (capture->started_at <= since && ktally_capture_traces(capture, tracer) &&
-		    !ktally_objects_are_known(tracer, capture, until))
+		if (capture->started_at <= since && wants(capture, tracer, until))
 			more |= send_batch(tracer, capture, until);
 	return more;
 }
 
-/* @capture will get no more of the objects before @until. */
-void ktally_objects_count_unsent(struct ktally_tracer *tracer, struct ktally_capture *capture,
-				 u32 until)
+/* @capture stops now. Its drain has sent all but the newest objects, if there was room. */
+void ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_capture *capture)
 {
-	if (ktally_capture_traces(capture, tracer) &&
-	    !ktally_objects_are_known(tracer, capture, until))
-		ktally_capture_count_task(capture, KTALLY_NAMES_LEFT_OUT,
-					  tracer->provider->process);
+	if (!wants(capture, tracer, tracer->next_object))
+		return;
+	if (ktally_stream_is_flight(&capture->stream))
+		while (send_batch(tracer, capture, tracer->next_object))
+			cond_resched();
+	else if (ktally_stream_is_crowded(&capture->stream))
+		count_missing(tracer, capture);
 }
 
-/* Some of the objects before @until are about to go. Flight recorders do not get them here. */
+/* Some of the objects before @until are about to go. */
 void ktally_objects_send_parting(struct ktally_tracer *tracer, u32 until, struct ktally_pace *pace)
 {
 	struct ktally_capture *capture;
@@ -204,8 +195,25 @@ void ktally_objects_send_parting(struct ktally_tracer *tracer, u32 until, struct
 	while (ktally_objects_send_some(tracer, until, since))
 		ktally_pace(pace);
 	ktally_for_each_running(capture)
-		if (capture->started_at <= since)
-			ktally_objects_count_unsent(tracer, capture, until);
+		if (capture->started_at <= since && wants(capture, tracer, until))
+			count_missing(tracer, capture);
+}
+
+/* Events that name it may be waiting in a thread's ring, so it is kept for one more lap. */
+static void keep_in_flight_recorders(struct ktally_tracer *tracer, const struct object *object,
+				     u32 index)
+{
+	struct ktally_capture *capture;
+
+	ktally_for_each_running(capture) {
+		struct ktally_stream *stream = &capture->stream;
+
+		if (ktally_stream_is_flight(stream) && ktally_capture_traces(capture, tracer) &&
+		    ktally_tracer_state_in(tracer, capture)->unsent <= index &&
+		    !ktally_flight_keep_object(capture, KTALLY_KEPT_FORGOTTEN, &object->record,
+					       ktally_stream_head(stream) + stream->ring.size))
+			count_missing(tracer, capture);
+	}
 }
 
 void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner)
@@ -221,11 +229,12 @@ void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner)
 		if (index >= until)
 			break;
 		if (object->owner == owner) {
+			keep_in_flight_recorders(tracer, object, index);
 			ktally_tracer_charge(tracer, tracer->objects_size - cost_of(object), NULL);
 			kfree(xa_erase(&tracer->objects, index));
 		}
 		/* Reading the clock costs more than passing an object by. */
-		if (!(++passed % 256))
+		if (!(++passed % 64))
 			ktally_pace(&pace);
 	}
 }

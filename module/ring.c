@@ -66,6 +66,17 @@ static void *at(const struct ktally_ring *ring, u64 position)
 	return ring->data + (position & (ring->size - 1));
 }
 
+static u32 count_spans(const struct ktally_record_events *record)
+{
+	const struct ktally_event *event, *end = (const void *)record + record->head.size;
+	u32 spans = 0;
+
+	for (event = record->events; event < end; event++)
+		spans += event->type == KTALLY_EVENT_BEGIN || event->type == KTALLY_EVENT_INSTANT ||
+			 event->type == KTALLY_EVENT_SPAN_AT;
+	return spans;
+}
+
 /* The heads can be trusted, because no process can write the data pages. */
 static void overwrite(struct ktally_ring *ring, u32 size)
 {
@@ -74,6 +85,8 @@ static void overwrite(struct ktally_ring *ring, u32 size)
 
 		if (record->type == KTALLY_RECORD_SAMPLE && !record->flags)
 			ring->overwritten++;
+		else if (record->type == KTALLY_RECORD_EVENTS)
+			ring->spans_overwritten += count_spans((const void *)record);
 		ring->oldest += record->size;
 	}
 }

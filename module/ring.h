@@ -20,6 +20,7 @@ struct ktally_ring {
 	u64 head;
 	u64 oldest;
 	u64 overwritten;	/* whole samples that made way */
+	u64 spans_overwritten;	/* and instants */
 	bool overwriting;	/* then the reader sees nothing yet */
 	bool wanted;		/* poll() sets it; the writer clears it and wakes */
 	wait_queue_head_t wait;

@@ -62,9 +62,10 @@ static int charge(struct ktally_selection *selection, u32 capacity,
 				   DIV_ROUND_UP(size, SZ_1K), why);
 }
 
-static int grow(struct ktally_selection *selection, char *why)
+/* Leave room for as many columns again. */
+static int resize(struct ktally_selection *selection, char *why)
 {
-	u32 capacity = max(2 * selection->capacity, 16U);
+	u32 capacity = max(2 * selection->nr_columns, 16U);
 	int err = charge(selection, capacity, NULL, why);
 	struct ktally_column **active;
 	struct ktally_value *values;
@@ -96,7 +97,7 @@ static int grow(struct ktally_selection *selection, char *why)
 static struct ktally_column *add_column(struct ktally_selection *selection,
 					struct ktally_instance *instance, char *why)
 {
-	int err = selection->nr_columns == selection->capacity ? grow(selection, why) : 0;
+	int err = selection->nr_columns == selection->capacity ? resize(selection, why) : 0;
 	struct ktally_column *column;
 
 	if (err)
@@ -142,18 +143,24 @@ static bool matches(const struct ktally_selection *selection,
 	       ktally_patterns_match(selection->patterns[KTALLY_PER_JOB], instance);
 }
 
-static void activate(struct ktally_selection *selection, struct ktally_column *column,
-		     u32 *nr_per_job)
+static void append_active(struct ktally_selection *selection, struct ktally_column *column,
+			  u32 *nr_per_job)
 {
 	selection->active[selection->nr_active++] = column;
 	selection->plan.generation = 0;
+	if (*nr_per_job < KTALLY_MAX_PER_JOB &&
+	    ktally_patterns_match(selection->patterns[KTALLY_PER_JOB], column->view.instance))
+		WRITE_ONCE(selection->per_job[(*nr_per_job)++], column);
+}
+
+static void activate(struct ktally_selection *selection, struct ktally_column *column,
+		     u32 *nr_per_job)
+{
 	column->parted = false;
 	WRITE_ONCE(column->last_report, 0);
 	WRITE_ONCE(column->selected, true);
 	ktally_view_want(&column->view, selection->period_ns);
-	if (*nr_per_job < KTALLY_MAX_PER_JOB &&
-	    ktally_patterns_match(selection->patterns[KTALLY_PER_JOB], column->view.instance))
-		WRITE_ONCE(selection->per_job[(*nr_per_job)++], column);
+	append_active(selection, column, nr_per_job);
 }
 
 static void deactivate(struct ktally_column *column)
@@ -190,7 +197,7 @@ void ktally_selection_replace(struct ktally_selection *selection, enum ktally_pa
 	selection->lines = 0;
 	selection->plan.generation = 0;
 	xa_for_each(&selection->columns, id, column) {
-		if (matches(selection, column->view.instance))
+		if (!column->pruned && matches(selection, column->view.instance))
 			activate(selection, column, &nr_per_job);
 		else
 			deactivate(column);
@@ -216,6 +223,37 @@ struct ktally_column *ktally_selection_offer(struct ktally_selection *selection,
 		publish_per_job(selection, nr_per_job);
 	}
 	return column;
+}
+
+static bool owes_last_value(const struct ktally_column *column)
+{
+	return column->first_time && !column->finished && (column->selected || column->parted);
+}
+
+/* The caller frees the columns in @removed after a grace period. No definition is owed. */
+void ktally_selection_remove_pruned(struct ktally_selection *selection, struct list_head *removed)
+{
+	struct ktally_column *column;
+	char why[KTALLY_WHY_SIZE];
+	u32 nr_per_job = 0;
+	unsigned long id;
+
+	selection->nr_active = 0;
+	selection->lines = 0;
+	selection->plan.generation = 0;
+	xa_for_each(&selection->columns, id, column) {
+		if (column->pruned && !owes_last_value(column)) {
+			xa_erase(&selection->columns, id);
+			selection->nr_columns--;
+			list_add(&column->unannounced, removed);
+		} else if (column->selected) {
+			append_active(selection, column, &nr_per_job);
+		}
+		cond_resched();
+	}
+	publish_per_job(selection, nr_per_job);
+	if (selection->nr_columns < selection->capacity / 4)
+		resize(selection, why);
 }
 
 /* The capture is over, and wants nothing more of any backend. */

@@ -8,7 +8,7 @@
 #include "plan.h"
 #include "view.h"
 
-/* A counter as one capture sees it. Once selected, it lasts as long as the capture. */
+/* A counter as one capture sees it. Once selected, it stays until it is pruned. */
 struct ktally_column {
 	struct ktally_view view;
 	u32 id;
@@ -16,12 +16,14 @@ struct ktally_column {
 	bool selected;			/* backends read it without a lock */
 	bool skipped;			/* the timer's plan leaves it out */
 	bool parted;			/* deselected, and the reader may not have its last value */
+	bool pruned;			/* its definition has left the directory */
+	bool finished;			/* pruned, and its last value has been written */
 	bool announced;			/* under the stream's lock */
 	u64 last_report;		/* the time of the last polled value that it got, or 0 */
 	struct ktally_value first;
 	u64 first_time;			/* 0 until it has been part of a running capture */
 	s64 parting_value;
-	struct list_head unannounced;	/* queued while its record is owed */
+	struct list_head unannounced;	/* queued while its record is owed, and to be freed */
 };
 
 enum ktally_pattern_set { KTALLY_PERIODIC, KTALLY_PER_JOB, KTALLY_NR_PATTERN_SETS };
@@ -57,6 +59,7 @@ void ktally_selection_replace(struct ktally_selection *selection, enum ktally_pa
 			      struct ktally_patterns *patterns, u64 period_ns);
 struct ktally_column *ktally_selection_offer(struct ktally_selection *selection,
 					     struct ktally_instance *instance);
+void ktally_selection_remove_pruned(struct ktally_selection *selection, struct list_head *removed);
 void ktally_selection_withdraw(struct ktally_selection *selection);
 
 #endif

@@ -4,10 +4,8 @@
 #include <linux/sched.h>
 #include <linux/timekeeping.h>
 
+#include "clock.h"
 #include "stream.h"
-
-#define VALUES_PER_RECORD \
-	((KTALLY_MAX_RECORD_SIZE - sizeof(struct ktally_record)) / sizeof(struct ktally_value))
 
 #define RECORD_HEAD(record, record_type, when) \
 	{ .size = sizeof(record), .type = (record_type), .time = (when) }
@@ -46,12 +44,12 @@ static bool put_loss(struct ktally_stream *stream, u64 time, bool last)
 {
 	const struct ktally_loss *loss = &stream->loss;
 	u64 gaps = loss->missed + loss->lost + loss->left_out + loss->lost_reports +
-		   loss->lost_jobs + loss->lost_spans;
+		   loss->lost_jobs + loss->lost_spans + stream->causes.suspends;
 	struct ktally_record_loss *record;
 
 	/* A flight recorder overwrites on every tick, and says so only at the end. */
 	if (last)
-		gaps += stream->ring.overwritten;
+		gaps += stream->ring.oldest;
 	if (gaps == stream->loss_written)
 		return true;
 	record = ktally_ring_reserve(&stream->ring, sizeof(*record));
@@ -63,6 +61,7 @@ static bool put_loss(struct ktally_stream *stream, u64 time, bool last)
 		.causes = stream->causes,
 	};
 	record->loss.overwritten = stream->ring.overwritten;
+	record->causes.spans_overwritten = stream->ring.spans_overwritten;
 	ktally_stream_commit(stream, &record->head);
 	stream->loss_written = gaps;
 	return true;
@@ -86,6 +85,43 @@ void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 *cause, u6
 	*total += count;
 	*cause += count;
 	raw_spin_unlock_irqrestore(&stream->lock, flags);
+}
+
+/* If the system has slept since the last call, count that and mark the place. */
+void ktally_stream_note_suspend(struct ktally_stream *stream)
+{
+	u64 slept;
+
+	raw_spin_lock_irq(&stream->lock);
+	slept = ktally_clock_slept();
+	if (slept != stream->slept) {
+		stream->causes.suspends++;
+		stream->causes.suspended_ns += slept - stream->slept;
+		stream->slept = slept;
+		put_loss(stream, ktime_get_ns(), false);
+	}
+	raw_spin_unlock_irq(&stream->lock);
+}
+
+/* A position has 64 bits, so a 32-bit machine needs the lock to read one. */
+static u64 read_position(struct ktally_stream *stream, const u64 *position)
+{
+	u64 value;
+
+	raw_spin_lock_irq(&stream->lock);
+	value = *position;
+	raw_spin_unlock_irq(&stream->lock);
+	return value;
+}
+
+u64 ktally_stream_head(struct ktally_stream *stream)
+{
+	return read_position(stream, &stream->ring.head);
+}
+
+u64 ktally_stream_oldest(struct ktally_stream *stream)
+{
+	return read_position(stream, &stream->ring.oldest);
 }
 
 /* Reports are read under the stream's lock. So is this, or one could overtake it with more. */
@@ -115,7 +151,7 @@ static void take_values(struct ktally_reading *reading, u32 count, struct ktally
 /* Write one record of @reading, and leave the rest in it. */
 static bool put_some_values(struct ktally_stream *stream, struct ktally_reading *reading)
 {
-	u32 count = min_t(u32, reading->count, VALUES_PER_RECORD);
+	u32 count = min_t(u32, reading->count, KTALLY_VALUES_PER_RECORD);
 	struct ktally_record_sample *record;
 	u32 size = struct_size(record, values, count);
 
@@ -152,6 +188,32 @@ bool ktally_stream_sample(struct ktally_stream *stream, struct ktally_reading re
 		raw_spin_unlock_irqrestore(&stream->lock, flags);
 	} while (written && reading.count);
 	return written;
+}
+
+/* Write one record outside the ticks. If it fits, no later record has these ids. */
+bool ktally_stream_last_values(struct ktally_stream *stream, struct xarray *columns,
+			       const struct ktally_value *values, u32 count, u64 time)
+{
+	struct ktally_record_sample *record;
+	u32 size = struct_size(record, values, count);
+
+	raw_spin_lock_irq(&stream->lock);
+	record = ktally_stream_reserve(stream, size, time);
+	if (record) {
+		record->head = (struct ktally_record){
+			size, KTALLY_RECORD_SAMPLE, KTALLY_SAMPLE_REPORTED, time
+		};
+		for (u32 i = 0; i < count; i++) {
+			struct ktally_column *column = xa_load(columns, values[i].id);
+
+			record->values[i] = values[i];
+			column->announced = false;
+			column->finished = true;
+		}
+		ktally_stream_commit(stream, &record->head);
+	}
+	raw_spin_unlock_irq(&stream->lock);
+	return record;
 }
 
 static bool put_definition(struct ktally_stream *stream, struct ktally_column *column)
@@ -232,6 +294,7 @@ void ktally_stream_start(struct ktally_stream *stream, u64 time, u64 period_ns)
 
 	raw_spin_lock_irq(&stream->lock);
 	stream->open = true;
+	stream->slept = ktally_clock_slept();
 	/* The ring is empty, so the reader's cursor has no say yet. */
 	if (!ktally_stream_is_flight(stream)) {
 		memcpy(stream->ring.data, start, sizeof(*start));
@@ -262,6 +325,8 @@ void ktally_stream_period(struct ktally_stream *stream, u64 time, u64 period_ns)
 /* From here on only what is owed goes in, so nothing is newer than the last sample. */
 void ktally_stream_close(struct ktally_stream *stream, u64 missed, u64 throttled)
 {
+	/* Tasks are thawed before the module hears of a resume, so a stop can come first. */
+	ktally_stream_note_suspend(stream);
 	raw_spin_lock_irq(&stream->lock);
 	stream->open = false;
 	stream->loss.missed = missed;

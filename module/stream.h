@@ -5,6 +5,9 @@
 #include "ring.h"
 #include "selection.h"
 
+#define KTALLY_VALUES_PER_RECORD \
+	((KTALLY_MAX_RECORD_SIZE - sizeof(struct ktally_record)) / sizeof(struct ktally_value))
+
 struct ktally_reading {
 	const struct ktally_value *values;
 	struct xarray *columns;			/* theirs, if reports can arrive meanwhile */
@@ -25,6 +28,7 @@ struct ktally_stream {
 	struct ktally_loss loss;
 	struct ktally_loss_causes causes;
 	u64 loss_written;		/* the sum of the gaps that the reader has been told of */
+	u64 slept;			/* ktally_clock_slept() when it was last counted */
 	bool open;			/* between the start and the last sample */
 
 	/* These belong to the capture's timer, or to whoever holds the capture. */
@@ -65,11 +69,18 @@ bool ktally_stream_sample(struct ktally_stream *stream, struct ktally_reading re
 /* For holders. */
 void ktally_stream_start(struct ktally_stream *stream, u64 time, u64 period_ns);
 void ktally_stream_announce(struct ktally_stream *stream, struct ktally_column *column);
+bool ktally_stream_last_values(struct ktally_stream *stream, struct xarray *columns,
+			       const struct ktally_value *values, u32 count, u64 time);
 void ktally_stream_period(struct ktally_stream *stream, u64 time, u64 period_ns);
 void ktally_stream_close(struct ktally_stream *stream, u64 missed, u64 throttled);
 void ktally_stream_stop(struct ktally_stream *stream, struct ktally_reading last,
 			enum ktally_stop_reason reason);
 void ktally_stream_flush(struct ktally_stream *stream);
+
+/* For any task. */
+void ktally_stream_note_suspend(struct ktally_stream *stream);
+u64 ktally_stream_head(struct ktally_stream *stream);
+u64 ktally_stream_oldest(struct ktally_stream *stream);
 
 /* For anyone, in any context but NMI. The first two need the stream's lock. */
 void *ktally_stream_reserve(struct ktally_stream *stream, u32 size, u64 time);

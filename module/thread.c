@@ -31,22 +31,22 @@ static bool has_time(const struct ktally_event *event)
 static void stamp_run(struct ktally_thread *thread, struct run *run)
 {
 	struct ktally_event *event, *end = run->events + run->count;
-	const struct ktally_clock now = thread->clock;
+	struct ktally_interval interval = {};
 	s64 offset = thread->tracer->time_offset;
 	bool cycles = thread->tracer->cycles;
-	u64 last = thread->last_time;
+	u64 last = thread->last_time, now = thread->drained_at;
 	u32 spans = 0;
 
 	run->tag = thread->tag;
 	run->tag_flags = thread->tag_flags;
 	for (event = run->events; event < end; event++) {
 		if (has_time(event)) {
-			u64 time = cycles ? ktally_clock_convert(&now, event->value) :
+			u64 time = cycles ? ktally_clock_convert(&interval, event->value) :
 					    event->value - offset;
 
 			spans += event->type == KTALLY_EVENT_BEGIN ||
 				 event->type == KTALLY_EVENT_INSTANT;
-			last = max(last, min(time, now.ns));
+			last = max(last, min(time, now));
 			event->value = last;
 		} else if (event->type == KTALLY_EVENT_TAG) {
 			thread->tag = event->value;
@@ -79,7 +79,7 @@ static void put_run(struct ktally_capture *capture, const struct ktally_thread *
 	struct ktally_stream *stream = &capture->stream;
 	struct ktally_record_events *record = NULL;
 	u32 size = struct_size(record, events, run->count);
-	u64 now = thread->clock.ns;
+	u64 now = thread->drained_at;
 
 	raw_spin_lock_irq(&stream->lock);
 	if (named && !ktally_stream_is_crowded(stream))
@@ -104,6 +104,8 @@ static void put_run(struct ktally_capture *capture, const struct ktally_thread *
 		if (has_time(&record->events[i]) || record->events[i].type == KTALLY_EVENT_SPAN_AT)
 			record->events[i].value += stream->time_offset;
 	ktally_stream_commit(stream, &record->head);
+	if (run->count)
+		ktally_tracer_state_in(thread->tracer, capture)->events_end = stream->ring.head;
 out:
 	raw_spin_unlock_irq(&stream->lock);
 }
@@ -195,7 +197,7 @@ static bool drain(struct ktally_thread *thread, struct ktally_pace *pace)
 		return ktally_pace(pace);
 	since = ktime_get_ns();
 	ktally_thread_note_names(thread);
-	thread->clock = ktally_clock_now();
+	thread->drained_at = ktally_clock_read();
 	do {
 		if (!ktally_objects_send_some(thread->tracer, objects, since))
 			pass_on_run(thread, goal - thread->position, objects, 0);
@@ -261,6 +263,8 @@ int ktally_thread_enter(struct ktally_thread *thread)
 	if (xa_alloc_cyclic(&threads, &thread->id, thread, xa_limit_32b, &next_id, GFP_KERNEL) < 0)
 		return -ENOMEM;
 	shared->thread = thread->id;
+	/* Its first stamps need a reading of the clocks shortly before them. */
+	ktally_clock_read();
 	nr_threads++;
 	return 0;
 }
@@ -271,7 +275,7 @@ void ktally_thread_leave(struct ktally_thread *thread)
 
 	ktally_pace_begin(&pace, KTALLY_CALLER);
 	drain(thread, &pace);
-	thread->clock = ktally_clock_now();
+	thread->drained_at = ktally_clock_read();
 	ktally_thread_note_names(thread);
 	pass_on_run(thread, 0, 0, KTALLY_EVENTS_LAST);
 	xa_erase(&threads, thread->id);

@@ -23,7 +23,7 @@ struct ktally_thread {
 	u64 tag;
 	u16 tag_flags;			/* KTALLY_EVENTS_TAG_ZERO or 0 */
 	u64 last_time;
-	struct ktally_clock clock;	/* later than every event that is being drained */
+	u64 drained_at;			/* later than every event that is being drained */
 	u16 too_early[KTALLY_MAX_CAPTURES];	/* waiting events from before each start */
 	char process_comm[KTALLY_COMM_SIZE];
 	char thread_comm[KTALLY_COMM_SIZE];

@@ -98,10 +98,13 @@ static bool is_heard_by(const struct ktally_tracer *tracer, const void *capture)
 }
 
 /* Before stopping @capture, or all of them if it is NULL. */
-void ktally_tracers_flush(const struct ktally_capture *capture)
+void ktally_tracers_flush(struct ktally_capture *capture)
 {
+	struct ktally_capture *running;
 	struct ktally_pace pace;
 
+	ktally_for_each_running(running)
+		running->stopping |= !capture || running == capture;
 	ktally_pace_begin(&pace, KTALLY_CALLER);
 	ktally_tracers_drain(is_heard_by, capture, &pace);
 }
@@ -112,10 +115,10 @@ void ktally_tracers_before_start(struct ktally_capture *capture)
 	struct ktally_tracer *tracer;
 	unsigned long id;
 
-	ktally_clock_now();
+	ktally_clock_read();
 	xa_for_each(&tracers, id, tracer) {
 		pass_on_spans_without_ring(tracer);
-		tracer->unsent[capture->selection.scope.watcher] = 0;
+		*ktally_tracer_state_in(tracer, capture) = (struct ktally_tracer_state){};
 	}
 	ktally_threads_before_start(capture);
 }
@@ -125,12 +128,9 @@ void ktally_tracers_before_stop(struct ktally_capture *capture)
 	struct ktally_tracer *tracer;
 	unsigned long id;
 
-	xa_for_each(&tracers, id, tracer) {
+	capture->stopping = true;
+	xa_for_each(&tracers, id, tracer)
 		ktally_objects_send_last(tracer, capture);
-		/* With room, what it lacks was declared after the call to stop. */
-		if (ktally_stream_is_crowded(&capture->stream))
-			ktally_objects_count_unsent(tracer, capture, tracer->next_object);
-	}
 }
 
 int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char *why)
@@ -179,26 +179,14 @@ struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
 	return tracer;
 }
 
-static bool serve_a_flight_recorder(struct ktally_tracer *tracer, u64 since)
-{
-	struct ktally_capture *capture;
-
-	ktally_for_each_running(capture)
-		if (capture->started_at <= since && ktally_objects_send_last(tracer, capture))
-			return true;
-	return false;
-}
-
 void ktally_tracer_destroy(struct ktally_tracer *tracer)
 {
-	u64 since = ktime_get_ns();
 	struct ktally_pace pace;
 
+	tracer->leaving = true;
 	ktally_pace_begin(&pace, KTALLY_CALLER);
 	pass_on_spans_without_ring(tracer);
 	ktally_objects_send_parting(tracer, tracer->next_object, &pace);
-	while (serve_a_flight_recorder(tracer, since))
-		ktally_pace(&pace);
 	xa_erase(&tracers, tracer->id);
 	nr_tracers--;
 	set_listening(tracer, false);

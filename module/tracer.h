@@ -10,6 +10,12 @@
 #define KTALLY_THREAD_EVENTS	16384
 #define KTALLY_THREAD_RING_SIZE	(PAGE_SIZE + KTALLY_THREAD_EVENTS * sizeof(struct ktally_event))
 
+/* What one capture has of a tracer. */
+struct ktally_tracer_state {
+	u64 events_end;			/* in the capture's ring, of its last events; or 0 */
+	u32 unsent;			/* the first object that the capture lacks */
+} __packed __aligned(4);
+
 /* A provider's spans and timeline. It goes with the provider, after its threads. */
 struct ktally_tracer {
 	struct ktally_provider *provider;
@@ -23,12 +29,16 @@ struct ktally_tracer {
 	/* Under ktally_lock. */
 	u32 id;
 	bool listening;
+	bool leaving;
 	struct xarray objects;		/* in the order of their declaration */
 	u32 next_object;
 	size_t objects_size;
 	u32 kib;			/* charged for the objects */
-	u32 unsent[KTALLY_MAX_CAPTURES];	/* the first object that each capture lacks */
+	struct ktally_tracer_state states[KTALLY_MAX_CAPTURES];
 };
+
+#define ktally_tracer_state_in(tracer, capture) \
+	(&(tracer)->states[(capture)->selection.scope.watcher])
 
 static inline bool ktally_capture_traces(const struct ktally_capture *capture,
 					 const struct ktally_tracer *tracer)
@@ -51,7 +61,7 @@ int ktally_tracer_charge(struct ktally_tracer *tracer, size_t objects_size, char
 void ktally_tracers_update(void);
 void ktally_tracers_drain(ktally_tracer_filter filter, const void *context,
 			  struct ktally_pace *pace);
-void ktally_tracers_flush(const struct ktally_capture *capture);
+void ktally_tracers_flush(struct ktally_capture *capture);
 void ktally_tracers_before_start(struct ktally_capture *capture);
 void ktally_tracers_before_stop(struct ktally_capture *capture);
 void ktally_tracers_exit(void);
@@ -68,11 +78,9 @@ int ktally_objects_declare(struct ktally_tracer *tracer, const void __user *reco
 void ktally_objects_forget(struct ktally_tracer *tracer, u64 owner);
 void ktally_objects_send_parting(struct ktally_tracer *tracer, u32 until, struct ktally_pace *pace);
 bool ktally_objects_send_some(struct ktally_tracer *tracer, u32 until, u64 since);
-void ktally_objects_count_unsent(struct ktally_tracer *tracer, struct ktally_capture *capture,
-				 u32 until);
 bool ktally_objects_are_known(const struct ktally_tracer *tracer,
 			      const struct ktally_capture *capture, u32 until);
-bool ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_capture *capture);
+void ktally_objects_send_last(struct ktally_tracer *tracer, struct ktally_capture *capture);
 void ktally_objects_free(struct ktally_tracer *tracer);
 
 /* thread.c and thread_file.c. The first two take the lock. */

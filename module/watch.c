@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps the captures in step with the directory, the providers and the backends. */
+/* Keeps the captures in step with the directory, the providers, the backends and suspends. */
 #include <linux/sched/signal.h>
+#include <linux/suspend.h>
 
 #include "backend.h"
 #include "tracer.h"
@@ -108,8 +109,28 @@ void ktally_watch_provider(struct ktally_provider *provider)
 /* The definition has left the directory. */
 void ktally_watch_pruned(struct ktally_definition *definition)
 {
+	struct ktally_capture *capture;
+
 	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry(capture, &ktally_captures, node)
+		if (is_live(capture))
+			ktally_capture_prune(capture, definition);
 }
+
+static int note_suspend(struct notifier_block *block, unsigned long event, void *unused)
+{
+	struct ktally_capture *capture;
+
+	if (event != PM_POST_SUSPEND && event != PM_POST_HIBERNATION)
+		return NOTIFY_DONE;
+	mutex_lock(&ktally_lock);
+	ktally_for_each_running(capture)
+		ktally_stream_note_suspend(&capture->stream);
+	mutex_unlock(&ktally_lock);
+	return NOTIFY_OK;
+}
+
+struct notifier_block ktally_watch_pm_notifier = { .notifier_call = note_suspend };
 
 static bool is_for_want_of_room(int err)
 {

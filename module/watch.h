@@ -8,6 +8,7 @@ struct ktally_tracer;
 
 extern struct list_head ktally_captures;
 extern struct list_head ktally_running_captures;
+extern struct notifier_block ktally_watch_pm_notifier;
 
 /* Under RCU or ktally_lock. */
 #define ktally_for_each_running(capture) \

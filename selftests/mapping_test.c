@@ -209,6 +209,9 @@ FIXTURE_TEARDOWN(mapping)
 
 TEST_F(mapping, starts_as_zeros)
 {
+	/* A thread's ring holds its id and nothing else. */
+	if (variant->kind == THREAD_RING)
+		((struct ktally_thread_head *)self->memory)->thread = 0;
 	EXPECT_TRUE(is_zero_padded(self->memory, 0, self->memory + self->size));
 }
 

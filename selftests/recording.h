@@ -27,7 +27,10 @@ struct recording {
 	struct ktally_record **kept;	/* jobs, objects and events */
 	size_t nr_kept;
 	struct ktally_loss loss;
-	uint32_t stop_reason;
+	struct ktally_loss_causes causes;
+	uint64_t first_loss_time;
+	uint32_t visibility, uid;
+	uint32_t stop_reason, processes;
 };
 
 static inline struct track *track_by_id(struct recording *recording, uint32_t id)
@@ -115,13 +118,28 @@ static inline void keep(struct recording *recording, const struct ktally_record 
 	recording->kept[recording->nr_kept++] = memcpy(copy, record, record->size);
 }
 
+static inline void take_start(struct recording *recording, const struct ktally_record_start *start)
+{
+	recording->start_time = start->head.time;
+	recording->period_ns = start->period_ns;
+	recording->visibility = start->visibility;
+	recording->uid = start->uid;
+}
+
+static inline void take_loss(struct recording *recording, const struct ktally_record_loss *record)
+{
+	recording->loss = record->loss;
+	recording->causes = record->causes;
+	if (!recording->first_loss_time)
+		recording->first_loss_time = record->head.time;
+}
+
 static inline void take_record(struct recording *recording, const struct ktally_record *record)
 {
 	MUST(!recording->start_time == (record->type == KTALLY_RECORD_START));
 	switch (record->type) {
 	case KTALLY_RECORD_START:
-		recording->start_time = record->time;
-		recording->period_ns = ((const struct ktally_record_start *)record)->period_ns;
+		take_start(recording, (const void *)record);
 		break;
 	case KTALLY_RECORD_COUNTER:
 		take_definition(recording, record);
@@ -130,7 +148,7 @@ static inline void take_record(struct recording *recording, const struct ktally_
 		take_sample(recording, record);
 		break;
 	case KTALLY_RECORD_LOSS:
-		recording->loss = ((const struct ktally_record_loss *)record)->loss;
+		take_loss(recording, (const void *)record);
 		break;
 	case KTALLY_RECORD_PERIOD:
 		recording->period_ns = ((const struct ktally_record_period *)record)->period_ns;
@@ -143,6 +161,7 @@ static inline void take_record(struct recording *recording, const struct ktally_
 	default:
 		MUST(record->type == KTALLY_RECORD_STOP);
 		recording->stop_reason = ((const struct ktally_record_stop *)record)->reason;
+		recording->processes = ((const struct ktally_record_stop *)record)->processes;
 	}
 }
 

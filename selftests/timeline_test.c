@@ -179,7 +179,7 @@ TEST(a_large_timeline_does_not_push_the_spans_out_of_a_flight_recorder)
 	ktally_instant("app", "kept");
 	finish(&flight);
 	EXPECT_STREQ("0!app:kept ", story_of(&flight));
-	EXPECT_EQ(1, flight.loss.left_out);
+	EXPECT_EQ(0, flight.loss.left_out);
 }
 
 TEST_HARNESS_MAIN

@@ -17,8 +17,6 @@ struct ring_reader {
 	uint64_t position;			/* of the next record */
 	uint64_t limit;				/* the head when last loaded */
 	struct ktally_listing *descriptions;	/* a flight recorder's, until all are read */
-	uint64_t next_object;			/* then its objects come, ahead of their places */
-	uint64_t objects_start, objects_end;
 };
 
 static bool has_record(struct ring_reader *ring)
@@ -27,16 +25,6 @@ static bool has_record(struct ring_reader *ring)
 	if (ring->position >= ring->limit)
 		ring->limit = __atomic_load_n(&ring->head->position, __ATOMIC_ACQUIRE);
 	return ring->position < ring->limit;
-}
-
-static const struct ktally_record *step(const struct ring_reader *ring, uint64_t *position)
-{
-	const char *data = (const char *)ring->head + ring->layout.data_offset;
-	const struct ktally_record *record =
-		(const void *)(data + (*position & (ring->layout.ring_size - 1)));
-
-	*position += record->size;
-	return record;
 }
 
 static int next_description(struct ring_reader *ring, const struct ktally_record **record)
@@ -49,9 +37,6 @@ static int next_description(struct ring_reader *ring, const struct ktally_record
 	ring->descriptions = NULL;
 	if (ring->position < ring->head->oldest)
 		ring->position = ring->head->oldest;
-	ring->objects_start = ring->position;
-	ring->next_object = ring->position;
-	ring->objects_end = ring->limit;
 	return 0;
 }
 
@@ -73,25 +58,10 @@ static int next_in_ring(struct ktally_reader *reader, const struct ktally_record
 		if (ret)
 			return ret;
 	}
-	while (ring->next_object < ring->objects_end) {
-		*record = step(ring, &ring->next_object);
-		if ((*record)->type == KTALLY_RECORD_OBJECT)
-			return 1;
-	}
-	*record = step(ring, &ring->position);
+	*record = (const void *)((const char *)ring->head + ring->layout.data_offset +
+				 (ring->position & (ring->layout.ring_size - 1)));
+	ring->position += (*record)->size;
 	return 1;
-}
-
-static int next_once(struct ktally_reader *reader, const struct ktally_record **record)
-{
-	struct ring_reader *ring = (struct ring_reader *)reader;
-	int ret;
-
-	do {
-		ret = next_in_ring(reader, record);
-	} while (ret > 0 && (*record)->type == KTALLY_RECORD_OBJECT &&
-		 ring->position <= ring->objects_end && ring->position > ring->objects_start);
-	return ret;
 }
 
 static void release_ring(struct ktally_reader *reader)
@@ -140,7 +110,7 @@ struct ktally_reader *ktally_reader_from_capture(int capture)
 		ktally_fail_errno("make a reader");
 		return NULL;
 	}
-	ring->reader = (struct ktally_reader){ .next = next_once, .release = release_ring };
+	ring->reader = (struct ktally_reader){ .next = next_in_ring, .release = release_ring };
 	ring->fd = capture;
 	if (!attach(ring))
 		return &ring->reader;
