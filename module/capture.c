@@ -203,10 +203,12 @@ void ktally_capture_end(struct ktally_capture *capture, enum ktally_stop_reason 
 	struct ktally_reading last = {};
 
 	ktally_ticker_stop(&capture->ticker);
-	if (running)
+	if (running) {
 		ktally_tracers_before_stop(capture);
-	else
+		ktally_jobs_before_stop(capture);
+	} else {
 		ktally_stream_start(stream, ktime_get_ns(), selection->period_ns);
+	}
 	ktally_stream_close(stream, atomic64_read(&capture->ticker.missed),
 			    atomic64_read(&capture->ticker.throttled));
 	last.time = ktime_get_ns();

@@ -122,9 +122,12 @@ struct ktally_value {
 /*
  * A backend's values with the backend's own time, which may lie before that of
  * earlier records. A tick holds a polled or pushed counter only while it is
- * stale; the last sample of a capture holds every counter.
+ * stale; the last sample of a capture holds every counter. A reported value is
+ * stale if its register may have wrapped unseen since the value before.
  */
 #define KTALLY_SAMPLE_REPORTED	(1 << 1)
+/* Reported values of polled counters that no poll asked for, as just before a job's record. */
+#define KTALLY_SAMPLE_UNASKED	(1 << 2)
 
 /**
  * struct ktally_record_sample - values read at one time
@@ -265,7 +268,8 @@ struct ktally_record_provider {
 
 /**
  * struct ktally_record_job - a job or a driver's span begins or ends
- * @head: its flags are KTALLY_JOB_*
+ * @head: its flags are KTALLY_JOB_*. The begin of a job that is still running
+ *	comes again as the capture stops, with no values
  * @id: links it to the submitter's KTALLY_EVENT_JOB, and a span to its job; a
  *	span with no job has 0
  * @serial: with @backend_id, pairs a begin with its end
