@@ -5,7 +5,7 @@
  * children would be below it too.
  *
  * The recorder sends the root one int to start the program, and then signal
- * numbers. The root answers once, with exec's errno or 0.
+ * numbers. The root answers with exec's errno or 0, and at the program's end with its uid.
  */
 #include <errno.h>
 #include <poll.h>
@@ -22,6 +22,7 @@
 #include "allocate.h"
 #include "message.h"
 #include "program.h"
+#include "signals.h"
 
 #define EXIT_CANNOT_RUN	126
 #define EXIT_NOT_FOUND	127
@@ -49,9 +50,9 @@ static void open_link(int ends[2])
 		die("cannot create a socket: %m");
 }
 
-static int shell_status(int status)
+static int shell_status(const siginfo_t *child)
 {
-	return WIFSIGNALED(status) ? EXIT_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+	return child->si_status + (child->si_code == CLD_EXITED ? 0 : EXIT_SIGNALLED);
 }
 
 /* Not posix_spawnp(), which cannot ignore SIGCHLD or run a script that has no #! line. */
@@ -110,12 +111,15 @@ static noreturn void supervise(pid_t program, int link, int children)
 
 	for (;;) {
 		struct signalfd_siginfo info;
-		int number, status;
-		pid_t pid;
+		siginfo_t child;
+		int number;
 
-		while ((pid = waitpid(-1, &status, WNOHANG)) > 0)
-			if (pid == program)
-				_exit(shell_status(status));
+		while (!waitid(P_ALL, 0, &child, WEXITED | WNOHANG) && child.si_pid) {
+			if (child.si_pid == program) {
+				send_int(link, child.si_uid);
+				_exit(shell_status(&child));
+			}
+		}
 		if (poll(watched, ARRAY_SIZE(watched), -1) < 0)
 			continue;
 		if (watched[1].revents && read(children, &info, sizeof(info)) < 0)
@@ -188,15 +192,24 @@ int program_start(struct program *program)
 
 void program_signal(struct program *program, int number)
 {
-	send_int(program->link, number);
+	if (signal_asks_to_end(number))
+		send_int(program->link, number);
+}
+
+uid_t program_last_user(const struct program *program)
+{
+	int uid;
+
+	return recv(program->link, &uid, sizeof(uid), MSG_DONTWAIT) == sizeof(uid) ? (uid_t)uid :
+										     getuid();
 }
 
 int program_wait(struct program *program)
 {
-	int status;
+	siginfo_t root;
 
-	if (waitpid(program->root, &status, 0) < 0)
+	if (waitid(P_PID, program->root, &root, WEXITED))
 		die("cannot wait for %s: %m", program->argv[0]);
 	close(program->link);
-	return shell_status(status);
+	return shell_status(&root);
 }

@@ -26,8 +26,14 @@ void program_prepare(struct program *program, char **argv);
 /* Returns 0, or says why the program cannot run and returns 126 or 127. */
 int program_start(struct program *program);
 
-/* Passes on a signal that the recorder got, unless the program got it too. */
+/*
+ * Passes on a signal that asks the recorder to end, unless the program got it too.
+ * Any other signal was not meant for the program, and would probably kill it.
+ */
 void program_signal(struct program *program, int number);
+
+/* The user that the program had when it ended, or else the one that it started as. */
+uid_t program_last_user(const struct program *program);
 
 /* Returns the program's status as a shell would. */
 int program_wait(struct program *program);

@@ -3,7 +3,12 @@
 #ifndef CLI_SIGNALS_H
 #define CLI_SIGNALS_H
 
-/* Blocks the signals that ask a program to end, and returns a signalfd for them. */
+#include <stdbool.h>
+
+/* Blocks every signal that would kill this process, and returns a signalfd for them. */
 int signals_watch(void);
+
+/* Whether the signal has that meaning for every program, which SIGUSR1 has not. */
+bool signal_asks_to_end(int number);
 
 #endif /* CLI_SIGNALS_H */
