@@ -96,6 +96,19 @@ TEST_F(file, reads_up_to_a_cut_at_any_byte)
 	EXPECT_EQ(0, errno);
 }
 
+TEST_F(file, refuses_what_follows_the_stop_record)
+{
+	char *twice = malloc(2 * self->size);
+
+	ASSERT_NE(NULL, twice);
+	memcpy(mempcpy(twice, self->bytes, self->size), self->bytes, self->size);
+	EXPECT_EQ(self->nr_records, count_records(twice, 2 * self->size));
+	EXPECT_TRUE(failed_with(EBADMSG, "a second capture"));
+	EXPECT_EQ(self->nr_records, count_records(twice, self->size + 1));
+	EXPECT_TRUE(failed_with(EBADMSG, "other data follows"));
+	free(twice);
+}
+
 TEST_F(file, says_what_is_wrong_with_a_header)
 {
 	EXPECT_EQ(0, count_records("time,value\n", 11));

@@ -25,7 +25,7 @@ static size_t least_size(const struct ktally_record *record)
 int ktally_reader_next(struct ktally_reader *reader, const struct ktally_record **record)
 {
 	if (reader->ended)
-		return 0;
+		return reader->check_end ? reader->check_end(reader) : 0;
 	if (reader->next(reader, record) < 0)
 		return -1;
 	if ((*record)->size < least_size(*record))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Reading a capture file, in constant memory. Nothing in it is trusted. */
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -84,6 +85,27 @@ static int next_in_file(struct ktally_reader *reader, const struct ktally_record
 	return *record ? 1 : -1;
 }
 
+/* The caller may hold a pipe's other end, so this does not wait for it to close. */
+static int check_end(struct ktally_reader *reader)
+{
+	struct file_reader *file = (struct file_reader *)reader;
+	size_t magic_size = strlen(KTALLY_FILE_MAGIC);
+	uint64_t offset = file->offset + file->start;
+
+	if (file->start == file->end) {
+		if (poll(&(struct pollfd){ file->fd, POLLIN, 0 }, 1, 0) < 1)
+			return 0;
+		if (refill(file, 1))
+			return errno == ENODATA ? 0 : -1;
+	}
+	if (file->end - file->start >= magic_size &&
+	    !memcmp(file->buffer + file->start, KTALLY_FILE_MAGIC, magic_size))
+		return ktally_fail(EBADMSG,
+				   "a second capture starts at byte %" PRIu64 ", but a file holds only one",
+				   offset);
+	return ktally_fail(EBADMSG, "other data follows the capture, from byte %" PRIu64, offset);
+}
+
 static int read_header(struct file_reader *file)
 {
 	const struct ktally_file_header *header = peek(file, sizeof(*header));
@@ -110,6 +132,7 @@ struct ktally_reader *ktally_reader_from_file(int fd)
 		return NULL;
 	}
 	file->reader.next = next_in_file;
+	file->reader.check_end = check_end;
 	file->fd = fd;
 	if (!read_header(file))
 		return &file->reader;
