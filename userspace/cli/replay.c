@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "allocate.h"
+#include "figure.h"
 #include "json.h"
-#include "loss.h"
 #include "replay.h"
 
 void replay_open(struct replay *replay, const char *path)
@@ -54,6 +55,7 @@ static void take_start(struct replay *replay, const struct ktally_record *record
 		return;
 	memcpy(&replay->start, record, MIN(record->size, sizeof(replay->start)));
 	replay->period_ns = replay->start.period_ns;
+	replay->loss.has_causes = replay->start.visibility != KTALLY_SEES_UNKNOWN;
 	replay->kept_from = record->flags & KTALLY_CAPTURE_FLIGHT ? UINT64_MAX : record->time;
 	NOTIFY(replay, start);
 }
@@ -137,7 +139,7 @@ static int take_record(struct replay *replay, const struct ktally_record *record
 		take_tick(replay, record);
 		break;
 	case KTALLY_RECORD_LOSS:
-		replay->loss = ((const struct ktally_record_loss *)record)->loss;
+		replay->loss = loss_from_record(record);
 		NOTIFY(replay, loss);
 		break;
 	case KTALLY_RECORD_PERIOD:
@@ -146,6 +148,9 @@ static int take_record(struct replay *replay, const struct ktally_record *record
 		break;
 	case KTALLY_RECORD_STOP:
 		replay->stop_reason = ((const struct ktally_record_stop *)record)->reason;
+		replay->stopped = true;
+		/* The reader checks that nothing follows, but does not wait for a pipe's end. */
+		poll(&(struct pollfd){ replay->fd, POLLIN, 0 }, 1, -1);
 		break;
 	}
 	return 0;
@@ -181,9 +186,38 @@ void replay_run(struct replay *replay, const struct replay_visitor *visitor)
 	replay->reader = NULL;
 }
 
+char *replay_describe_scope(const struct replay *replay)
+{
+	const struct ktally_record_start *start = &replay->start;
+	bool tree = start->head.flags & KTALLY_CAPTURE_TREE;
+
+	if (start->visibility == KTALLY_SEES_ONE_USER)
+		return format_text("what user %u can see%s", start->uid,
+				   tree ? " of one process tree and the drivers" : "");
+	if (tree)
+		return format_text("one process tree and the drivers");
+	if (start->visibility == KTALLY_SEES_ALL_USERS)
+		return format_text("the whole system");
+	return format_text("what the recorder could see");
+}
+
+uint64_t replay_overwritten_ns(const struct replay *replay)
+{
+	uint64_t until = MIN(replay->kept_from, replay->latest);
+
+	if (!replay->loss.totals.overwritten && !replay->loss.causes.spans_overwritten)
+		return 0;
+	return until - MIN(until, replay->start.head.time);
+}
+
 void replay_explain(const struct replay *replay, say_fn say)
 {
+	uint64_t overwritten_ns = replay_overwritten_ns(replay);
+
 	explain_loss(&replay->loss, say);
+	if (overwritten_ns)
+		say("--flight kept the last %s; spans, jobs, levels and peaks cover only that part",
+		    figure_duration(replay_duration(replay) - overwritten_ns).text);
 	explain_stop(replay->stop_reason, say);
 	explain_count(say, replay->series.undefined, "value", "skipped for lack of a definition");
 	if (replay->ending == REPLAY_CUT)
@@ -203,11 +237,16 @@ int replay_conclude(const struct replay *replay, say_fn say)
 void set_start_members(json_t *object, const struct replay *replay)
 {
 	const struct ktally_record_start *start = &replay->start;
+	bool one_user = start->visibility == KTALLY_SEES_ONE_USER;
+	bool known = one_user || start->visibility == KTALLY_SEES_ALL_USERS;
 
 	set_integer(object, "start_ns", start->head.time);
 	set_integer(object, "realtime_ns", start->realtime);
 	set_integer(object, "period_ns", start->period_ns);
 	set_text(object, "scope", start->head.flags & KTALLY_CAPTURE_TREE ? "tree" : "all");
+	set_member(object, "visibility",
+		   known ? json_string(one_user ? "one_user" : "all_users") : json_null());
+	set_member(object, "uid", known ? json_integer(start->uid) : json_null());
 	set_member(object, "flight", json_boolean(start->head.flags & KTALLY_CAPTURE_FLIGHT));
 }
 
@@ -218,13 +257,13 @@ void set_end_members(json_t *object, const struct replay *replay)
 		[KTALLY_STOP_DISABLED] = "disabled",
 		[KTALLY_STOP_RESET] = "reset",
 	};
-	bool known = replay->ending == REPLAY_WHOLE && replay->stop_reason < ARRAY_SIZE(reasons);
+	bool known = replay->stopped && replay->stop_reason < ARRAY_SIZE(reasons);
 
 	set_integer(object, "duration_ns", replay_duration(replay));
 	set_integer(object, "samples", replay->samples);
 	set_loss_members(object, &replay->loss);
 	set_integer(object, "undefined", replay->series.undefined);
-	set_member(object, "cut", json_boolean(replay->ending != REPLAY_WHOLE));
+	set_member(object, "cut", json_boolean(!replay->stopped));
 	set_member(object, "damaged", json_boolean(replay->ending == REPLAY_DAMAGED));
 	set_member(object, "stop", known ? json_string(reasons[replay->stop_reason]) : json_null());
 }

@@ -7,6 +7,7 @@
 
 #include <ktally/decoder.h>
 
+#include "loss.h"
 #include "message.h"
 #include "series.h"
 
@@ -34,7 +35,8 @@ enum replay_ending {
  * @samples: whole ticks
  * @loss: running totals
  * @ending: how the file ended
- * @stop_reason: why a whole capture stopped
+ * @stopped: the stop record has come, so the capture is whole even if damage follows it
+ * @stop_reason: why it stopped
  * @damage: what is wrong with a damaged one
  * @context: for the visitor to use
  * @abandoned: the visitor sets this to end the pass early
@@ -54,8 +56,9 @@ struct replay {
 	uint64_t kept_from;
 	uint64_t period_ns;
 	uint64_t samples;
-	struct ktally_loss loss;
+	struct loss loss;
 	enum replay_ending ending;
+	bool stopped;
 	enum ktally_stop_reason stop_reason;
 	char *damage;
 	void *context;
@@ -80,6 +83,12 @@ struct replay_visitor {
 /* A @path of "-" is standard input. What is no capture ends the program. */
 void replay_open(struct replay *replay, const char *path);
 void replay_run(struct replay *replay, const struct replay_visitor *visitor);
+
+/* Whose activity the capture holds, such as "the whole system", for the caller to free. */
+char *replay_describe_scope(const struct replay *replay);
+
+/* After the last record: how much of the capture's beginning a flight recorder overwrote. */
+uint64_t replay_overwritten_ns(const struct replay *replay);
 
 /* Tells of losses and a cut. */
 void replay_explain(const struct replay *replay, say_fn say);

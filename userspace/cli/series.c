@@ -13,7 +13,7 @@
  * struct source - one id. A key has several if it was pruned and defined again
  * @id: the id
  * @value: its last value; unsigned, so that differences wrap
- * @unread: every value so far was stale, so there is none to subtract
+ * @unread: every value so far was stale or absent, so there is none to subtract
  * @series: what it feeds
  * @successor: the source that followed it last time
  */
@@ -117,24 +117,57 @@ static void adopt_definition(struct series *series, const struct ktally_entry *e
 	series->stale = entry->flags & KTALLY_COUNTER_STALE;
 }
 
-static void set_value(struct series *series, uint64_t value)
+/* Adds the series' value and flags to its sum, or takes them out if @sign is -1. */
+static void count_in_sum(const struct series *series, int sign)
 {
-	if (series->sum)
-		series->sum->entry.value += value - series->entry.value;
-	series->entry.value = value;
+	struct series *sum = series->sum;
+
+	if (!sum)
+		return;
+	sum->entry.value += sign * (uint64_t)series->entry.value;
+	sum->nr_stale_parts += series->flags & KTALLY_VALUE_STALE ? sign : 0;
+	sum->nr_absent_parts += series->flags & KTALLY_VALUE_ABSENT ? sign : 0;
+}
+
+static inline void set_value(struct series *series, uint64_t value, uint32_t flags)
+{
+	count_in_sum(series, -1);
+	series->flags = flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT);
+	series->entry.value = flags & KTALLY_VALUE_ABSENT &&
+			      series->entry.info.kind == KTALLY_GAUGE ? 0 : value;
+	count_in_sum(series, 1);
+}
+
+/* Its key has been defined again, with another number of cores. */
+static void drop_parts(struct series *sum)
+{
+	for (struct series *part = sum->parts; part; part = part->next_part)
+		part->sum = NULL;
+	sum->parts = NULL;
+	sum->nr_parts = 0;
+	sum->nr_stale_parts = 0;
+	sum->nr_absent_parts = 0;
 }
 
 static void join_sum(struct series_set *set, struct series *series,
 		     const struct ktally_entry *entry)
 {
 	char *key = definition_key(entry);
-	struct series *sum = series_for(set, key, entry->flags);
+	struct series *sum = series->sum ?: series_for(set, key, entry->flags);
 
 	free(key);
 	if (sum == series)
 		return;
-	sum->nr_parts += !series->sum;
-	series->sum = sum;
+	if (sum->entry.info.cores != entry->info.cores)
+		drop_parts(sum);
+	if (!series->sum) {
+		if (!sum->nr_parts++)
+			sum->entry.value = 0;
+		series->sum = sum;
+		series->next_part = sum->parts;
+		sum->parts = series;
+		count_in_sum(series, 1);
+	}
 	adopt_definition(sum, entry);
 	/* One past the last core stands for all of them. */
 	sum->entry.core = entry->info.cores;
@@ -144,18 +177,22 @@ static struct source *add_source(struct series_set *set, const struct ktally_ent
 {
 	struct source *source = allocated(calloc(1, sizeof(*source)));
 	struct series *series = series_for(set, entry->info.key, entry->flags);
+	uint32_t stale = entry->flags & KTALLY_COUNTER_STALE ? KTALLY_VALUE_STALE : 0;
+	uint32_t absent = entry->flags & KTALLY_COUNTER_ABSENT ? KTALLY_VALUE_ABSENT : 0;
 
 	source->id = entry->id;
 	source->value = entry->value;
-	source->unread = entry->flags & KTALLY_COUNTER_STALE;
+	/* A counter that has no value yet counts from that of its definition. */
+	source->unread = stale || (absent && entry->info.kind == KTALLY_GAUGE);
 	source->series = series;
 	allocated(tsearch(source, &set->by_id, compare_ids));
 
+	drop_parts(series);
 	adopt_definition(series, entry);
 	series->entry.id = entry->id;
 	if (set->keep_sums && entry->info.cores > 1)
 		join_sum(set, series, entry);
-	set_value(series, entry->value);
+	set_value(series, entry->value, stale | absent);
 	return source;
 }
 
@@ -217,7 +254,7 @@ void series_take_values(struct series_set *set, const struct ktally_value *value
 	for (const struct ktally_value *value = values; value < values + count; value++) {
 		bool stale = value->flags & KTALLY_VALUE_STALE;
 		struct series *series;
-		uint64_t delta;
+		uint64_t delta = 0;
 
 		source = next_source(set, source, value->id);
 		if (!source) {
@@ -225,12 +262,14 @@ void series_take_values(struct series_set *set, const struct ktally_value *value
 			continue;
 		}
 		series = source->series;
-		delta = source->unread ? 0 : value->value - source->value;
-		source->unread &= stale;
-		source->value = value->value;
+		if (!(value->flags & KTALLY_VALUE_ABSENT)) {
+			delta = source->unread ? 0 : value->value - source->value;
+			source->unread &= stale;
+			source->value = value->value;
+		}
 		/* An id that has been replaced still brings its change, but not the level. */
 		if (source->id == series->entry.id)
-			set_value(series, source->value);
+			set_value(series, source->value, value->flags);
 		end = add_to_sample(end, is_paused, series, delta, stale);
 		if (series->sum)
 			end = add_to_sample(end, is_paused, series->sum, delta, stale);

@@ -13,12 +13,17 @@
  * @entry: its newest definition, in valid UTF-8, and its newest value
  * @delta: the change that the current sample brings
  * @stale: that value, or the one in its first definition, is only the last that was known
+ * @flags: KTALLY_VALUE_STALE and KTALLY_VALUE_ABSENT, as its newest value has them
  * @in_sample: the sample has a value for it; the second is for one that has paused another
  * @paused_delta: what the paused sample brings, if both have a value for it
  * @paused_stale: likewise
  * @sum: for one core of a counter, the series of all the cores, if sums are kept
  * @displaced: for a driver's, the processes' series that had its key first, or NULL
- * @nr_parts: for a sum, how many series feed it
+ * @parts: for a sum, the first in the list of the series that feed it
+ * @next_part: for a core, the next in that list
+ * @nr_parts: the length of the list
+ * @nr_stale_parts: how many of those are stale now
+ * @nr_absent_parts: and how many are absent; a gauge's sum is that of the others
  * @state: for the replay's visitor to use
  * @onlooker_state: and for its onlooker
  */
@@ -26,12 +31,17 @@ struct series {
 	struct ktally_entry entry;
 	int64_t delta;
 	bool stale;
+	uint32_t flags;
 	bool in_sample[2];
 	int64_t paused_delta;
 	bool paused_stale;
 	struct series *sum;
 	struct series *displaced;
+	struct series *parts;
+	struct series *next_part;
 	uint32_t nr_parts;
+	uint32_t nr_stale_parts;
+	uint32_t nr_absent_parts;
 	void *state;
 	void *onlooker_state;
 };
@@ -65,6 +75,19 @@ struct series_set {
 	void *by_id;
 	struct source *last_source;
 };
+
+/* It has no value now, whatever its entry holds. */
+static inline bool series_is_absent(const struct series *series)
+{
+	return series->nr_parts ? series->nr_absent_parts == series->nr_parts :
+				  series->flags & KTALLY_VALUE_ABSENT;
+}
+
+/* Its value now is a real reading. */
+static inline bool series_is_fresh(const struct series *series)
+{
+	return !series->stale && !series->nr_stale_parts && !series_is_absent(series);
+}
 
 /* Takes in a counter record, and returns the series that it defines or rewords. */
 struct series *series_define(struct series_set *set, const struct ktally_entry *entry);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "allocate.h"
 #include "clock.h"
@@ -14,6 +15,11 @@ struct interval {
 	uint64_t ns;
 };
 
+struct range {
+	double min;
+	double max;
+};
+
 /**
  * struct tally - running statistics of one series, in raw values
  * @series: whose they are
@@ -22,19 +28,22 @@ struct interval {
  * @delta: the change so far
  * @stale: how many values were
  * @unrated: the part of @delta that came with them, since the last fresh one
+ * @rated: the part of @delta that came between @first and @last
  * @timed: it has had a fresh value
+ * @compared: it has had a later one, or has changed, so that @delta means something
  * @first: the time of the first
  * @last: that of the latest, which never goes back
- * @min: a counter's least change per nanosecond, or a gauge's least level
- * @max: the greatest
- * @open: a counter's interval that is still too short to give a rate
- * @held: the interval before it, held back in case @open stays short
- * @level: a gauge's last sample, or NAN
- * @area: its level times nanoseconds
- * @area_ns: those nanoseconds
  * @parts_read_at: for a sum, when a core was last read
  * @parts_read: how many were, at that time
- * @kind: what the fields from @min on describe
+ * @kind: what the fields from @range on describe
+ * @range: of a counter's change per nanosecond, or of a gauge's level
+ * @parts_range: for a sum, the range of all its cores' figures
+ * @open: a counter's interval that has not ended yet
+ * @held: the interval before it, held back in case @open stays short
+ * @has_level: a gauge has not been absent since @level
+ * @level: its last fresh sample
+ * @area: its level times nanoseconds
+ * @area_ns: those nanoseconds
  */
 struct tally {
 	struct series *series;
@@ -43,25 +52,40 @@ struct tally {
 	uint64_t delta;
 	uint64_t stale;
 	uint64_t unrated;
+	uint64_t rated;
 	bool timed;
+	bool compared;
 	uint64_t first;
 	uint64_t last;
-	double min;
-	double max;
-	struct interval open;
-	struct interval held;
-	double level;
-	double area;
-	uint64_t area_ns;
 	uint64_t parts_read_at;
 	uint32_t parts_read;
 	enum ktally_kind kind;
+	struct range range;
+	struct range parts_range;
+	struct interval open;
+	struct interval held;
+	bool has_level;
+	int64_t level;
+	double area;
+	uint64_t area_ns;
 };
+
+static void widen(struct range *range, double figure)
+{
+	range->min = figure < range->min ? figure : range->min;
+	range->max = figure > range->max ? figure : range->max;
+}
+
+static struct tally *sum_of(const struct tally *tally)
+{
+	return tally->series->sum ? tally->series->sum->state : NULL;
+}
 
 static void note_extremes(struct tally *tally, double figure)
 {
-	tally->min = figure < tally->min ? figure : tally->min;
-	tally->max = figure > tally->max ? figure : tally->max;
+	widen(&tally->range, figure);
+	if (sum_of(tally))
+		widen(&sum_of(tally)->parts_range, figure);
 }
 
 static void plot(const struct tally *tally, uint64_t end, uint64_t ns, double raw)
@@ -85,59 +109,113 @@ static void note_rate(struct tally *tally, struct interval interval, uint64_t en
  * One count in a sliver of time would pass for a huge rate, so an interval
  * under half a period joins the next, or at the end the one before.
  */
-static void tally_counter(struct tally *tally, int64_t delta, uint64_t ns, uint64_t period_ns)
+static bool end_interval(struct tally *tally, uint64_t period_ns)
 {
-	tally->open.delta += delta;
-	tally->open.ns += ns;
 	if (tally->open.ns <= period_ns / 2)
-		return;
+		return false;
 	note_rate(tally, tally->held, tally->last - tally->open.ns);
 	tally->held = tally->open;
 	tally->open = (struct interval){};
+	return true;
 }
 
-static void tally_gauge(struct tally *tally, const struct ktally_entry *entry, uint64_t ns)
+/*
+ * A sum's interval ends only when all its cores are read together. A core that is also read alone,
+ * as for a job, keeps to the sum's intervals, so that their rates add up. If the sum's interval
+ * lasts over two periods, the cores are not being read together, and each keeps its own.
+ */
+static void tally_counter(struct tally *tally, uint64_t ns, uint64_t period_ns)
 {
-	double level = entry->value;
+	const struct tally *sum = sum_of(tally);
 
-	if (!isnan(tally->level)) {
-		bool step = entry->info.interpolation == KTALLY_STEP;
+	tally->rated += tally->unrated;
+	tally->open.delta += tally->unrated;
+	tally->open.ns += ns;
+	if (sum && sum->timed && tally->last <= sum->last - sum->open.ns + 2 * period_ns)
+		return;
+	if (tally->parts_read < tally->series->nr_parts || !end_interval(tally, period_ns))
+		return;
+	for (struct series *part = tally->series->parts; part; part = part->next_part)
+		end_interval(part->state, period_ns);
+}
 
-		tally->area += (step ? tally->level : (tally->level + level) / 2) * ns;
-		tally->area_ns += ns;
-	}
+/* Adds the last @ns, in which the gauge went from its last level to @level. */
+static void add_area(struct tally *tally, double level, uint64_t ns)
+{
+	bool step = tally->series->entry.info.interpolation == KTALLY_STEP;
+
+	if (!tally->has_level)
+		return;
+	tally->area += (step ? tally->level : (tally->level + level) / 2) * ns;
+	tally->area_ns += ns;
+}
+
+static void tally_gauge(struct tally *tally, uint64_t ns)
+{
+	int64_t level = tally->series->entry.value;
+
+	add_area(tally, level, ns);
+	tally->has_level = true;
 	tally->level = level;
 	note_extremes(tally, level);
 	plot(tally, tally->last, 0, level);
 }
 
-static void start_tally(const struct summary *summary, struct series *series)
+static bool has_figures(const struct tally *tally)
 {
-	double unit = scaled(1, series->entry.info.multiplier);
+	return tally->range.min <= tally->range.max;
+}
+
+/* Rates and levels do not mix, so a key that comes back as the other kind starts anew. */
+static void start_figures(struct tally *tally)
+{
+	memset(&tally->kind, 0, sizeof(*tally) - offsetof(struct tally, kind));
+	tally->kind = tally->series->entry.info.kind;
+	tally->range = (struct range){ INFINITY, -INFINITY };
+	tally->parts_range = tally->range;
+}
+
+static struct tally *tally_of(const struct summary *summary, struct series *series)
+{
 	struct tally *tally = series->state;
 
-	if (tally && tally->kind == series->entry.info.kind) {
-		tally->unit = unit;
-		return;
-	}
 	if (!tally) {
 		tally = allocated(calloc(1, sizeof(*tally)));
-		tally->timed = !series->stale;
-		tally->first = series->entry.time;
-		tally->last = series->entry.time;
+		tally->series = series;
+		tally->plot = summary->plot;
 		series->state = tally;
+		start_figures(tally);
 	}
-	/* Rates and levels do not mix, so a key that comes back as the other kind starts anew. */
-	*tally = (struct tally){
-		.series = series, .plot = summary->plot, .unit = unit,
-		.delta = tally->delta, .stale = tally->stale, .unrated = tally->unrated,
-		.timed = tally->timed, .first = tally->first, .last = tally->last,
-		.min = INFINITY, .max = -INFINITY, .level = NAN, .kind = series->entry.info.kind,
-	};
-	/* No tick repeats a backend's first level. A sum has none until all its cores are known. */
-	if (tally->kind == KTALLY_GAUGE && series->entry.flags & KTALLY_COUNTER_REPORTED &&
-	    !series->stale && !series->nr_parts)
-		tally_gauge(tally, &series->entry, 0);
+	if (tally->kind != series->entry.info.kind)
+		start_figures(tally);
+	tally->unit = scaled(1, series->entry.info.multiplier);
+	return tally;
+}
+
+static void start_timing(struct tally *tally, uint64_t time)
+{
+	tally->timed = true;
+	tally->first = time;
+	tally->last = time;
+	tally->unrated = 0;
+}
+
+/* The value in a definition is the first reading. A sum has none until all its cores are known. */
+static void take_definition(struct tally *tally)
+{
+	const struct series *series = tally->series;
+	const struct ktally_entry *entry = &series->entry;
+
+	if (series->stale || series->nr_stale_parts ||
+	    (series->nr_parts && series->nr_parts < entry->info.cores) ||
+	    (tally->kind == KTALLY_GAUGE && series_is_absent(series)))
+		return;
+	if (!tally->timed)
+		start_timing(tally, entry->time);
+	/* No tick repeats a backend's first level. */
+	if (tally->kind == KTALLY_GAUGE && entry->flags & KTALLY_COUNTER_REPORTED &&
+	    !has_figures(tally))
+		tally_gauge(tally, 0);
 }
 
 static void on_define(struct replay *replay, struct series *series)
@@ -145,9 +223,10 @@ static void on_define(struct replay *replay, struct series *series)
 	/* The replay is a summary's first member. */
 	const struct summary *summary = (struct summary *)replay;
 
-	start_tally(summary, series);
+	/* The sum's tally must exist before its core's level is noted in it. */
 	if (series->sum)
-		start_tally(summary, series->sum);
+		take_definition(tally_of(summary, series->sum));
+	take_definition(tally_of(summary, series));
 }
 
 static void note_part_read(struct tally *sum, uint64_t time)
@@ -156,81 +235,126 @@ static void note_part_read(struct tally *sum, uint64_t time)
 	sum->parts_read_at = time;
 }
 
-/* A backend can read one core alone, and the others' counts then arrive in a later interval. */
-static bool lacks_parts(const struct series *series)
+/* What a flight recorder overwrote is in no gauge's mean. */
+static uint64_t kept_ns(const struct replay *replay, uint64_t since)
 {
-	const struct tally *tally = series->state;
+	if (replay->start.head.flags & KTALLY_CAPTURE_FLIGHT)
+		since = MAX(since, replay->kept_from);
+	return replay->time - MIN(since, replay->time);
+}
 
-	return series->entry.flags & KTALLY_COUNTER_REPORTED &&
-	       tally->parts_read < series->nr_parts;
+static void tally_unknown_level(const struct replay *replay, struct tally *tally)
+{
+	plot(tally, tally->last, 0, NAN);
+	if (!series_is_absent(tally->series))
+		return;
+	add_area(tally, tally->level, kept_ns(replay, tally->last));
+	tally->has_level = false;
 }
 
 static void tally_value(const struct replay *replay, const struct series *series)
 {
 	struct tally *tally = series->state;
-	uint64_t ns;
+	uint64_t before;
 
 	tally->delta += series->delta;
 	tally->unrated += series->delta;
 	tally->stale += series->stale;
-	if (series->stale && tally->kind == KTALLY_GAUGE)
-		plot(tally, tally->last, 0, NAN);
-	if (series->stale)
+	tally->compared |= series->delta != 0;
+	if (!series_is_fresh(series)) {
+		if (tally->kind == KTALLY_GAUGE)
+			tally_unknown_level(replay, tally);
 		return;
-	if (!tally->timed) {
-		tally->timed = true;
-		tally->first = replay->time;
-		tally->last = replay->time;
 	}
+	tally->compared |= tally->timed;
+	if (!tally->timed)
+		start_timing(tally, replay->time);
 	/* The last tick repeats a backend's count, which was not read at the tick's time. */
 	if (tally->kind == KTALLY_COUNTER && series->entry.flags & KTALLY_COUNTER_REPORTED &&
 	    !replay->reported && !tally->unrated)
 		return;
-	ns = replay->time > tally->last ? replay->time - tally->last : 0;
-	tally->last += ns;
+	before = tally->last;
+	tally->last = MAX(before, replay->time);
 	if (tally->kind == KTALLY_GAUGE)
-		tally_gauge(tally, &series->entry, ns);
+		tally_gauge(tally, kept_ns(replay, before));
 	else
-		tally_counter(tally, tally->unrated, ns,
-			      lacks_parts(series) ? UINT64_MAX : replay->period_ns);
+		tally_counter(tally, tally->last - before, replay->period_ns);
 	tally->unrated = 0;
 }
 
+/* Sums come last, since they end their cores' intervals. */
 static void on_sample(struct replay *replay)
 {
+	struct series **sampled = replay->series.sampled;
+
+	for (size_t i = 0; i < replay->series.nr_sampled; i++) {
+		if (sampled[i]->sum)
+			note_part_read(sampled[i]->sum->state, replay->time);
+		if (!sampled[i]->nr_parts)
+			tally_value(replay, sampled[i]);
+	}
 	for (size_t i = 0; i < replay->series.nr_sampled; i++)
-		if (replay->series.sampled[i]->sum)
-			note_part_read(replay->series.sampled[i]->sum->state, replay->time);
-	for (size_t i = 0; i < replay->series.nr_sampled; i++)
-		tally_value(replay, replay->series.sampled[i]);
+		if (sampled[i]->nr_parts)
+			tally_value(replay, sampled[i]);
 }
 
-static struct summary_row finish_row(const struct series *series)
+static void finish_tally(struct tally *tally)
 {
-	const struct ktally_entry *entry = &series->entry;
-	struct tally *tally = series->state;
-	struct summary_row row = {
-		entry, tally->delta, tally->last - tally->first, tally->stale, NAN, NAN, NAN
-	};
-	double unit = tally->unit;
-
-	if (tally->kind == KTALLY_GAUGE) {
-		if (isnan(tally->level) && tally->timed)
-			tally_gauge(tally, entry, 0);
-		row.mean = unit * (tally->area_ns ? tally->area / tally->area_ns : tally->level);
-	} else {
-		unit *= NS_PER_SECOND;
+	if (tally->kind == KTALLY_COUNTER) {
 		tally->held.delta += tally->open.delta;
 		tally->held.ns += tally->open.ns;
 		note_rate(tally, tally->held, tally->last);
-		if (row.duration_ns)
-			row.mean = unit * (int64_t)(row.delta - tally->unrated) / row.duration_ns;
+	} else if (!has_figures(tally) && series_is_fresh(tally->series)) {
+		tally_gauge(tally, 0);
 	}
+}
+
+/* The sum of some cores would pass for the counter's total. */
+static bool has_delta(const struct tally *tally)
+{
+	if (tally->kind == KTALLY_GAUGE)
+		return has_figures(tally);
+	for (const struct series *part = tally->series->parts; part; part = part->next_part)
+		if (!((const struct tally *)part->state)->compared)
+			return false;
+	return tally->compared;
+}
+
+static struct summary_row make_row(const struct series *series)
+{
+	const struct tally *tally = series->state;
+	struct summary_row row = {
+		.entry = &series->entry,
+		.has_delta = has_delta(tally),
+		.delta = tally->delta,
+		.duration_ns = tally->last - tally->first,
+		.stale = tally->stale,
+		.mean = NAN, .min = NAN, .max = NAN,
+	};
+	struct range range = tally->range;
+	double unit = tally->unit;
+
+	if (tally->kind == KTALLY_GAUGE) {
+		row.has_last = row.has_delta;
+		row.last = tally->level;
+	} else {
+		row.has_last = row.has_delta || (tally->timed && !series_is_absent(series) &&
+						 !series->nr_absent_parts);
+		row.last = series->entry.value;
+		unit *= NS_PER_SECOND;
+	}
+	if (!row.has_delta || !has_figures(tally))
+		return row;
+	if (tally->kind == KTALLY_GAUGE)
+		row.mean = unit * (tally->area_ns ? tally->area / tally->area_ns : tally->level);
+	else
+		row.mean = unit * (int64_t)tally->rated / row.duration_ns;
+	/* A sum has reached what one core has, even if the other cores were not read then. */
+	if (tally->parts_range.min >= 0)
+		range.max = fmax(range.max, tally->parts_range.max);
 	/* A negative multiplier swaps the two. */
-	if (tally->min <= tally->max) {
-		row.min = fmin(unit * tally->min, unit * tally->max);
-		row.max = fmax(unit * tally->min, unit * tally->max);
-	}
+	row.min = fmin(unit * range.min, unit * range.max);
+	row.max = fmax(unit * range.min, unit * range.max);
 	return row;
 }
 
@@ -258,13 +382,15 @@ void summary_run(struct summary *summary)
 	replay_run(&summary->replay, &visitor);
 	series_favour_drivers(set);
 
+	for (size_t i = 0; i < set->count; i++)
+		finish_tally(set->all[i]->state);
 	summary->rows = allocated(calloc(set->count + 1, sizeof(*summary->rows)));
 	for (size_t i = 0; i < set->count; i++) {
 		const struct series *series = set->all[i];
 
 		/* The sum of some cores would pass for the counter's total. */
 		if (!series->nr_parts || series->nr_parts >= series->entry.info.cores)
-			summary->rows[summary->nr_rows++] = finish_row(series);
+			summary->rows[summary->nr_rows++] = make_row(series);
 	}
 	qsort(summary->rows, summary->nr_rows, sizeof(*summary->rows), compare_rows);
 }

@@ -10,8 +10,11 @@
 
 /**
  * struct summary_row - one key. The real numbers are in its units, or NAN if unknown
- * @entry: its definition and its last raw value
+ * @entry: its definition
+ * @has_delta: it was read twice, so that @delta is known
+ * @has_last: it was read at all, so that @last is known
  * @delta: the raw change over the capture
+ * @last: its last raw value; for a gauge, the last that was fresh
  * @duration_ns: for how long it was recorded
  * @stale: values that were only the last known, and are in none of the next three
  * @mean: a counter's rate per second, or a gauge's level weighted by time
@@ -20,7 +23,10 @@
  */
 struct summary_row {
 	const struct ktally_entry *entry;
+	bool has_delta;
+	bool has_last;
 	int64_t delta;
+	int64_t last;
 	uint64_t duration_ns;
 	uint64_t stale;
 	double mean;
@@ -30,7 +36,7 @@ struct summary_row {
 
 /*
  * Is told, in order of time, each of the figures from which a row's are made: a rate over
- * an interval, or a level at one time. They are in its units. A stale level is NAN.
+ * an interval, or a level at one time. They are in its units. An unknown level is NAN.
  */
 typedef void (*summary_plot_fn)(struct series *series, uint64_t start, uint64_t end, double figure);
 

@@ -8,6 +8,7 @@
 
 #include "allocate.h"
 #include "armnn/file_sink.h"
+#include "message.h"
 
 #define PROCESS 1
 #define ROOM_FOR(record, element) \
@@ -24,6 +25,7 @@ struct file_sink {
 	struct output *output;
 	struct extent extent;
 	bool begun;
+	bool sampled;
 	void *definitions;
 	int64_t *totals;	/* by id */
 	uint32_t nr_ids;
@@ -84,6 +86,9 @@ static void put_counter(struct file_sink *file, struct ktally_counter_info info,
 	*record = (struct ktally_record_counter){
 		.head.size = record_size(end - (char *)record),
 		.head.type = KTALLY_RECORD_COUNTER,
+		/* A counter counts from 0, but a gauge's level is unknown until it is sampled. */
+		.head.flags = KTALLY_COUNTER_ABSENT |
+			      (info.kind == KTALLY_GAUGE ? KTALLY_COUNTER_STALE : 0),
 		.head.time = MAX(file->extent.first, file->last_tick),
 		.id = file->nr_ids,
 		.core = core,
@@ -136,6 +141,7 @@ static void sample(struct sink *sink, uint64_t time, const struct change *change
 	/* Arm NN's backends stamp their own values, which can be older than the last. */
 	bool is_tick = time > file->last_tick;
 
+	file->sampled = true;
 	file->last_tick = MAX(file->last_tick, time);
 	while (count) {
 		size_t part = MIN(count, ROOM_FOR(ktally_record_sample, ktally_value));
@@ -253,6 +259,9 @@ bool file_sink_finish(struct sink *sink)
 
 	if (begun)
 		put_record(file, &stop);
+	if (file->nr_ids && !file->sampled)
+		complain("%s has no samples, so its counters are unknown; Arm NN takes none with m_FileOnly",
+			 sink->name);
 	tdestroy(file->definitions, free);
 	free(file->totals);
 	free(sink->name);

@@ -93,6 +93,8 @@ static void write_rows(struct replay *replay)
 		const struct series *series = replay->series.sampled[i];
 		const struct fixed_cells *cells = series->state;
 
+		if (series_is_absent(series))
+			continue;
 		end = output_reserve(output, times_size + cells->key_size + cells->units_size +
 					     4 * (MAX_NUMBER_SIZE + 1) + sizeof(",,0\n"));
 		end = mempcpy(end, times, times_size);

@@ -8,19 +8,25 @@
 struct gap {
 	uint64_t start;
 	uint64_t end;
-	struct ktally_loss loss;
+	struct loss loss;
 };
 
 /* Starts as zeros. */
 struct gap_finder {
 	uint64_t whole_until;
-	struct ktally_loss counted;
+	struct loss counted;
 };
 
 /* For a visitor's sample(). */
 void gap_note_sample(struct gap_finder *finder, const struct replay *replay);
 
-/* For its loss(): what was lost since the last tick or gap. Gaps do not overlap. */
+/*
+ * For its loss(): what was lost since the last tick or gap. Gaps do not overlap. They leave out
+ * what a flight recorder overwrote, whose place is before the replay's kept_from.
+ */
 struct gap gap_take(struct gap_finder *finder, const struct replay *replay);
+
+/* Whether it lacks any data. One that does not is a suspend, or empty. */
+bool gap_has_loss(const struct gap *gap);
 
 #endif /* CLI_FORMATS_GAP_H */

@@ -51,33 +51,46 @@ static void write_counter(struct replay *replay, struct series *series)
 	if (!series->state)
 		series->state = encode_once(series->entry.info.key);
 	json_object_update_new(event, definition_to_json(&series->entry));
-	set_integer(event, "value", series->entry.value);
+	set_member(event, "value",
+		   series_is_absent(series) ? json_null() : json_integer(series->entry.value));
 	set_member(event, "stale", json_boolean(series->stale));
 	write_event(replay, event);
 }
 
 static void write_members(struct output *output, const struct series_set *set, bool deltas)
 {
+	bool any = false;
+
 	for (size_t i = 0; i < set->nr_sampled; i++) {
 		const struct series *series = set->sampled[i];
 		const struct encoded *key = series->state;
 		char *end = output_reserve(output, key->size + MAX_NUMBER_SIZE + 2);
 
-		if (i)
+		if (series_is_absent(series))
+			continue;
+		if (any)
 			*end++ = ',';
+		any = true;
 		end = mempcpy(end, key->text, key->size);
 		*end++ = ':';
 		output->end = put_integer(end, deltas ? series->delta : series->entry.value);
 	}
 }
 
-static void write_stale_keys(struct output *output, const struct series_set *set)
+static bool is_stale(const struct series *series)
+{
+	return series->stale;
+}
+
+/* Writes nothing if no key is @listed. */
+static void write_keys(struct output *output, const struct series_set *set, const char *lead,
+		       bool (*listed)(const struct series *series))
 {
 	bool any = false;
 
 	for (size_t i = 0; i < set->nr_sampled; i++) {
-		if (set->sampled[i]->stale) {
-			line_encoded(output, any ? "," : ",\"stale\":[", set->sampled[i]->state);
+		if (listed(set->sampled[i])) {
+			line_encoded(output, any ? "," : lead, set->sampled[i]->state);
 			any = true;
 		}
 	}
@@ -97,7 +110,8 @@ static void write_sample(struct replay *replay)
 	output_puts(output, "},\"deltas\":{");
 	write_members(output, &replay->series, true);
 	output_puts(output, "}");
-	write_stale_keys(output, &replay->series);
+	write_keys(output, &replay->series, ",\"stale\":[", is_stale);
+	write_keys(output, &replay->series, ",\"absent\":[", series_is_absent);
 	output_puts(output, "}\n");
 	replay->abandoned = output->error;
 }

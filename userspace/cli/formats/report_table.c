@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "allocate.h"
@@ -15,7 +16,7 @@ static void print_heading(const struct replay *replay)
 {
 	const struct ktally_record_start *start = &replay->start;
 	time_t seconds = start->realtime / NS_PER_SECOND;
-	char date[64] = "";
+	char date[64] = "", *scope;
 	struct tm local;
 
 	if (!start->head.size) {
@@ -26,12 +27,11 @@ static void print_heading(const struct replay *replay)
 		strftime(date, sizeof(date), "%F %T %Z", &local);
 	print_line("%s: %s from %s", replay->name, figure_duration(replay_duration(replay)).text,
 		   date);
+	scope = replay_describe_scope(replay);
 	print_line("%" PRIu64 " sample%s of %s, with a period of %s%s", replay->samples,
-		   plural(replay->samples),
-		   start->head.flags & KTALLY_CAPTURE_TREE ? "one process tree and the drivers" :
-							     "the whole system",
-		   figure_duration(start->period_ns).text,
+		   plural(replay->samples), scope, figure_duration(start->period_ns).text,
 		   replay->period_ns == start->period_ns ? "" : " at first");
+	free(scope);
 }
 
 static void add_figure(struct table *table, double figure)
@@ -44,12 +44,13 @@ static void print_rows(const struct summary *summary, enum ktally_kind kind, str
 	for (size_t i = 0; i < summary->nr_rows; i++) {
 		const struct summary_row *row = &summary->rows[i];
 		const struct ktally_counter_info *info = &row->entry->info;
-		int64_t raw = kind == KTALLY_GAUGE ? row->entry->value : row->delta;
+		bool known = kind == KTALLY_GAUGE ? row->has_last : row->has_delta;
+		int64_t raw = kind == KTALLY_GAUGE ? row->last : row->delta;
 
 		if (info->kind != kind)
 			continue;
 		table_add(table, info->key);
-		table_add(table, figure_scaled(raw, info->multiplier).text);
+		table_add(table, !known ? "-" : figure_scaled(raw, info->multiplier).text);
 		add_figure(table, row->mean);
 		add_figure(table, row->min);
 		add_figure(table, row->max);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -51,9 +52,14 @@ struct recorder {
 	struct ktally_reader *reader;
 	struct output *output;
 	struct pollfd watched[NR_WATCHES];
-	enum ktally_stop_reason stop_reason;
+	struct ktally_record_stop stop;
+	struct loss loss;
+	bool counts_processes;		/* the module is new enough for stop.processes */
+	bool has_drivers_counters;
+	bool has_programs_counters;
 	uint64_t started;
 	bool signalled;
+	bool ended_by_signal;
 	bool subject_ended;
 };
 
@@ -129,9 +135,17 @@ static void note_record(struct recorder *recorder, const struct ktally_record *r
 	struct recording *recording = recorder->recording;
 	struct ktally_entry entry;
 
+	if (record->type == KTALLY_RECORD_START)
+		recorder->counts_processes = record->size >= sizeof(struct ktally_record_start);
+	if (record->type == KTALLY_RECORD_LOSS)
+		recorder->loss = loss_from_record(record);
 	if (record->type == KTALLY_RECORD_STOP)
-		recorder->stop_reason = ((const struct ktally_record_stop *)record)->reason;
+		recorder->stop = *(const struct ktally_record_stop *)record;
 	if (record->type == KTALLY_RECORD_COUNTER && !ktally_entry_decode(record, &entry)) {
+		if (entry.flags & (KTALLY_COUNTER_DRIVER | KTALLY_COUNTER_REPORTED))
+			recorder->has_drivers_counters = true;
+		else
+			recorder->has_programs_counters = true;
 		patterns_match(&recording->patterns, &entry);
 		patterns_match(&recording->per_job, &entry);
 	}
@@ -154,6 +168,22 @@ static enum drain_result drain(struct recorder *recorder)
 	return DRAIN_MORE;
 }
 
+/* A request to end is for the program to act on, and the recording ends when it does. */
+static void take_signal(struct recorder *recorder, int number)
+{
+	char **program = recorder->recording->program;
+
+	recorder->signalled = true;
+	if (program && signal_asks_to_end(number)) {
+		program_signal(&recorder->program, number);
+		return;
+	}
+	if (program && !recorder->ended_by_signal && recorder->reader)
+		complain("signal %d (%s) ends the recording; %s runs on", number, strsignal(number),
+			 program[0]);
+	recorder->ended_by_signal = true;
+}
+
 /* Waits for any watched descriptor, and notes a signal or the subject's end. */
 static void await_event(struct recorder *recorder, uint64_t timeout_ns)
 {
@@ -164,24 +194,20 @@ static void await_event(struct recorder *recorder, uint64_t timeout_ns)
 	if (ppoll(watched, NR_WATCHES, timeout_ns == FOR_EVER ? NULL : &timeout, NULL) <= 0)
 		return;
 	if (watched[WATCH_SIGNALS].revents &&
-	    read(watched[WATCH_SIGNALS].fd, &info, sizeof(info)) == sizeof(info)) {
-		recorder->signalled = true;
-		if (recorder->recording->program)
-			program_signal(&recorder->program, info.ssi_signo);
-	}
+	    read(watched[WATCH_SIGNALS].fd, &info, sizeof(info)) == sizeof(info))
+		take_signal(recorder, info.ssi_signo);
 	if (watched[WATCH_SUBJECT].revents) {
 		recorder->subject_ended = true;
 		watch(recorder, WATCH_SUBJECT, -1);
 	}
 }
 
-/* With a program, a signal is for it to act on, and the recording ends when it does. */
 static uint64_t time_left(const struct recorder *recorder)
 {
 	uint64_t duration_ns = recorder->recording->duration_ns ?: UINT64_MAX;
 	uint64_t elapsed = now_ns() - recorder->started;
 
-	if (recorder->subject_ended || (recorder->signalled && !recorder->recording->program))
+	if (recorder->subject_ended || recorder->ended_by_signal)
 		return 0;
 	return duration_ns - MIN(elapsed, duration_ns);
 }
@@ -268,6 +294,37 @@ static bool copy_records(struct recorder *recorder)
 	}
 }
 
+static bool expects_a_connection(const struct recorder *recorder)
+{
+	const struct recording *recording = recorder->recording;
+	bool only_drivers = recording->patterns.count && recorder->has_drivers_counters &&
+			    !recorder->has_programs_counters;
+
+	return recording->program && recording->capture.flags & KTALLY_CAPTURE_TREE &&
+	       !only_drivers;
+}
+
+/* Only the program's own last user is known, and neither its groups nor its children's users. */
+static void explain_no_connection(struct recorder *recorder)
+{
+	const char *name = recorder->recording->program[0];
+	uid_t user = program_last_user(&recorder->program);
+	struct stat node;
+
+	if (!recorder->subject_ended)
+		complain("no process of %s had connected when the recording ended", name);
+	else if (user == getuid() || !user || stat(KTALLY_DEVICE, &node) || user == node.st_uid ||
+		 node.st_mode & S_IWOTH)
+		complain("no process of %s connected: it made no use of libktally, or could not open %s",
+			 name, KTALLY_DEVICE);
+	else if (node.st_mode & S_IWGRP)
+		complain("no process of %s connected: it ran as user %u, who can open %s only as a member of group %u",
+			 name, user, KTALLY_DEVICE, node.st_gid);
+	else
+		complain("no process of %s connected: it ran as user %u, who cannot open %s", name,
+			 user, KTALLY_DEVICE);
+}
+
 /* Closes the capture and the file, and returns whether the file is whole. */
 static bool finish(struct recorder *recorder, bool captured)
 {
@@ -282,6 +339,7 @@ static bool finish(struct recorder *recorder, bool captured)
 	whole = output_close(recorder->output) && captured;
 	ktally_capture_status(recorder->capture, &status);
 	ktally_reader_free(recorder->reader);
+	recorder->reader = NULL;
 	close(recorder->capture);
 	watch(recorder, WATCH_DATA, -1);
 
@@ -292,13 +350,16 @@ static bool finish(struct recorder *recorder, bool captured)
 			 status.samples, plural(status.samples),
 			 status.nr_counters, plural(status.nr_counters),
 			 name, figure_size(size).text);
-	explain_loss(&status.loss, complain);
-	explain_stop(recorder->stop_reason, complain);
-	if (whole) {
-		patterns_explain_unmatched(&recorder->recording->patterns, recorder->device);
-		patterns_explain_unmatched(&recorder->recording->per_job, recorder->device);
-	}
-	return whole;
+	explain_loss(&recorder->loss, complain);
+	explain_stop(recorder->stop.reason, complain);
+	if (!whole)
+		return false;
+	if (recorder->counts_processes && !recorder->stop.processes &&
+	    !recorder->loss.causes.processes_left_out && expects_a_connection(recorder))
+		explain_no_connection(recorder);
+	patterns_explain_unmatched(&recorder->recording->patterns, recorder->device);
+	patterns_explain_unmatched(&recorder->recording->per_job, recorder->device);
+	return true;
 }
 
 int record(struct recording *recording)

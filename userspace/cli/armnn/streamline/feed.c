@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "armnn/streamline/feed.h"
-#include "loss.h"
 #include "message.h"
 
 /* The ring may fill as fast as it drains, and commands must still get their turn. */
@@ -11,13 +10,9 @@
 
 static void close_feed(struct feed *feed)
 {
-	struct ktally_status status;
-
 	/* Missed ticks and lost samples cost resolution, but no counts. */
-	if (!ktally_capture_status(feed->capture, &status))
-		explain_loss(&(struct ktally_loss){
-			.lost_spans = status.loss.lost_spans, .lost_jobs = status.loss.lost_jobs
-		}, complain);
+	explain_lost_spans_and_jobs(&feed->loss, complain);
+	feed->loss = (struct loss){};
 	ktally_reader_free(feed->reader);
 	feed->reader = NULL;
 	close(feed->capture);
@@ -69,6 +64,8 @@ bool feed_drain(struct feed *feed)
 			return false;
 		if (result < 0)
 			complain("%s", ktally_error());
+		if (result > 0 && record->type == KTALLY_RECORD_LOSS)
+			feed->loss = loss_from_record(record);
 		if (result <= 0)
 			close_feed(feed);
 		else if (record->type == KTALLY_RECORD_STOP)

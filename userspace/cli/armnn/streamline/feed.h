@@ -5,11 +5,14 @@
 
 #include <ktally/capture.h>
 
+#include "loss.h"
+
 /* It starts as zeros but for @take, and can be started again after it has stopped. */
 struct feed {
 	void (*take)(struct feed *feed, const struct ktally_record *record);
 	struct ktally_reader *reader;	/* NULL unless it runs */
 	int capture;
+	struct loss loss;
 };
 
 /*

@@ -85,7 +85,8 @@ static struct channel *book(struct sampler *sampler, const struct ktally_value *
 	struct account *account = channel ? &sampler->accounts[channel->uid] : NULL;
 
 	if (!account || !account->selected ||
-	    (!account->opened && value->flags & KTALLY_VALUE_STALE))
+	    (!account->opened && value->flags & KTALLY_VALUE_STALE) ||
+	    (channel->is_gauge && value->flags & KTALLY_VALUE_ABSENT))
 		return NULL;
 	account->total = value->value;
 	if (!account->opened || channel->is_gauge)

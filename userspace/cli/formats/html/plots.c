@@ -7,7 +7,7 @@
 #define MAX_POINTS	100000
 #define POINTS_PER_PLOT	24
 
-/* A rate over an interval, a level at one time, or a run of either. All are NAN if stale. */
+/* A rate over an interval, a level at one time, or a run of either. All are NAN if unknown. */
 struct point {
 	struct stretch stretch;
 	double sum;	/* of each figure times its weight */

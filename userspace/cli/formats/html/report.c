@@ -18,7 +18,7 @@
 
 struct loss_mark {
 	struct stretch stretch;
-	struct ktally_loss loss;
+	struct loss loss;
 };
 
 static struct gap_finder gaps;
@@ -39,7 +39,8 @@ static void on_loss(struct replay *replay)
 {
 	struct gap gap = gap_take(&gaps, replay);
 
-	strip_add(loss_marks, &(struct loss_mark){ { gap.start, gap.end }, gap.loss });
+	if (gap_has_loss(&gap) || gap.loss.causes.suspends)
+		strip_add(loss_marks, &(struct loss_mark){ { gap.start, gap.end }, gap.loss });
 }
 
 static void watch_summary(struct summary *summary)
@@ -82,25 +83,33 @@ static PRINTF_LIKE void write_note(const char *format, ...)
 	free(note);
 }
 
-/* Whether it touches the tracks, whether it touches the plots, and its notes. */
+/* Whether it has a suspend, whether the tracks lost data, whether the plots did, and its notes. */
 static void describe_mark(struct output *output, const void *item)
 {
-	const struct ktally_loss *loss = &((const struct loss_mark *)item)->loss;
-	bool both = loss->overwritten || loss->left_out;
+	const struct loss *loss = &((const struct loss_mark *)item)->loss;
+	const struct ktally_loss *totals = &loss->totals;
 
-	line_boolean(output, ",", both || loss->lost_spans || loss->lost_jobs);
-	line_boolean(output, ",", both || loss->missed || loss->lost || loss->lost_reports);
+	line_boolean(output, ",", loss->causes.suspends);
+	line_boolean(output, ",", totals->left_out || totals->lost_spans || totals->lost_jobs);
+	line_boolean(output, ",",
+		     totals->left_out || totals->missed || totals->lost || totals->lost_reports);
 	explain_loss(loss, write_note);
 }
 
 static void write_drawing(struct summary *summary)
 {
 	const struct replay *replay = &summary->replay;
-	char *name = text_valid(replay->name);
+	char *name = text_valid(replay->name), *scope = replay_describe_scope(replay);
 
 	line_text(page, "{\"name\":", name);
+	line_text(page, ",\"scope\":", scope);
 	free(name);
+	free(scope);
+	line_number(page, ",\"overwritten_ns\":", replay_overwritten_ns(replay));
 	output_puts(page, ",\"loss_notes\":[null");
+	if (replay->damage)
+		write_note("the file is damaged: %s; what came before that was read",
+			   replay->damage);
 	replay_explain(replay, write_note);
 	output_puts(page, "],\"notes\":[null");
 	summary_explain(summary, write_note);

@@ -5,8 +5,10 @@
 #include "figure.h"
 #include "formats/html/slice.h"
 #include "formats/line.h"
+#include "order.h"
 
 #define MAX_SLICES	200000
+#define MAX_HELD	100000
 /* For all the slices together. */
 #define MAX_ATTACHMENTS	200000
 
@@ -27,7 +29,8 @@ struct attachment {
  * @cut: one was cut short
  * @instant: it has no duration
  * @queued: it is a job, which has @wait and @pid
- * @several: if it is merged: how many, the sum of their durations, and the greatest
+ * @tagged: it has a @tag
+ * @several: if it is merged: how many, the sum of their known durations, and the greatest
  * @pid: its owner
  * @omitted: the attachments that there was no room for
  * @nr_attachments: the length of @attachments
@@ -43,6 +46,7 @@ struct slice {
 	bool cut : 1;
 	bool instant : 1;
 	bool queued : 1;
+	bool tagged : 1;
 	int32_t pid;
 	union {
 		struct several {
@@ -62,6 +66,13 @@ struct slice {
 	};
 };
 
+struct held_slice {
+	struct slice slice;
+	void *track;
+};
+
+static struct held_slice *held;
+static size_t nr_held;
 static size_t attachments_held;
 static struct ktally_name_info **names;
 static size_t nr_names;
@@ -81,7 +92,7 @@ static void attach(struct slice *slice, struct attachment attachment)
 /* Gives up the details of a single one. */
 static struct several take_totals(const struct slice *slice)
 {
-	uint64_t ns = slice->stretch.end - slice->stretch.start;
+	uint64_t ns = slice->cut ? 0 : slice->stretch.end - slice->stretch.start;
 
 	if (slice->merged)
 		return slice->several;
@@ -122,11 +133,12 @@ static struct slice make_slice(struct ktally_name_info *name, uint64_t begin, ui
 	return (struct slice){ .stretch = { begin, end }, .name = name, .cut = cut, .tag = 0 };
 }
 
-void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant)
+static struct slice make_span_slice(const struct ktally_span_info *span, bool instant)
 {
 	struct slice slice = make_slice(span->name, span->begin, span->end, span->cut);
 
 	slice.instant = instant;
+	slice.tagged = span->tagged;
 	slice.tag = span->tag;
 	for (size_t i = 0; i < span->nr_jobs; i++)
 		attach(&slice, (struct attachment){ .job = span->jobs[i] });
@@ -138,7 +150,44 @@ void add_span_slice(struct strip *lane, const struct ktally_span_info *span, boo
 
 		attach(&slice, measured);
 	}
+	return slice;
+}
+
+void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant)
+{
+	struct slice slice = make_span_slice(span, instant);
+
 	strip_add(lane, &slice);
+}
+
+bool hold_span_slice(void *track, const struct ktally_span_info *span, bool instant)
+{
+	held = held ?: allocated(calloc(MAX_HELD, sizeof(*held)));
+	held[nr_held++] = (struct held_slice){ make_span_slice(span, instant), track };
+	return nr_held == MAX_HELD;
+}
+
+/* Of two that begin together, the longer goes above. */
+static int compare_held(const void *a, const void *b)
+{
+	const struct stretch *left = a, *right = b;
+
+	return order_of(left->start, right->start) ?: order_of(right->end, left->end);
+}
+
+void place_held_slices(find_lane_fn find_lane)
+{
+	if (nr_held)
+		qsort(held, nr_held, sizeof(*held), compare_held);
+	for (size_t i = 0; i < nr_held; i++) {
+		struct strip *lane = find_lane(held[i].track, &held[i].slice.stretch);
+
+		if (lane)
+			strip_add(lane, &held[i].slice);
+		else
+			take_totals(&held[i].slice);
+	}
+	nr_held = 0;
 }
 
 void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool queued,
@@ -158,7 +207,7 @@ void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool q
 			.series = series_of_id(series, count->id), .value = count->value,
 		};
 
-		if (counted.series && !(count->flags & KTALLY_VALUE_STALE))
+		if (counted.series && !(count->flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT)))
 			attach(&slice, counted);
 	}
 	strip_add(lane, &slice);
@@ -216,7 +265,7 @@ static void put_exact_details(struct output *output, const struct slice *slice)
 		line_number(output, ",\"wait\",", slice->wait);
 	if (slice->pid)
 		line_signed(output, ",\"pid\",", slice->pid);
-	if (!slice->queued && slice->tag)
+	if (slice->tagged)
 		line_id(output, ",\"tag\",", slice->tag);
 	if (slice->omitted)
 		line_number(output, ",\"omitted\",", slice->omitted);

@@ -9,7 +9,18 @@
 /* All lanes draw on this. */
 extern struct pool slice_pool;
 
+/* Returns the lane for what lies in @stretch, or NULL if there is none. */
+typedef struct strip *(*find_lane_fn)(void *track, const struct stretch *stretch);
+
 void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant);
+
+/*
+ * Spans that come in any order are held, and then placed in order of time, since that needs
+ * the fewest lanes. Holding returns true when enough are waiting to be placed.
+ */
+bool hold_span_slice(void *track, const struct ktally_span_info *span, bool instant);
+void place_held_slices(find_lane_fn find_lane);
+
 void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool queued,
 		   const struct series_set *series);
 

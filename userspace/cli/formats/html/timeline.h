@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The page's tracks: a thread's lanes are its depths, and a device's keep overlaps apart. */
+/* The page's tracks. Nested spans' lanes are their depths; other lanes keep overlaps apart. */
 #ifndef CLI_FORMATS_HTML_TIMELINE_H
 #define CLI_FORMATS_HTML_TIMELINE_H
 

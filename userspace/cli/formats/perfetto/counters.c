@@ -40,7 +40,7 @@ static void take_value(struct output *output, const struct series *series, uint6
 {
 	struct counter_track *track = series->state;
 
-	if (series->stale)
+	if (!series_is_fresh(series))
 		return;
 	if (track->has_value && track->value == series->entry.value) {
 		track->held_until = time;

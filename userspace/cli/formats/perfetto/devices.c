@@ -56,7 +56,7 @@ static void annotate_counts(Perfetto__Event *event, const struct replay *replay,
 		const struct ktally_value *count = &job->counts[i];
 		const struct series *series = series_of_id(&replay->series, count->id);
 
-		if (series && !(count->flags & KTALLY_VALUE_STALE))
+		if (series && !(count->flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT)))
 			annotate_real(event, series->entry.info.key,
 				      scaled(count->value, series->entry.info.multiplier));
 	}

@@ -27,15 +27,33 @@ static void write_sample(struct replay *replay)
 	perfetto_sample_counters(replay);
 }
 
+static void write_suspend(struct output *output, const struct gap *gap)
+{
+	Perfetto__Event event = make_event(PERFETTO__EVENT__TYPE__INSTANT, loss_track(output));
+
+	event.name = "suspend";
+	annotate_count(&event, "suspends", gap->loss.causes.suspends);
+	annotate_count(&event, "suspended_ns", gap->loss.causes.suspended_ns);
+	write_event(output, gap->end, &event);
+}
+
 static void write_loss(struct replay *replay)
 {
 	struct output *output = output_of(replay);
-	Perfetto__Event event = make_event(PERFETTO__EVENT__TYPE__BEGIN, loss_track(output));
-	json_t *counts = allocated(json_object()), *count;
 	struct gap gap = gap_take(&gaps, replay);
+	Perfetto__Event event;
+	json_t *counts, *count;
 	const char *name;
 
+	if (gap.loss.causes.suspends)
+		write_suspend(output, &gap);
+	if (!gap_has_loss(&gap))
+		return;
+	gap.loss.causes.suspends = 0;
+	gap.loss.causes.suspended_ns = 0;
+	event = make_event(PERFETTO__EVENT__TYPE__BEGIN, loss_track(output));
 	event.name = "loss";
+	counts = allocated(json_object());
 	set_loss_members(counts, &gap.loss);
 	json_object_foreach(counts, name, count)
 		if (json_integer_value(count))
@@ -44,13 +62,29 @@ static void write_loss(struct replay *replay)
 	json_decref(counts);
 }
 
+/* It has a track of its own, since a loss may overlap it. */
+static void write_overwritten(struct output *output, const struct replay *replay)
+{
+	Perfetto__Event event = make_event(PERFETTO__EVENT__TYPE__BEGIN,
+					   write_named_track(output, "Flight recorder", 0));
+
+	event.name = "overwritten";
+	annotate_count(&event, "overwritten", replay->loss.totals.overwritten);
+	if (replay->loss.has_causes)
+		annotate_count(&event, "spans_overwritten", replay->loss.causes.spans_overwritten);
+	write_slice(output, &event, replay->start.head.time,
+		    replay->start.head.time + replay_overwritten_ns(replay));
+}
+
 static void write_end(struct replay *replay)
 {
 	struct output *output = output_of(replay);
 	Perfetto__Event event;
 
 	perfetto_end_counters(replay);
-	if (replay->ending == REPLAY_WHOLE)
+	if (replay_overwritten_ns(replay))
+		write_overwritten(output, replay);
+	if (replay->stopped)
 		return;
 	event = make_event(PERFETTO__EVENT__TYPE__INSTANT, loss_track(output));
 	event.name = replay->ending == REPLAY_CUT ? "capture cut short" : "capture damaged";

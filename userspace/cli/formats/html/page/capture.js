@@ -1,17 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 // The embedded data, unpacked. Times are nanoseconds since the capture's start.
 
+const LANES_IN_A_ROW = 48;
+
 const statistics = JSON.parse(byId("statistics").textContent);
 const drawing = JSON.parse(byId("drawing").textContent);
 
 const names = drawing.names.map(([backend, name]) => ({ backend, name, label: printable(name) }));
+
+// A canvas has a limited height, so many lanes take several rows.
+const inRows = (track, lanes, async) =>
+	Array.from({ length: Math.ceil(lanes.length / LANES_IN_A_ROW) }, (_, i) =>
+		({ ...track, async, lanes: lanes.slice(i * LANES_IN_A_ROW, (i + 1) * LANES_IN_A_ROW) }));
+
 const tracks = [
 	...drawing.threads.map(track => Object.assign(track, { device: false })),
 	...drawing.devices.map(track => Object.assign(track, { device: true })),
-].sort((a, b) => a.device - b.device || a.group - b.group || a.order - b.order);
+].sort((a, b) => a.device - b.device || a.group - b.group || a.order - b.order)
+	.flatMap(track => [...inRows(track, track.lanes, false), ...inRows(track, track.async_lanes, true)]);
 
 const backendsFound = new Set();
-const contents = { merged: 0, cut: false, end: statistics.duration_ns };
+const contents = { merged: 0, cut: false, start: 0, end: statistics.duration_ns };
 
 // The slices that each job links, in order of time.
 const flows = new Map();
@@ -47,6 +56,9 @@ function unpackLane(track, lane, items) {
 		contents.merged += details.merged?.[0] ?? 0;
 		contents.cut ||= details.cut;
 		contents.end = Math.max(contents.end, end);
+		// What ended before the capture began would otherwise be out of reach.
+		if (end <= 0)
+			contents.start = Math.min(contents.start, start);
 		for (const job of details.jobs ?? [])
 			(flows.get(job) ?? flows.set(job, []).get(job)).push(slice);
 		return slice;
@@ -60,10 +72,25 @@ for (const slices of flows.values())
 
 const backends = [...backendsFound].sort();
 const backendNumbers = new Map(backends.map((backend, number) => [backend, number]));
-const losses = unpack(drawing.losses,
-		      (start, end, inTracks, inPlots, ...notes) => ({ start, end, inTracks, inPlots, notes }));
-const trackLosses = losses.filter(loss => loss.inTracks);
-const plotLosses = losses.filter(loss => loss.inPlots);
+
+// A mark shades a stretch of some rows. Its kind is also the name of its colour.
+const marks = unpack(drawing.losses, (start, end, suspended, inTracks, inPlots, ...notes) => [
+	(inTracks || inPlots) && { kind: "loss", title: "Loss", start, end, inTracks, inPlots, notes },
+	suspended && { kind: "suspend", title: "Suspend", start, end, inTracks: true, inPlots: true, notes },
+]).flat().filter(Boolean);
+
+if (drawing.overwritten_ns)
+	marks.push({
+		kind: "missing", title: "Overwritten", start: 0, end: drawing.overwritten_ns, inTracks: true,
+		inPlots: true, notes: ["the flight recorder did not keep this part; a rate is its average"],
+	});
+
+const cutOffMark = track => track.known_until < contents.end && {
+	kind: "missing", title: "Not recorded", start: track.known_until, end: contents.end,
+	notes: ["the file was cut short, and this thread's spans stop here"],
+};
+const trackMarks = marks.filter(mark => mark.inTracks);
+const plotMarks = marks.filter(mark => mark.inPlots);
 const plotPoints = new Map(drawing.plots);
 
 function unpackPlot(key) {
@@ -85,10 +112,15 @@ function firstEndingFrom(items, time, low = 0) {
 }
 
 // The item at `time`, or else the nearest within `reach`.
-function itemNear(items, time, reach) {
-	const next = firstEndingFrom(items, time);
+function nearest(items, time, reach) {
 	const distance = item => Math.max(0, item.start - time, time - item.end);
 
-	return items.slice(Math.max(0, next - 1), next + 1).filter(item => distance(item) <= reach)
-		.sort((a, b) => distance(a) - distance(b))[0];
+	return items.filter(item => distance(item) <= reach).sort((a, b) => distance(a) - distance(b))[0];
+}
+
+// The same, but quicker, for items that are in order.
+function itemNear(items, time, reach) {
+	const next = firstEndingFrom(items, time);
+
+	return nearest(items.slice(Math.max(0, next - 1), next + 1), time, reach);
 }

@@ -19,7 +19,7 @@ let addressTimer;
 function probe(event) {
 	const row = rowOfCanvas.get(event.target), time = timeAt(event.offsetX);
 
-	return row && (row.probe(time, event.offsetY) ?? describeLoss(row, time, 4 * nsPerPixel()));
+	return row && (row.probe(time, event.offsetY) ?? describeMark(row, time, 4 * nsPerPixel()));
 }
 
 function showTip(event, found) {

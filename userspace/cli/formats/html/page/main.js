@@ -6,7 +6,6 @@ const MAX_LEGEND_BACKENDS = 20;
 
 function addHeading() {
 	const total = items => exact(items.reduce((sum, item) => sum + item.count, 0));
-	const scope = statistics.scope === "tree" ? "one process tree and the drivers" : "the whole system";
 	const date = new Date(statistics.realtime_ns / 1e6).toLocaleString(undefined, { timeZoneName: "short" });
 	const facts = {
 		Duration: duration(statistics.duration_ns),
@@ -17,7 +16,7 @@ function addHeading() {
 
 	document.title = `${printable(drawing.name)} – ktally report`;
 	byId("title").textContent = printable(drawing.name);
-	byId("subtitle").textContent = `${date} · ${counted(statistics.samples, "sample")} of ${scope}, ` +
+	byId("subtitle").textContent = `${date} · ${counted(statistics.samples, "sample")} of ${drawing.scope}, ` +
 				       `with a period of ${duration(statistics.period_ns)}`;
 	byId("facts").append(...Object.entries(facts).map(fact => element("div", {}, ...definitions([fact]))));
 }
@@ -25,8 +24,10 @@ function addHeading() {
 function addNotes() {
 	const note = className => text => element("li", { className }, `${text}.`);
 	const everything = "'ktally export --format perfetto' keeps them all";
-	const lost = [statistics.damaged && "The capture is damaged; what came before the damage was read",
-		      ...drawing.loss_notes].filter(Boolean).map(note("loss"));
+	const spansStop = tracks.reduce((latest, track) => Math.max(latest, track.known_until ?? 0), 0);
+	const lost = [...drawing.loss_notes,
+		      spansStop && `The spans stop at ${duration(spansStop)}; what each thread did after its ` +
+				   "last one is unknown"].filter(Boolean).map(note("loss"));
 	const others = drawing.notes.filter(Boolean).map(note(""));
 	const reduced = [
 		contents.merged && `To keep this page small, ${exact(contents.merged)} spans and jobs are merged into ` +
@@ -47,11 +48,13 @@ function addNotes() {
 
 function addLegend() {
 	const mark = (className, text) => [element("span", { className: `swatch ${className}` }), text];
+	const shown = [...marks, ...tracks.map(cutOffMark)];
 	const entries = [
 		...backends.slice(0, MAX_LEGEND_BACKENDS).map(backend => [swatch(backend), backend]),
 		contents.merged && mark("merged", "merged"),
 		contents.cut && mark("cut", "cut short"),
-		losses.length && mark("loss", "loss"),
+		...Object.entries(MARK_LEGENDS).map(([kind, text]) =>
+			shown.some(found => found.kind === kind) && mark(kind, text)),
 	];
 
 	byId("legend").append(...entries.filter(Boolean).map(entry => element("li", {}, ...entry)));

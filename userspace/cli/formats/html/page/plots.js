@@ -13,7 +13,7 @@ const plotX = time => clamp(xOf(time), -1e6, 1e6);
 const isGauge = counter => counter.kind === "gauge";
 const plotUnits = counter => isGauge(counter) ? counter.units : `${counter.units} / s`.trim();
 
-// Those in view and a neighbour on each side, in runs that stale stretches break.
+// Those in view and a neighbour on each side, in runs that unknown stretches break.
 function runsInView(points) {
 	const first = Math.max(0, firstEndingFrom(points, view.start) - 1), runs = [[]];
 
@@ -70,6 +70,18 @@ function drawPlot(context, counter, points) {
 	return `${rounded(low)} to ${rounded(high)} ${plotUnits(counter)}`;
 }
 
+// The point that the line shows at `time`. A step keeps its level until the next point.
+function pointAt(counter, points, time) {
+	const next = firstEndingFrom(points, time), before = points[next - 1], after = points[next];
+	const joined = isGauge(counter) && before && after?.start > time && before.mean !== null && after.mean !== null;
+	const known = points.slice(Math.max(0, next - 2), next + 1).filter(point => point.mean !== null);
+
+	if (joined && counter.interpolation === "step")
+		return { ...before, end: after.start };
+	return nearest(known, time, joined ? Infinity : 4 * nsPerPixel()) ??
+	       (before?.mean === null ? before : null);
+}
+
 function describePoint(counter, point) {
 	const figure = value => `${rounded(value)} ${plotUnits(counter)}`;
 	const merged = point.min < point.max;
@@ -78,9 +90,9 @@ function describePoint(counter, point) {
 		title: counter.key,
 		facts: [
 			[merged ? "Mean" : isGauge(counter) ? "Level" : "Rate",
-			 point.mean === null ? "stale: its backend was not reporting" : figure(point.mean)],
+			 point.mean === null ? "unknown: nothing was providing it" : figure(point.mean)],
 			merged && ["Merged", `samples from ${rounded(point.min)} to ${figure(point.max)}`],
-			[point.end > point.start ? "From" : "At", moment(point.start, nsPerPixel())],
+			[point.end > point.start || point.mean === null ? "From" : "At", moment(point.start, nsPerPixel())],
 			point.end > point.start && ["For", duration(point.end - point.start)],
 			["About", counter.description || counter.name],
 		].filter(Boolean),
@@ -92,12 +104,12 @@ function makePlot(counter) {
 
 	return makeRow({
 		height: PLOT_HEIGHT,
-		losses: plotLosses,
+		marks: plotMarks,
 		draw(context) {
 			this.label.lastChild.textContent = printable(drawPlot(context, counter, points));
 		},
 		probe(time) {
-			const point = itemNear(points, time, Infinity);
+			const point = pointAt(counter, points, time);
 
 			return point && describePoint(counter, point);
 		},

@@ -5,20 +5,20 @@ const STRIP_HEIGHT = 6;
 
 const ruler = {
 	height: 40,
-	losses,
+	marks,
 	selection: null,
 
 	drawStrip(context) {
-		const scale = view.width / whole.end;
+		const scale = view.width / (whole.end - whole.start);
 		const fill = (colour, { start, end }, height = STRIP_HEIGHT) => {
 			context.fillStyle = colour;
-			context.fillRect(Math.min(start * scale, view.width - 3), 0,
+			context.fillRect(Math.min((start - whole.start) * scale, view.width - 3), 0,
 					 Math.max((end - start) * scale, 3), height);
 		};
 
 		fill(theme.line, whole);
 		fill(theme.accent, view);
-		losses.forEach(loss => fill(theme.loss, loss, 2));
+		marks.forEach(mark => fill(theme[mark.kind], mark, 2));
 	},
 
 	draw(context) {
@@ -27,13 +27,12 @@ const ruler = {
 		this.drawStrip(context);
 		context.fillStyle = theme.faint;
 		for (const time of times) {
-			const text = moment(time, step, timeUnit(view.end));
+			const text = moment(time, step, timeUnit(Math.max(view.end, -view.start)));
 
 			if (xOf(time) + 5 + context.measureText(text).width <= view.width)
 				context.fillText(text, xOf(time) + 5, 22);
 		}
-		context.fillStyle = theme.loss;
-		fillStretches(context, losses, 3, () => [this.height - 4, 4]);
+		fillMarks(context, marks, 3, this.height - 4, 4);
 		if (this.selection) {
 			context.fillStyle = theme.accent;
 			context.globalAlpha = 0.3;
@@ -46,11 +45,11 @@ const ruler = {
 	probe: () => null,
 };
 
-function describeLoss(row, time, reach) {
-	const loss = itemNear(row.losses, time, reach);
+function describeMark(row, time, reach) {
+	const mark = nearest(row.marks, time, reach);
 
-	return loss && {
-		title: `Loss between ${moment(loss.start, reach)} and ${moment(loss.end, reach)}`,
-		facts: loss.notes.map(note => ["•", note]),
+	return mark && {
+		title: `${mark.title} between ${moment(mark.start, reach)} and ${moment(mark.end, reach)}`,
+		facts: mark.notes.map(note => ["•", note]),
 	};
 }

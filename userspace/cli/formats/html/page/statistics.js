@@ -4,6 +4,7 @@
 const counters = Object.values(statistics.counters);
 
 const percent = share => share === null ? "–" : `${(100 * share).toFixed(1)}%`;
+const exactOrUnknown = number => number === null ? "–" : exact(number);
 const textColumn = (title, field, decorate) => ({ title, value: item => item[field], decorate });
 const numberColumn = (title, field, format) => ({ title, value: item => item[field], format });
 
@@ -93,7 +94,7 @@ function counterTable(id, title, items, [first, ...rest]) {
 	return {
 		id, title, items,
 		columns: [
-			textColumn("Key", "key", addPlotSwitch), numberColumn(...first, exact),
+			textColumn("Key", "key", addPlotSwitch), numberColumn(...first, exactOrUnknown),
 			...rest.map(column => numberColumn(...column, rounded)), textColumn("Units", "units"),
 			{ title: "Description", value: counter => counter.description || counter.name },
 		],

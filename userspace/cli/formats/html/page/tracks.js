@@ -3,6 +3,7 @@
 
 const LANE_HEIGHT = 19;
 const TRACK_MARGIN = 4;
+const TWO_LINE_HEIGHT = 38;
 const NARROWEST_LABEL = 22;
 const MAX_FACTS_ATTACHED = 12;
 
@@ -83,13 +84,13 @@ function drawLane(context, slices, hatch) {
 }
 
 function mergedFacts({ start, end, name, details }) {
-	const [count, total, longest] = details.merged;
+	const [count, total, longest] = details.merged, timed = total || !details.cut;
 
 	return [
 		["Merged", `${exact(count)} within ${duration(end - start)}`],
-		["Their total", duration(total)],
-		["The longest", `${duration(longest)}, ${name.name} on ${name.backend}`],
-		details.cut && ["Cut short", "at least one"],
+		timed && ["Their total", duration(total)],
+		timed && ["The longest", `${duration(longest)}, ${name.name} on ${name.backend}`],
+		details.cut && ["Cut short", "at least one, which has no duration"],
 	];
 }
 
@@ -107,9 +108,9 @@ function exactFacts({ start, end, name, details, track }) {
 
 	return [
 		["Backend", name.backend],
-		!details.instant && ["Duration", duration(end - start)],
+		!details.instant && !details.cut && ["Duration", duration(end - start)],
 		details.instant && track.device && ["Cancelled", "it never ran"],
-		details.cut && ["Cut short", "its end was not recorded"],
+		details.cut && ["Cut short", "its end was not recorded, so its duration is unknown"],
 		"wait" in details && ["Queued for", duration(details.wait)],
 		details.pid && ["Owner", `pid ${details.pid}`],
 		details.tag && ["Tag", details.tag],
@@ -131,8 +132,8 @@ function describeSlice(slice) {
 
 function makeTrack(track) {
 	track.row = {
-		height: laneTop(track.lanes.length) + TRACK_MARGIN - 1,
-		losses: trackLosses,
+		height: Math.max(laneTop(track.lanes.length) + TRACK_MARGIN - 1, track.async ? TWO_LINE_HEIGHT : 0),
+		marks: [...trackMarks, cutOffMark(track)].filter(Boolean),
 		draw(context) {
 			const hatch = hatching(context);
 
@@ -145,7 +146,8 @@ function makeTrack(track) {
 			return slice && describeSlice(slice);
 		},
 	};
-	return makeRow(track.row, track.tid ? `${track.title} (${track.tid})` : track.title, "");
+	return makeRow(track.row, track.tid ? `${track.title} (${track.tid})` : track.title,
+		       track.async ? "async" : "");
 }
 
 function addTracks() {

@@ -3,8 +3,9 @@
 
 const SHORTEST_VIEW_NS = 20;
 const FONT = "11px system-ui, sans-serif";
+const MARK_LEGENDS = { missing: "not in the file", suspend: "suspend", loss: "loss" };
 
-const whole = { start: 0, end: Math.max(contents.end, SHORTEST_VIEW_NS) };
+const whole = { start: contents.start, end: Math.max(contents.end, SHORTEST_VIEW_NS) };
 const view = { ...whole, width: 1, chosenName: null, chosenSlice: null };
 const theme = {};
 const rowOfCanvas = new WeakMap();
@@ -21,7 +22,8 @@ const colourNumber = backend => (backendNumbers.get(backend) ?? 0) % theme.backe
 function readTheme() {
 	const style = getComputedStyle(document.documentElement);
 
-	for (const name of ["card", "line", "text", "faint", "accent", "level", "loss", "on-slice"])
+	for (const name of ["card", "line", "text", "faint", "accent", "level", "loss", "suspend", "missing",
+			    "on-slice"])
 		theme[name] = style.getPropertyValue(`--${name}`).trim();
 	theme.backends = style.getPropertyValue("--backends").trim().split(/\s+/);
 	theme.backends.forEach((colour, i) => document.body.style.setProperty(`--backend-${i}`, colour));
@@ -68,6 +70,13 @@ function fillStretches(context, stretches, least, topAndHeight) {
 	context.fill();
 }
 
+function fillMarks(context, shown, least, top, height) {
+	for (const kind of Object.keys(MARK_LEGENDS)) {
+		context.fillStyle = theme[kind];
+		fillStretches(context, shown.filter(mark => mark.kind === kind), least, () => [top, height]);
+	}
+}
+
 function drawRow(row) {
 	const { canvas, height } = row;
 	const context = canvas.getContext("2d");
@@ -82,9 +91,8 @@ function drawRow(row) {
 		context.fillRect(Math.round(xOf(time)), 0, 1, height);
 	row.draw(context);
 
-	context.fillStyle = theme.loss;
 	context.globalAlpha = 0.14;
-	fillStretches(context, row.losses, 2, () => [0, height]);
+	fillMarks(context, row.marks, 2, 0, height);
 }
 
 function redraw() {
@@ -109,7 +117,7 @@ const screenWatcher = new IntersectionObserver(changes => {
 	redraw();
 }, { rootMargin: "300px" });
 
-// A row has a height, the losses that touch it, draw(context), and probe(time, y), which
+// A row has a height, the marks that touch it, draw(context), and probe(time, y), which
 // says what is at that place.
 function makeRow(row, title, subtitle) {
 	row.canvas = element("canvas", { width: 0 });
