@@ -69,10 +69,26 @@ static int check_info(const struct ktally_backend_info *info, char *why)
 
 static void free_backend(struct ktally_backend *backend)
 {
+	if (backend->queue)
+		destroy_workqueue(backend->queue);
 	kvfree(backend->bindings);
 	kvfree(backend->ids);
 	kvfree(backend->running);
 	kfree(backend);
+}
+
+/* Unless the backend says otherwise, a register of up to 32 bits lasts at least two seconds. */
+static u64 longest_period(const struct ktally_backend_info *info)
+{
+	u64 period = info->max_period_ns ?: U64_MAX;
+
+	for (u32 i = 0; i < info->nr_counters && !info->max_period_ns; i++) {
+		const struct ktally_backend_counter *row = &info->counters[i];
+
+		if (row->source == KTALLY_POLLED && row->info.kind == KTALLY_COUNTER && row->bits)
+			period = min(period, (u64)NSEC_PER_SEC << (max(row->bits, 32U) - 32));
+	}
+	return min_t(u64, period, KTALLY_MAX_PERIOD_NS);
 }
 
 static struct ktally_backend *alloc_backend(const struct ktally_backend_info *info, u32 count,
@@ -86,14 +102,18 @@ static struct ktally_backend *alloc_backend(const struct ktally_backend_info *in
 	backend->ids = kvcalloc(count, sizeof(*backend->ids), KTALLY_GFP_LARGE);
 	backend->running = kvcalloc(KTALLY_RUNNING_JOBS, sizeof(*backend->running),
 				    KTALLY_GFP_LARGE);
-	if (!backend->bindings || !backend->ids || !backend->running) {
+	if (driver_work)
+		backend->queue = alloc_workqueue("ktally_%s", WQ_UNBOUND | WQ_FREEZABLE, 0,
+						 info->name);
+	if (!backend->bindings || !backend->ids || !backend->running ||
+	    (driver_work && !backend->queue)) {
 		free_backend(backend);
 		return NULL;
 	}
 	backend->is_process = !driver_work;
 	backend->min_period_ns = max_t(u64, info->min_period_ns,
 				       driver_work ? MIN_DRIVER_PERIOD_NS : MIN_PROCESS_PERIOD_NS);
-	backend->max_period_ns = max(info->max_period_ns ?: U64_MAX, backend->min_period_ns);
+	backend->max_period_ns = max(longest_period(info), backend->min_period_ns);
 	if (info->ops)
 		backend->ops = *info->ops;
 	backend->data = info->data;
@@ -263,9 +283,6 @@ void ktally_backend_destroy(struct ktally_backend *backend)
 	struct ktally_provider *provider = backend->provider;
 
 	hrtimer_cancel(&backend->timer);
-	if (!backend->is_process)
-		cancel_work_sync(&backend->work);
-
 	mutex_lock(&ktally_lock);
 	list_del(&backend->node);
 	unbind(backend, backend->nr_bindings);

@@ -12,6 +12,13 @@
 
 struct ktally_capture;
 
+/* Why a backend's counter is active. */
+enum ktally_use {
+	KTALLY_UNUSED,
+	KTALLY_GUARDED,		/* no reader wants it, but its register must not wrap unseen */
+	KTALLY_SELECTED,
+};
+
 /* One instance of one row of a backend's table. */
 struct ktally_binding {
 	u32 local_id;
@@ -22,14 +29,17 @@ struct ktally_binding {
 	u64 mask;
 
 	/* Under the backend's calls_lock. */
-	bool wanted;
-	bool offered;			/* in the activation that the backend is considering */
+	enum ktally_use wanted;
+	enum ktally_use offered;	/* in the activation that the backend is considering */
 
 	/* Under its values_lock. Holders of either lock, and queries, read @active. */
-	bool active;
-	bool watched;			/* its last reading was taken while it was active */
+	enum ktally_use active;
+	bool watched;			/* readers know its last reading, and so get its next gain */
+	bool powered_down;
+	bool asked;			/* by a report, which has not brought a reading yet */
 	u64 raw;
 	u64 time;			/* of that reading, or 0 */
+	u64 checked_at;			/* it had not wrapped unseen by then */
 	u64 unread_ns;			/* a gap in which it may have wrapped unseen, or 0 */
 };
 
@@ -59,6 +69,7 @@ struct ktally_backend {
 	struct ktally_backend_ops ops;
 	void *data;
 	struct work_struct work;
+	struct workqueue_struct *queue;		/* freezable: no call is made during system sleep */
 	wait_queue_head_t wait;
 	s64 time_offset;			/* a process's CLOCK_MONOTONIC less the kernel's */
 	u32 *ids;				/* of the call in progress, for its maker */
@@ -70,6 +81,7 @@ struct ktally_backend {
 	u64 offered_period_ns;
 	bool activation_due;
 	bool polling;				/* some active counter is polled */
+	bool needs_timer;			/* one of those is selected or has power */
 	enum ktally_call_type call;		/* in progress */
 	int refusal;				/* of the last activation */
 	u64 waiting_since;			/* when it last moved, while it owes an answer */
@@ -77,11 +89,13 @@ struct ktally_backend {
 	bool report_wanted;			/* by an activation */
 	u64 rested_at;				/* until then, only the timer gets a report */
 	u64 deadline;
-	struct hrtimer timer;
+	struct hrtimer timer;			/* it is started under values_lock */
 	bool report_due;			/* the timer sets it without the lock */
 
 	raw_spinlock_t values_lock;		/* inside calls_lock, outside a stream's lock */
+	struct task_struct *reporter;		/* under it: the task in a report; only compared */
 	atomic64_t period_ns;			/* in force */
+	atomic64_t poll_period_ns;		/* longer, if no reader has a polled counter */
 	atomic64_t last_serial;
 
 	raw_spinlock_t running_lock;		/* guards these; outside a stream's lock */
@@ -95,6 +109,12 @@ extern wait_queue_head_t ktally_answers;
 static inline struct ktally_binding *ktally_bindings_end(const struct ktally_backend *backend)
 {
 	return backend->bindings + backend->nr_bindings;
+}
+
+static inline bool ktally_binding_can_wrap(const struct ktally_binding *binding)
+{
+	return binding->mask != U64_MAX && ktally_instance_is_polled(binding->instance) &&
+	       !ktally_instance_is_gauge(binding->instance);
 }
 
 static inline int ktally_backend_check_size(u32 counters, u32 groups, char *why)
@@ -124,7 +144,11 @@ void ktally_backend_ask(struct ktally_backend *backend, u64 ticket);
 int ktally_backends_sync(const struct ktally_scope *scope, char *why);
 
 /* report.c */
-void ktally_backend_set_active(struct ktally_binding *binding, bool active);
+void ktally_backend_set_active(struct ktally_binding *binding, enum ktally_use use);
+void ktally_backend_mark_stale(struct ktally_binding *binding);
+bool ktally_backend_begin_poll(struct ktally_binding *binding, u64 now);
+void ktally_backend_repeat_powered_down(struct ktally_backend *backend, u64 now);
+u64 ktally_backend_unread_ns(struct ktally_instance *instance);
 u64 ktally_backend_await_report(struct ktally_instance *instance);
 void ktally_backends_reset(void);
 

@@ -44,7 +44,10 @@ void ktally_backend_unregister(struct ktally_backend *backend)
 	if (IS_ERR_OR_NULL(backend))
 		return;
 	ktally_backend_wind_down(backend);
-	flush_work(&backend->work);
+	/* The queue is frozen while devices suspend and resume, so the last calls are made here. */
+	hrtimer_cancel(&backend->timer);
+	cancel_work_sync(&backend->work);
+	make_calls(&backend->work);
 	ktally_backend_destroy(backend);
 }
 EXPORT_SYMBOL_GPL(ktally_backend_unregister);
@@ -89,7 +92,7 @@ static int describe(const struct ktally_binding *binding, struct ktally_counter_
 	*status = (struct ktally_counter_status){
 		.local_id = binding->local_id,
 		.global_id = binding->instance->id,
-		.enabled = READ_ONCE(binding->active),
+		.enabled = READ_ONCE(binding->active) != KTALLY_UNUSED,
 	};
 	if (status->enabled)
 		status->period_ns = atomic64_read(&binding->backend->period_ns);

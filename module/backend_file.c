@@ -49,7 +49,7 @@ static int do_push(struct file *file, union ktally_argument *arg, char *why)
 	kvfree(values);
 	if (err)
 		return ktally_refuse(why, -err,
-				     "a value has flags, or is not of a polled or pushed counter");
+				     "a value has a bad flag, or is not of a polled or pushed counter");
 	return 0;
 }
 

@@ -20,8 +20,23 @@ static void kick(struct ktally_backend *backend)
 {
 	if (backend->is_process)
 		wake_up_interruptible_poll(&backend->wait, EPOLLIN | EPOLLRDNORM);
-	else
-		queue_work(ktally_wq, &backend->work);
+	else if (!READ_ONCE(backend->leaving))
+		queue_work(backend->queue, &backend->work);
+}
+
+/* Under the lock, since a push starts a timer that is not running. */
+static void start_timer(struct ktally_backend *backend, u64 time)
+{
+	raw_spin_lock_irq(&backend->values_lock);
+	hrtimer_start(&backend->timer, time, HRTIMER_MODE_ABS);
+	raw_spin_unlock_irq(&backend->values_lock);
+}
+
+static void set_reporter(struct ktally_backend *backend, struct task_struct *task)
+{
+	raw_spin_lock_irq(&backend->values_lock);
+	backend->reporter = task;
+	raw_spin_unlock_irq(&backend->values_lock);
 }
 
 static enum hrtimer_restart on_deadline(struct hrtimer *timer)
@@ -69,7 +84,7 @@ static enum ktally_call_type call_due(const struct ktally_backend *backend)
 static void go_idle(struct ktally_backend *backend)
 {
 	if (owes_report(backend)) {
-		hrtimer_start(&backend->timer, backend->rested_at, HRTIMER_MODE_ABS);
+		start_timer(backend, backend->rested_at);
 	} else {
 		backend->answered = backend->asked;
 		backend->waiting_since = 0;
@@ -86,36 +101,64 @@ bool ktally_backend_has_call(struct ktally_backend *backend)
 	return has;
 }
 
-/* A backend cannot refuse to stop. */
-static void end_activation(struct ktally_backend *backend, int refusal, u64 now)
+/* If it will not be polled without a reader, it must not go on at the last reader's period. */
+static void stop_guarding(struct ktally_backend *backend)
 {
 	struct ktally_binding *binding;
 
+	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
+		if (binding->offered == KTALLY_SELECTED || binding->wanted == KTALLY_SELECTED)
+			return;
+	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
+		binding->wanted = KTALLY_UNUSED;
+	backend->wanted_period_ns = 0;
+	backend->activation_due = true;
+}
+
+/* A backend cannot refuse to stop. */
+static void end_activation(struct ktally_backend *backend, int refusal, u64 now)
+{
+	u64 poll_period = backend->max_period_ns;
+	struct ktally_binding *binding;
+
 	backend->refusal = backend->offered_period_ns ? refusal : 0;
-	if (backend->refusal)
+	if (backend->refusal) {
+		stop_guarding(backend);
 		return;
+	}
 	backend->polling = false;
 	atomic64_set(&backend->period_ns, backend->offered_period_ns);
 	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
 		ktally_backend_set_active(binding, binding->offered);
 		backend->polling |= is_polled_now(binding);
+		if (is_polled_now(binding) && binding->active == KTALLY_SELECTED)
+			poll_period = backend->offered_period_ns;
 	}
+	atomic64_set(&backend->poll_period_ns, poll_period);
 	hrtimer_cancel(&backend->timer);
 	backend->deadline = max(now, backend->rested_at);
 	backend->report_wanted = true;
 	WRITE_ONCE(backend->report_due, false);
 }
 
+static void schedule_report(struct ktally_backend *backend, u64 earliest)
+{
+	u64 period = atomic64_read(&backend->poll_period_ns);
+
+	backend->answered = backend->answering;
+	if (backend->deadline <= earliest)
+		backend->deadline += (div64_u64(earliest - backend->deadline, period) + 1) * period;
+	if (backend->needs_timer)
+		start_timer(backend, backend->deadline);
+}
+
 static void end_report(struct ktally_backend *backend, u64 now)
 {
 	u64 earliest = now + min_t(u64, 3 * (now - backend->waiting_since), MAX_REST_NS);
-	u64 period = atomic64_read(&backend->period_ns);
 
-	backend->answered = backend->answering;
+	set_reporter(backend, NULL);
 	backend->rested_at = max(earliest, backend->waiting_since + backend->min_period_ns);
-	if (backend->deadline <= earliest)
-		backend->deadline += (div64_u64(earliest - backend->deadline, period) + 1) * period;
-	hrtimer_start(&backend->timer, backend->deadline, HRTIMER_MODE_ABS);
+	schedule_report(backend, earliest);
 }
 
 static void begin_activation(struct ktally_backend *backend, struct ktally_call *call)
@@ -134,14 +177,28 @@ static void begin_activation(struct ktally_backend *backend, struct ktally_call 
 
 static void begin_report(struct ktally_backend *backend, struct ktally_call *call)
 {
+	u64 now = backend->waiting_since;
 	struct ktally_binding *binding;
 
 	WRITE_ONCE(backend->report_due, false);
 	backend->report_wanted = false;
 	backend->answering = backend->asked;
-	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
-		if (is_polled_now(binding))
+	backend->needs_timer = false;
+	set_reporter(backend, current);
+	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
+		if (!is_polled_now(binding))
+			continue;
+		if (ktally_backend_begin_poll(binding, now))
 			backend->ids[call->count++] = binding->local_id;
+		/* If it gets power after this, that push starts the timer. */
+		backend->needs_timer |= binding->active == KTALLY_SELECTED ||
+					!READ_ONCE(binding->powered_down);
+	}
+	ktally_backend_repeat_powered_down(backend, now);
+	if (!call->count) {
+		set_reporter(backend, NULL);
+		schedule_report(backend, now);
+	}
 }
 
 static void begin_call(struct ktally_backend *backend, struct ktally_call *call)
@@ -176,15 +233,18 @@ void ktally_backend_next_call(struct ktally_backend *backend, struct ktally_call
 	else if (backend->call == KTALLY_CALL_REPORT)
 		end_report(backend, now);
 
-	backend->call = call_due(backend);
-	backend->waiting_since = now;
-	if (!backend->call)
-		go_idle(backend);
-	call->type = backend->call;
 	call->period_ns = 0;
 	call->on = 0;
 	call->count = 0;
-	begin_call(backend, call);
+	/* A report that has no counter to ask for needs no call. */
+	do {
+		backend->call = call_due(backend);
+		backend->waiting_since = ktime_get_ns();
+		call->type = backend->call;
+		begin_call(backend, call);
+	} while (call->type == KTALLY_CALL_REPORT && !call->count);
+	if (!backend->call)
+		go_idle(backend);
 	mutex_unlock(&backend->calls_lock);
 	wake_up(&ktally_answers);
 }
@@ -209,10 +269,15 @@ static void update_wants(struct ktally_backend *backend)
 
 	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
 		u64 wanted = backend->wanted.enabled ? period_wanted(binding) : 0;
+		enum ktally_use use = wanted ? KTALLY_SELECTED : KTALLY_UNUSED;
 
+		if (!wanted && backend->wanted.enabled && ktally_binding_can_wrap(binding)) {
+			use = KTALLY_GUARDED;
+			wanted = backend->max_period_ns;
+		}
 		period = min_not_zero(period, wanted);
-		changed |= binding->wanted != !!wanted;
-		binding->wanted = wanted;
+		changed |= binding->wanted != use;
+		binding->wanted = use;
 		cond_resched();
 	}
 	if (period)
@@ -272,7 +337,7 @@ void ktally_backend_wind_down(struct ktally_backend *backend)
 {
 	mutex_lock(&ktally_lock);
 	mutex_lock(&backend->calls_lock);
-	backend->leaving = true;
+	WRITE_ONCE(backend->leaving, true);
 	mutex_unlock(&backend->calls_lock);
 	ktally_backend_ask(backend, ktally_next_ticket());
 	update(backend, false);

@@ -58,6 +58,22 @@ static void drop_views(struct xarray *views)
 	xa_destroy(views);
 }
 
+/* Later gains are right, so captures go on, but the total may be too low for good. */
+static struct ktally_value read_total(struct ktally_instance *instance,
+				      const struct ktally_scope *scope, char *why)
+{
+	struct ktally_value value = ktally_counter_value(instance, scope);
+	u64 unread_ns = ktally_backend_unread_ns(instance);
+
+	if (unread_ns) {
+		value.flags |= KTALLY_VALUE_STALE;
+		snprintf(why, KTALLY_WHY_SIZE,
+			 "%s was not read for %llu ms and may have wrapped; restart its backend or run \"ktally reset\"",
+			 instance->key, div_u64(unread_ns, NSEC_PER_MSEC));
+	}
+	return value;
+}
+
 /* A total can take long to add up, so others get the lock between any two. */
 static int read_one(const struct ktally_scope *scope, struct ktally_value *value, char *why)
 {
@@ -68,7 +84,7 @@ static int read_one(const struct ktally_scope *scope, struct ktally_value *value
 	mutex_lock(&ktally_lock);
 	instance = ktally_directory_find_id(value->id, scope, why);
 	if (!IS_ERR(instance))
-		*value = ktally_counter_value(instance, scope);
+		*value = read_total(instance, scope, why);
 	mutex_unlock(&ktally_lock);
 	return PTR_ERR_OR_ZERO(instance);
 }

@@ -60,11 +60,9 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 			capture->stream.causes.jobs_without_counts++;
 			return 0;
 		}
-		values[count++] = (struct ktally_value){
-			.id = column->id,
-			.flags = ktally_instance_flags(instance, now),
-			.value = ktally_view_read(&column->view),
-		};
+		values[count] = ktally_view_value(&column->view);
+		values[count].id = column->id;
+		values[count++].flags |= ktally_instance_flags(instance, now);
 	}
 	return count;
 }

@@ -9,33 +9,103 @@
 #define BATCH		32
 /* A polled value goes stale when it is this much more than two periods old. */
 #define GRACE_NS	(20 * NSEC_PER_MSEC)
+#define PUSH_FLAGS	(KTALLY_VALUE_RESTARTED | KTALLY_VALUE_POWERED_DOWN)
 
-void ktally_backend_set_active(struct ktally_binding *binding, bool active)
+/* Readings of one time, on their way to the captures. */
+struct batch {
+	struct ktally_binding *bindings[BATCH];
+	u32 count;
+	u32 after_gap;		/* a bit for each register that may have wrapped unseen */
+	u16 flags;		/* KTALLY_SAMPLE_* */
+	u64 time;
+};
+
+static void expire(struct ktally_binding *binding)
 {
-	if (binding->active == active)
-		return;
-	raw_spin_lock_irq(&binding->backend->values_lock);
-	WRITE_ONCE(binding->active, active);
-	binding->watched = false;
-	if (ktally_instance_is_polled(binding->instance))
+	if (ktally_instance_is_polled(binding->instance) && !binding->powered_down)
 		atomic64_set(&binding->instance->fresh_until, 0);
+}
+
+void ktally_backend_mark_stale(struct ktally_binding *binding)
+{
+	raw_spin_lock_irq(&binding->backend->values_lock);
+	expire(binding);
 	raw_spin_unlock_irq(&binding->backend->values_lock);
 }
 
-/* Wait for a report that is on its way to the captures. Return the last one's time, or 0. */
+void ktally_backend_set_active(struct ktally_binding *binding, enum ktally_use use)
+{
+	if (binding->active == use)
+		return;
+	raw_spin_lock_irq(&binding->backend->values_lock);
+	WRITE_ONCE(binding->active, use);
+	/* A new reader can start from a reading that was too recent to be taken again. */
+	binding->watched = use == KTALLY_SELECTED &&
+			   !ktally_instance_is_stale(binding->instance, ktime_get_ns());
+	if (!binding->watched)
+		expire(binding);
+	raw_spin_unlock_irq(&binding->backend->values_lock);
+}
+
+/* The backend's longest period is at most half of the time that a register takes to wrap. */
+static bool is_overdue(const struct ktally_binding *binding, u64 time)
+{
+	return time >= binding->checked_at + 2 * binding->backend->max_period_ns;
+}
+
+/* A report begins. Return whether it should ask for this counter, which is active and polled. */
+bool ktally_backend_begin_poll(struct ktally_binding *binding, u64 now)
+{
+	struct ktally_backend *backend = binding->backend;
+	u64 next = now + atomic64_read(&backend->poll_period_ns);
+	bool ask;
+
+	raw_spin_lock_irq(&backend->values_lock);
+	/* A backend that answers in time with no reading has a register that is not running. */
+	if (binding->asked && !is_overdue(binding, now))
+		binding->checked_at = now;
+	ask = !binding->powered_down && (binding->active == KTALLY_SELECTED || binding->asked ||
+					 next >= binding->checked_at + backend->max_period_ns);
+	binding->asked = ask;
+	raw_spin_unlock_irq(&backend->values_lock);
+	return ask;
+}
+
+static struct ktally_binding *binding_of(struct ktally_instance *instance)
+{
+	lockdep_assert_held(&ktally_lock);
+	return list_first_entry_or_null(&instance->bindings, struct ktally_binding, node);
+}
+
+/*
+ * Wait for a report that is on its way to the captures. Return the last one's time,
+ * or 0 if there was none or its value still holds.
+ */
 u64 ktally_backend_await_report(struct ktally_instance *instance)
 {
-	struct ktally_binding *binding =
-		list_first_entry_or_null(&instance->bindings, struct ktally_binding, node);
+	struct ktally_binding *binding = binding_of(instance);
 	u64 time;
 
-	lockdep_assert_held(&ktally_lock);
 	if (!binding)
 		return 0;
 	raw_spin_lock_irq(&binding->backend->values_lock);
-	time = binding->time;
+	time = binding->powered_down ? 0 : binding->time;
 	raw_spin_unlock_irq(&binding->backend->values_lock);
 	return time;
+}
+
+/* The length of the last gap in which the counter's register may have wrapped unseen, or 0. */
+u64 ktally_backend_unread_ns(struct ktally_instance *instance)
+{
+	struct ktally_binding *binding = binding_of(instance);
+	u64 ns;
+
+	if (!binding)
+		return 0;
+	raw_spin_lock_irq(&binding->backend->values_lock);
+	ns = binding->unread_ns;
+	raw_spin_unlock_irq(&binding->backend->values_lock);
+	return ns;
 }
 
 /* Every total has become zero, and so is known again. */
@@ -52,102 +122,181 @@ void ktally_backends_reset(void)
 	}
 }
 
-static void take_reading(struct ktally_binding *binding, u64 raw, u64 time, u64 fresh_until)
+/* Return whether readers have gone without counts, as the register may have wrapped unseen. */
+static bool take_reading(struct ktally_binding *binding, const struct ktally_value *value, u64 time)
 {
 	struct ktally_instance *instance = binding->instance;
 	struct ktally_share *share = binding->share;
-	u64 gain = (raw - binding->raw) & binding->mask;
+	bool restarted = value->flags & KTALLY_VALUE_RESTARTED;
+	bool watched = binding->watched || binding->powered_down;
+	u64 gain = (value->value - (restarted ? 0 : binding->raw)) & binding->mask;
+	bool after_gap = gain && ktally_binding_can_wrap(binding) && binding->time &&
+			 !binding->powered_down && !restarted && is_overdue(binding, time);
 
 	if (ktally_instance_is_gauge(instance))
-		ktally_share_set(share, raw);
-	else if (!ktally_instance_is_polled(instance) || binding->watched)
+		ktally_share_set(share, value->value);
+	else if (!ktally_instance_is_polled(instance) || watched)
 		atomic64_add(gain, &share->kernel.base);
 	/* A backend that has come back reads the counts that it left behind, too. */
-	else if (binding->time || !instance->was_read)
+	else if (binding->time || !instance->was_read || restarted)
 		atomic64_add(gain, &share->unseen);
+	if (after_gap)
+		binding->unread_ns = time - binding->checked_at;
 
 	instance->was_read = true;
-	binding->watched = binding->active;
-	binding->raw = raw;
+	binding->watched = binding->active == KTALLY_SELECTED;
+	binding->raw = value->value;
 	binding->time = time;
-	if (ktally_instance_is_polled(instance) && binding->active)
-		atomic64_set(&instance->fresh_until, fresh_until);
+	binding->checked_at = time;
+	return after_gap && watched;
 }
 
-/* The capture's column for a reading that it wants, or NULL. The backend's period is @period. */
-static struct ktally_column *column_for(struct ktally_capture *capture,
-					const struct ktally_binding *binding, u64 period)
+/* Return whether the reading answers no poll and marks no change of power. */
+static bool follow_polled(struct ktally_binding *binding, u32 flags, u64 now)
 {
-	u64 wanted = READ_ONCE(capture->selection.period_ns), last;
-	struct ktally_column *column = xa_load(&capture->selection.columns, binding->instance->id);
+	struct ktally_backend *backend = binding->backend;
+	bool answers = backend->reporter ? in_task() && backend->reporter == current :
+					   binding->asked;
+	bool was_down = binding->powered_down;
+	u64 fresh_until = 0;
 
-	if (!column || !column->announced || !READ_ONCE(column->selected))
-		return NULL;
-	/* It may be polled for a faster reader. */
-	last = READ_ONCE(column->last_report);
-	if (last && wanted > period && binding->time < last + wanted - period / 2)
-		return NULL;
-	return column;
+	WRITE_ONCE(binding->powered_down, flags & KTALLY_VALUE_POWERED_DOWN);
+	if (binding->powered_down)
+		fresh_until = S64_MAX;
+	else if (binding->active == KTALLY_SELECTED)
+		fresh_until = now + 2 * atomic64_read(&backend->period_ns) + GRACE_NS;
+	else if (binding->active == KTALLY_GUARDED)
+		fresh_until = now + backend->min_period_ns;
+	atomic64_set(&binding->instance->fresh_until, fresh_until);
+
+	if (was_down && !binding->powered_down && binding->active &&
+	    !hrtimer_is_queued(&backend->timer))
+		hrtimer_start(&backend->timer, now + atomic64_read(&backend->poll_period_ns),
+			      HRTIMER_MODE_ABS);
+	if (answers)
+		binding->asked = false;
+	return !answers && !was_down;
 }
 
-static void deliver(struct ktally_capture *capture, struct ktally_binding *const *bindings,
-		    u32 count, u64 time, u64 period)
+static bool is_per_job(const struct ktally_selection *selection, const struct ktally_column *column)
+{
+	/* Pairs with the release in publish_per_job(). */
+	for (u32 i = smp_load_acquire(&selection->nr_per_job); i--;)
+		if (READ_ONCE(selection->per_job[i]) == column)
+			return true;
+	return false;
+}
+
+/* The counter may be polled for a faster reader. Jobs' counts need every reading. */
+static bool is_surplus(const struct ktally_selection *selection, const struct ktally_column *column,
+		       const struct ktally_binding *binding)
+{
+	u64 period = atomic64_read(&binding->backend->period_ns);
+	u64 wanted = READ_ONCE(selection->period_ns), last = READ_ONCE(column->last_report);
+
+	return last && wanted > period && binding->time < last + wanted - period / 2 &&
+	       !is_per_job(selection, column);
+}
+
+static void deliver_to(struct ktally_capture *capture, const struct batch *batch, bool of_driver)
 {
 	struct ktally_stream *stream = &capture->stream;
 	struct ktally_record_sample *record = NULL;
-	bool of_driver = ktally_is_driver(bindings[0]->backend->provider->uid);
 	u32 used = 0;
 
 	raw_spin_lock(&stream->lock);
-	for (u32 i = 0; i < count; i++) {
-		struct ktally_column *column = column_for(capture, bindings[i], period);
+	for (u32 i = 0; i < batch->count; i++) {
+		const struct ktally_binding *binding = batch->bindings[i];
+		struct ktally_column *column = xa_load(&capture->selection.columns,
+						       binding->instance->id);
+		bool after_gap = batch->after_gap & BIT(i);
 
-		if (!column)
+		if (!column || !column->announced || !READ_ONCE(column->selected) ||
+		    (!after_gap && is_surplus(&capture->selection, column, binding)))
 			continue;
 		if (!record && (of_driver || !ktally_stream_is_crowded(stream)))
-			record = ktally_stream_reserve(stream, struct_size(record, values, count),
-						       time);
+			record = ktally_stream_reserve(stream,
+						       struct_size(record, values, batch->count),
+						       batch->time);
 		if (!record) {
 			stream->loss.lost_reports += stream->open;
 			break;
 		}
 		record->values[used++] = (struct ktally_value){
-			.id = column->id, .value = ktally_view_read(&column->view)
+			.id = column->id,
+			.flags = after_gap ? KTALLY_VALUE_STALE : 0,
+			.value = ktally_view_read(&column->view),
 		};
-		if (ktally_instance_is_polled(bindings[i]->instance))
-			WRITE_ONCE(column->last_report, time);
+		if (ktally_instance_is_polled(binding->instance))
+			WRITE_ONCE(column->last_report, batch->time);
 	}
 	if (record) {
 		record->head = (struct ktally_record){
 			.size = struct_size(record, values, used),
 			.type = KTALLY_RECORD_SAMPLE,
-			.flags = KTALLY_SAMPLE_REPORTED,
-			.time = time,
+			.flags = KTALLY_SAMPLE_REPORTED | batch->flags,
+			.time = batch->time,
 		};
 		ktally_stream_commit(stream, &record->head);
 	}
 	raw_spin_unlock(&stream->lock);
 }
 
+static void deliver(struct ktally_backend *backend, const struct batch *batch)
+{
+	struct ktally_capture *capture;
+
+	lockdep_assert_held(&backend->values_lock);
+	rcu_read_lock();
+	ktally_for_each_running(capture)
+		if (ktally_capture_watches(capture, backend->provider))
+			deliver_to(capture, batch, ktally_is_driver(backend->provider->uid));
+	rcu_read_unlock();
+}
+
+/* A register without power holds its value, so readers get that in place of a reading. */
+void ktally_backend_repeat_powered_down(struct ktally_backend *backend, u64 now)
+{
+	struct ktally_binding *binding = backend->bindings;
+
+	while (binding < ktally_bindings_end(backend)) {
+		struct batch batch = { .time = now };
+
+		raw_spin_lock_irq(&backend->values_lock);
+		for (u32 i = 0; i < BATCH && binding < ktally_bindings_end(backend); i++, binding++)
+			if (binding->powered_down && binding->active == KTALLY_SELECTED &&
+			    binding->time < now) {
+				binding->time = now;
+				batch.bindings[batch.count++] = binding;
+			}
+		if (batch.count)
+			deliver(backend, &batch);
+		raw_spin_unlock_irq(&backend->values_lock);
+	}
+}
+
 static void push_batch(struct ktally_backend *backend, u64 time, const struct ktally_value *values,
 		       u32 count)
 {
-	u64 period = atomic64_read(&backend->period_ns), now = ktime_get_ns();
-	struct ktally_binding *bindings[BATCH];
-	struct ktally_capture *capture;
+	struct batch batch = { .count = count, .time = time };
+	bool any_polled = false, unasked = true;
+	u64 now = ktime_get_ns();
 	unsigned long flags;
 
 	for (u32 i = 0; i < count; i++)
-		bindings[i] = ktally_backend_find(backend, values[i].id);
-	rcu_read_lock();
+		batch.bindings[i] = ktally_backend_find(backend, values[i].id);
 	raw_spin_lock_irqsave(&backend->values_lock, flags);
-	for (u32 i = 0; i < count; i++)
-		take_reading(bindings[i], values[i].value, time, now + 2 * period + GRACE_NS);
-	ktally_for_each_running(capture)
-		if (ktally_capture_watches(capture, backend->provider))
-			deliver(capture, bindings, count, time, period);
+	for (u32 i = 0; i < count; i++) {
+		if (take_reading(batch.bindings[i], &values[i], time))
+			batch.after_gap |= BIT(i);
+		if (ktally_instance_is_polled(batch.bindings[i]->instance)) {
+			any_polled = true;
+			unasked &= follow_polled(batch.bindings[i], values[i].flags, now);
+		}
+	}
+	batch.flags = any_polled && unasked ? KTALLY_SAMPLE_UNASKED : 0;
+	deliver(backend, &batch);
 	raw_spin_unlock_irqrestore(&backend->values_lock, flags);
-	rcu_read_unlock();
 }
 
 int ktally_backend_push(struct ktally_backend *backend, u64 time_ns,
@@ -160,7 +309,8 @@ int ktally_backend_push(struct ktally_backend *backend, u64 time_ns,
 	for (u32 i = 0; i < count; i++) {
 		const struct ktally_binding *binding = ktally_backend_find(backend, values[i].id);
 
-		if (!binding || !ktally_instance_is_reported(binding->instance) || values[i].flags)
+		if (!binding || !ktally_instance_is_reported(binding->instance) ||
+		    values[i].flags & ~PUSH_FLAGS)
 			return -EINVAL;
 	}
 	time_ns = min_not_zero(time_ns, now);

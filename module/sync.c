@@ -32,7 +32,7 @@ static struct ktally_binding *find_served(struct ktally_backend *backend,
 		return NULL;
 	cond_resched();
 	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
-		if (!(inactive && binding->active) && serves(binding, scope))
+		if (!(inactive && binding->active == KTALLY_SELECTED) && serves(binding, scope))
 			return binding;
 	return NULL;
 }
@@ -68,7 +68,7 @@ static void mark_stale_if_unanswered(struct ktally_backend *backend,
 	if (backend->answered < ticket && (backend->call || ktime_get_ns() >= backend->rested_at))
 		for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
 			if (ktally_instance_is_polled(binding->instance) && serves(binding, scope))
-				atomic64_set(&binding->instance->fresh_until, 0);
+				ktally_backend_mark_stale(binding);
 	mutex_unlock(&backend->calls_lock);
 }
 

@@ -5,6 +5,7 @@
 
 #include <ktally/backend.h>
 
+#include "files.h"
 #include "module/puppet.h"
 #include "perf_open.h"
 #include "recording.h"
@@ -335,7 +336,8 @@ static void meet_a_refusal(struct _test_data_backend *self)
 	close(other);
 
 	MUST(open_system_event(look_up(self->fd, "puppet.level").id) == -1 && errno == EBUSY);
-	MUST(read_fresh(self->fd, "puppet.level").flags == KTALLY_VALUE_STALE);
+	MUST(read_fresh(self->fd, "puppet.level").flags ==
+	     (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT));
 	PUPPET_SET(self->puppet->cycles, 9);
 	finish(&content);
 	MUST(delta_of(&content, "puppet.cycles") == 9);
@@ -367,6 +369,7 @@ TEST_F(backend, narrow_counters_wrap_whatever_the_period)
 {
 	struct recording capture;
 
+	self->puppet->cycle_bits = 16;
 	self->puppet->max_period_ns = 5 * MS;
 	self->puppet->cycles = 0xfff0;
 	enter(self);
@@ -379,6 +382,155 @@ TEST_F(backend, narrow_counters_wrap_whatever_the_period)
 	finish(&capture);
 	EXPECT_EQ(250000, delta_of(&capture, "puppet.cycles"));
 	EXPECT_EQ(15000000000, delta_of(&capture, "puppet.bytes"));
+}
+
+static int64_t push_flagged(struct _test_data_backend *self, uint32_t id, int64_t value,
+			    uint32_t flags)
+{
+	int64_t result;
+
+	self->puppet->flags = flags;
+	result = order(self, ORDER_PUSH, id, value);
+	self->puppet->flags = 0;
+	return result;
+}
+
+TEST_F(backend, a_narrow_counter_is_polled_with_no_reader)
+{
+	self->puppet->cycle_bits = 16;
+	self->puppet->max_period_ns = 5 * MS;
+	enter(self);
+	await_activation(self, PUPPET_BIT(CYCLES), 5 * MS);
+	for (int i = 0; i < 5; i++) {
+		PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 50000);
+		await_report(self);
+	}
+	EXPECT_EQ(PUPPET_BIT(CYCLES), PUPPET_GET(self->puppet->reported));
+	EXPECT_EQ(250000, read_fresh(self->fd, "puppet.cycles").value);
+}
+
+TEST_F(backend, a_narrow_counter_with_no_longest_period_is_polled_each_second)
+{
+	self->puppet->cycle_bits = 16;
+	enter(self);
+	await_activation(self, PUPPET_BIT(CYCLES), 1000 * MS);
+	AWAIT(PUPPET_GET(self->puppet->reports) >= 2);
+}
+
+TEST_F(backend, a_slow_one_is_fresh_between_the_polls_for_wraps)
+{
+	struct ktally_value total;
+
+	self->puppet->cycle_bits = 16;
+	self->puppet->cycles = 7;
+	self->puppet->min_period_ns = HOUR;
+	enter(self);
+	AWAIT(PUPPET_GET(self->puppet->reports));
+	total = read_fresh(self->fd, "puppet.cycles");
+	EXPECT_EQ(7, total.value);
+	EXPECT_EQ(0, total.flags);
+}
+
+TEST_F(backend, refusing_to_be_polled_for_wraps_stops_the_polling)
+{
+	struct recording capture;
+
+	self->puppet->cycle_bits = 16;
+	enter(self);
+	start(&capture, self->fd, "puppet.cycles", 5 * MS, NULL);
+	await_activation(self, PUPPET_BIT(CYCLES), 5 * MS);
+	self->puppet->refusal = EBUSY;
+	PUPPET_SET(self->puppet->refuses_all, 1);
+	finish(&capture);
+	await_activation(self, 0, 0);
+}
+
+TEST_F(backend, a_total_is_unknown_after_a_wrap_may_have_been_missed)
+{
+	self->puppet->cycle_bits = 16;
+	self->puppet->max_period_ns = 50 * MS;
+	enter(self);
+	await_report(self);
+	PUPPET_SET(self->puppet->stalled, 1);
+	usleep(200000);
+	PUPPET_SET(self->puppet->cycles, 0x10005);
+	PUPPET_SET(self->puppet->stalled, 0);
+	await_report(self);
+	EXPECT_EQ(KTALLY_VALUE_STALE, read_fresh(self->fd, "puppet.cycles").flags);
+	EXPECT_TRUE(strstr(ktally_error(), "may have wrapped"));
+
+	ASSERT_EQ(0, ktally_reset(self->fd));
+	AWAIT(!read_fresh(self->fd, "puppet.cycles").flags);
+	EXPECT_EQ(0, total_of(self->fd, "puppet.cycles"));
+}
+
+TEST_F(backend, a_powered_down_register_is_known_and_not_polled)
+{
+	struct recording capture;
+	uint32_t reports;
+
+	self->puppet->cycle_bits = 16;
+	self->puppet->max_period_ns = 5 * MS;
+	self->puppet->cycles = 1000;
+	enter(self);
+	await_report(self);
+	/* A report that was under way would undo the push, as the puppet has no lock. */
+	ASSERT_EQ(0, ktally_disable(self->fd));
+	AWAIT(!PUPPET_GET(self->puppet->enabled));
+	ASSERT_EQ(0, push_flagged(self, CYCLES, 1000, KTALLY_VALUE_POWERED_DOWN));
+	PUPPET_SET(self->puppet->cycles, 10);
+	reports = PUPPET_GET(self->puppet->reports);
+	ASSERT_EQ(0, ktally_enable(self->fd));
+
+	EXPECT_EQ(0, read_fresh(self->fd, "puppet.cycles").flags);
+	start(&capture, self->fd, "puppet.cycles", 5 * MS, NULL);
+	AWAIT(!drain(&capture) && track_of(&capture, "puppet.cycles")->readings >= 5);
+	EXPECT_EQ(0, track_of(&capture, "puppet.cycles")->stale);
+	EXPECT_EQ(1000, track_of(&capture, "puppet.cycles")->last);
+	finish(&capture);
+	await_activation(self, PUPPET_BIT(CYCLES), 5 * MS);
+	usleep(50000);
+	EXPECT_EQ(reports, PUPPET_GET(self->puppet->reports));
+
+	ASSERT_EQ(0, push_flagged(self, CYCLES, 10, KTALLY_VALUE_RESTARTED));
+	await_report(self);
+	EXPECT_EQ(1010, total_of(self->fd, "puppet.cycles"));
+}
+
+TEST_F(backend, a_pushed_counter_can_restart)
+{
+	enter(self);
+	ASSERT_EQ(0, push_flagged(self, BYTES, 1000000, 0));
+	ASSERT_EQ(0, push_flagged(self, BYTES, 10, KTALLY_VALUE_RESTARTED));
+	EXPECT_NE(0, push_flagged(self, BYTES, 20, KTALLY_VALUE_STALE));
+	EXPECT_EQ(1000010, total_of(self->fd, "puppet.bytes"));
+}
+
+/* Tasks and workqueues are frozen as for a suspend, for one second, but devices stay up. */
+TEST_F(backend, is_not_polled_while_the_system_sleeps)
+{
+	uint64_t last = 0, longest_gap = 0;
+	const struct ktally_record *record;
+	struct recording capture;
+
+	if (access("/sys/power/pm_test", F_OK))
+		SKIP(return, "the kernel lacks CONFIG_SUSPEND or CONFIG_PM_DEBUG");
+	enter(self);
+	start_polled(self, &capture, "puppet.level", 5 * MS);
+	await_report(self);
+	write_file("/sys/module/suspend/parameters/pm_test_delay", "1");
+	write_file("/sys/power/pm_test", "freezer");
+	write_file("/sys/power/state", "freeze");
+	write_file("/sys/power/pm_test", "none");
+	await_report(self);
+	while (ktally_reader_next(capture.reader, &record) > 0) {
+		if (record->type != KTALLY_RECORD_SAMPLE || !(record->flags & KTALLY_SAMPLE_REPORTED))
+			continue;
+		if (last && record->time - last > longest_gap)
+			longest_gap = record->time - last;
+		last = record->time;
+	}
+	EXPECT_GE(longest_gap, 900 * MS);
 }
 
 TEST_F(backend, what_it_counted_unwatched_is_in_no_capture)

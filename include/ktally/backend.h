@@ -45,7 +45,7 @@ struct ktally_backend;
 /**
  * struct ktally_backend_ops - called from ktally_backend_dispatch(); each may be NULL
  * @enable: the service has been enabled or disabled
- * @activate: readers together now want these local ids at this period, or none
+ * @activate: these local ids are now wanted at this period, or none
  *	at 0; returning a negative errno refuses, and keeps the last activation
  * @report: push a reading of these polled counters
  * @timeline: jobs are now wanted, or no longer
@@ -66,7 +66,9 @@ struct ktally_backend_ops {
  * @groups: what its counters do not imply
  * @nr_groups: how many
  * @min_period_ns: it is polled no more often than this, and at most every 1 ms
- * @max_period_ns: it is polled at least this often, so that no wrap is missed
+ * @max_period_ns: at most half of the time in which a polled counter can wrap. One with
+ *	fewer than 64 bits is polled this often even with no reader. For 32 bits or fewer,
+ *	0 means one second; each further bit doubles that
  * @ops: its callbacks
  * @data: for ktally_backend_data()
  * @flags: KTALLY_BACKEND_*
@@ -101,7 +103,10 @@ void *ktally_backend_data(const struct ktally_backend *backend);
 /* An inline counter, or NULL. */
 struct ktally_counter *ktally_backend_counter(const struct ktally_backend *backend, uint32_t id);
 
-/* Give absolute readings by local id. @time_ns is CLOCK_MONOTONIC, or 0 for now. */
+/*
+ * Give absolute readings by local id. @time_ns is CLOCK_MONOTONIC, or 0 for now. A reading
+ * may have the flags KTALLY_VALUE_RESTARTED and KTALLY_VALUE_POWERED_DOWN.
+ */
 int ktally_backend_push(struct ktally_backend *backend, uint64_t time_ns,
 			const struct ktally_value *values, uint32_t count);
 

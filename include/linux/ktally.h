@@ -100,13 +100,13 @@ struct ktally_backend_group {
 /**
  * struct ktally_backend_ops - a backend's callbacks; each may be NULL
  * @enable: the service has been enabled or disabled
- * @activate: readers together now want these local ids at this period, or none
+ * @activate: these local ids are now wanted at this period, or none
  *	at 0; returning an error refuses, and keeps the last activation
  * @report: push a reading of these polled counters
  * @timeline: jobs and spans are now wanted, or no longer
  *
  * They run one at a time in a worker and may sleep. The first can come before
- * ktally_backend_register() returns.
+ * ktally_backend_register() returns. The worker is frozen during system sleep.
  */
 struct ktally_backend_ops {
 	void (*enable)(struct ktally_backend *backend, bool on);
@@ -123,7 +123,9 @@ struct ktally_backend_ops {
  * @groups: what its counters do not imply
  * @nr_groups: how many
  * @min_period_ns: it is polled no more often than this, and at most every 100 us
- * @max_period_ns: it is polled at least this often, so that no wrap is missed
+ * @max_period_ns: at most half of the time in which a polled counter can wrap. One with
+ *	fewer than 64 bits is polled this often even with no reader. For 32 bits or fewer,
+ *	0 means one second; each further bit doubles that
  * @ops: its callbacks
  * @data: for ktally_backend_data()
  */
@@ -210,7 +212,7 @@ struct ktally_backend *ktally_backend_register(const struct ktally_backend_info 
  * ktally_backend_unregister() - leave, once every job and span has ended
  * @backend: no longer in use by any of the driver's code but its callbacks
  *
- * It asks for a last report, deactivates and disables, and waits for those calls.
+ * It asks for a last report, deactivates and disables. It makes those calls itself.
  *
  * Context: may sleep; not in a callback, or with a lock that one takes.
  */
@@ -229,7 +231,10 @@ void *ktally_backend_data(const struct ktally_backend *backend);
 /* An inline counter, or NULL. It leaves with the backend. */
 struct ktally_counter *ktally_backend_counter(struct ktally_backend *backend, u32 id);
 
-/* Give absolute readings by local id. @time_ns is ktime_get_ns(), or 0 for now. */
+/*
+ * Give absolute readings by local id. @time_ns is ktime_get_ns(), or 0 for now. A reading
+ * may have the flags KTALLY_VALUE_RESTARTED and KTALLY_VALUE_POWERED_DOWN.
+ */
 int ktally_backend_push(struct ktally_backend *backend, u64 time_ns,
 			const struct ktally_value *values, u32 count);
 
@@ -254,7 +259,7 @@ bool ktally_backend_profiling(struct ktally_backend *backend);
 void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, const char *name,
 		       u64 id);
 
-/* These sample the per-job counters, so push fresh readings just before. */
+/* These sample the per-job counters. For exact counts, push readings just before. */
 void ktally_job_begin(struct ktally_job *job, u32 core);
 void ktally_job_end(struct ktally_job *job);
 

@@ -105,7 +105,7 @@ static void push_readings(struct sim *sim, struct ktally_backend *backend, const
 	ktally_backend_push(backend, now, sim->readings, count);
 }
 
-/* Per-job counts are taken from the last readings, so a job's two ends need fresh ones. */
+/* A reading just before a job's begin and its end makes its counts exact. */
 static void push_core(struct sim_core *core, u64 now)
 {
 	const u32 ids[] = { SIM_BUSY + core->index, SIM_CYCLES + core->index };
@@ -156,7 +156,7 @@ static struct ktally_backend *register_backend(struct device *dev, struct sim *s
 		.nr_counters = ARRAY_SIZE(counters),
 		.groups = &device,
 		.nr_groups = 1,
-		.max_period_ns = CYCLE_WRAP_NS / 4,
+		.max_period_ns = CYCLE_WRAP_NS / 2,
 		.ops = &ops,
 		.data = sim,
 	};

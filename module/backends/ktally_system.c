@@ -16,6 +16,10 @@ enum {
 	SYSTEM_MEMORY_AVAILABLE = SYSTEM_INTERRUPTS + KTALLY_MAX_CORES,
 };
 
+/* It is 32 on older kernels and on 32-bit ones. That lasts 71 minutes at a million a second. */
+#define IRQ_BITS	BITS_PER_TYPE(kstat_cpu_irqs_sum(0))
+#define MAX_PERIOD_NS	(30ULL * 60 * NSEC_PER_SEC)
+
 /*
  * Busy time is the time online less the time idle. The kernel measures idle time,
  * whereas it only samples the other kinds, at a tick that short bursts slip past.
@@ -127,7 +131,7 @@ static struct ktally_backend *register_backend(u32 cores)
 			.description = "Time online and not idle; its rate is the utilisation",
 			.units = "s", .multiplier = { 1, NSEC_PER_SEC }, .public = true,
 		} },
-		{ .id = SYSTEM_INTERRUPTS, .source = KTALLY_POLLED, .bits = BITS_PER_LONG, .info = {
+		{ .id = SYSTEM_INTERRUPTS, .source = KTALLY_POLLED, .bits = IRQ_BITS, .info = {
 			.category = "system", .name = "Interrupts", .cores = cores,
 			.description = "Interrupts from devices and other numbered sources",
 			.units = "interrupts", .public = true,
@@ -144,6 +148,7 @@ static struct ktally_backend *register_backend(u32 cores)
 		.nr_counters = ARRAY_SIZE(counters),
 		/* Any faster, and the polling would be much of the load that it shows. */
 		.min_period_ns = NSEC_PER_MSEC,
+		.max_period_ns = MAX_PERIOD_NS,
 		.ops = &ops,
 	};
 

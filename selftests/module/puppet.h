@@ -22,9 +22,12 @@ struct puppet {
 	__u64 cycles;			/* the hardware: only 16 bits of it are read */
 	__s64 level;
 	__u64 min_period_ns, max_period_ns;
+	__u32 cycle_bits;		/* 0, or up to 16 to have ktally watch for wraps */
+	__u32 padding;
 	__u32 refusal;
 	__u32 stalled;
 	__u32 order, id;
+	__u32 flags, refuses_all;	/* the first is for ORDER_PUSH */
 	__s64 value;
 	__u64 time;
 
@@ -65,6 +68,8 @@ static int puppet_activate(struct ktally_backend *backend, uint64_t period_ns, c
 {
 	struct puppet *puppet = ktally_backend_data(backend);
 
+	if (PUPPET_GET(puppet->refuses_all) && count)
+		return -(int)puppet->refusal;
 	if (PUPPET_GET(puppet->refusal) && (puppet_bits(ids, count) & PUPPET_BIT(LEVEL)))
 		return -(int)puppet->refusal;
 	PUPPET_SET(puppet->period_ns, period_ns);
@@ -98,12 +103,13 @@ static struct ktally_backend *puppet_register(struct puppet *puppet, bool badly)
 	static const struct ktally_backend_group groups[] = {
 		{ KTALLY_GROUP_DEVICE, "unit", PUPPET_CORES }, { KTALLY_GROUP_SET, "bus", 2 },
 	};
-	static const struct ktally_backend_counter counters[] = {
+	const struct ktally_backend_counter counters[] = {
 		{ WORK, KTALLY_PUSHED, 0,
 		  { .category = "puppet", .name = "Work", .device = "unit",
 		    .cores = PUPPET_CORES } },
 		{ HITS, KTALLY_INLINE, 0, { .category = "puppet", .name = "Hits" } },
-		{ CYCLES, KTALLY_POLLED, 16, { .category = "puppet", .name = "Cycles" } },
+		{ CYCLES, KTALLY_POLLED, puppet->cycle_bits,
+		  { .category = "puppet", .name = "Cycles" } },
 		{ LEVEL, KTALLY_POLLED, 0,
 		  { .category = "puppet", .name = "Level", .kind = KTALLY_GAUGE } },
 		{ BYTES, KTALLY_PUSHED, 32, { .category = "puppet", .name = "Bytes" } },
@@ -122,7 +128,7 @@ static struct ktally_backend *puppet_register(struct puppet *puppet, bool badly)
 /* Carry out the order. *@backend is NULL while there is none. */
 static __s64 puppet_obey(struct puppet *puppet, struct ktally_backend **backend)
 {
-	struct ktally_value value = { .id = puppet->id, .value = puppet->value };
+	struct ktally_value value = { puppet->id, puppet->flags, puppet->value };
 	static struct ktally_job job;
 	__u32 ids[8];
 
