@@ -284,6 +284,25 @@ TEST(a_profile_says_what_it_lost_and_collecting_loses_nothing)
 	EXPECT_TRUE(prints(left, "spans lost to a full ring"));
 }
 
+TEST(incomplete_json_is_printed_and_is_an_error)
+{
+	struct ktally_profile *profile;
+	size_t size;
+	char *text;
+	FILE *out = open_memstream(&text, &size);
+
+	close(open_fresh());
+	profile = ktally_profile_start(KTALLY_PROFILE_JSON, 64 << 10);
+	ASSERT_TRUE(profile && out);
+	make_spans(5000);
+	ASSERT_EQ(0, ktally_profile_stop(profile));
+	EXPECT_EQ(-1, ktally_profile_print_json(profile, out));
+	EXPECT_TRUE(failed_with(ENOBUFS, "incomplete; spans lost to a full ring"));
+	fclose(out);
+	EXPECT_NE(NULL, strstr(text, "Wall clock time"));
+	free(text);
+}
+
 TEST(a_profile_says_that_root_ended_it)
 {
 	int fd = open_fresh();

@@ -40,6 +40,61 @@ test_killed_after_n_spans() {
 		[["main", 0, 1, 1], ["step", 1, 1234, 0], ["fatal", 1, 1, 1]]'
 }
 
+test_frames_count_from_zero() {
+	ktally record -o run -- cli_spans frames 3
+	exits 0 ktally report --json --inferences run
+	holds out '.inferences | map([.tag, (.spans | map([.name, .count]))]) ==
+		[range(3) | [., [["frame", 1]]]]'
+	exits 0 ktally report --events run
+	has out ' frame \[app\] tag 0$'
+}
+
+test_longjmp_cuts_only_the_abandoned_span() {
+	ktally record -o run -- cli_spans jump 17000
+	exits 0 ktally report --json --tree run
+	holds out '.lost_spans == 0 and (.tree | map([.name, .depth, .count, .cut])) ==
+		[["main", 0, 1, 0], ["request", 1, 17000, 0], ["abandoned", 2, 17000, 17000],
+			["later", 1, 100, 0]] and .tree[0].total_ns == (.tree | map(.self_ns) | add)'
+}
+
+test_goto_past_a_span_ends_no_other() {
+	ktally record -o run -- cli_spans goto 3
+	exits 0 ktally report --json --tree run
+	holds out '.tree | map([.name, .depth, .count, .cut]) == [["level", 0, 1, 0],
+		["level", 1, 1, 0], ["level", 2, 1, 0], ["after", 3, 1, 0], ["after", 2, 1, 0],
+		["after", 1, 1, 0]]'
+}
+
+test_overlapping_spans_in_every_form() {
+	ktally record -o run -- cli_spans overlap 5
+	ktally report --json --tree --events run >report
+	holds report '(.tree | map([.name, .depth, .count, .cut]) | sort) == [["backwards", 0, 1, 1],
+		["explicit", 0, 5, 0], ["first", 1, 5, 0], ["given", 0, 5, 0], ["main", 0, 1, 0],
+		["moved", 0, 5, 0], ["second", 0, 5, 0], ["work", 1, 5, 0]] and
+		(.spans[] | select(.name == "given") | .min_ns == 1234 and .max_ns == 1234) and
+		([.events[] | select(.async).name] | unique) ==
+			["backwards", "explicit", "given", "moved", "second"]'
+	exits 0 ktally report --events run
+	has out '1.234 us +given \[app\], async$'
+
+	ktally export -f armnn-json run >armnn
+	holds armnn '.ArmNN | with_entries(.key |= sub("_#.*"; "")) |
+		[.explicit, .given, .moved, .second | first(.[] | objects).raw | length] == [5, 5, 5, 5]'
+
+	# Perfetto pairs each end with the last begin on its track, in order of time.
+	ktally export -f perfetto -o trace run
+	protoc --decode=perfetto.Trace -I"$suite" "$suite/trace.proto" <trace | awk '
+		$1 == "timestamp:" { time = $2 } $1 == "type:" { type = $2 }
+		$1 == "track_uuid:" { track = $2 } $1 == "name:" { name = $2 }
+		/^}/ { if (type == "BEGIN" || type == "END") print time, type, track, name; type = "" }' |
+		sort -sn | awk '$2 == "BEGIN" { depth[$3]++; at[$3, depth[$3]] = $1; of[$3, depth[$3]] = $4 }
+			$2 == "END" { printf "[%s,%.0f]\n", of[$3, depth[$3]], $1 - at[$3, depth[$3]]
+				depth[$3]-- }' | grep -v backwards | sort >slices
+	jq -c '.events[] | select(.type == "span" and (.cut | not)) | [.name, .duration_ns]' report |
+		sort >expected
+	same slices expected
+}
+
 test_names_stay_text() {
 	ktally record -o run -- cli_spans named 2 "$(printf '"<i>\033[2J\n\377')"
 	exits 0 ktally report --events run

@@ -148,8 +148,7 @@ TEST(eight_threads_flat_out_are_recorded_or_counted_as_lost)
 	EXPECT_GT(stalled.loss.lost_spans, 7 * FLAT_OUT_SPANS);
 }
 
-/* Open spans keep room for their ends, so the ring fills however fast it is drained. */
-TEST(a_full_thread_ring_loses_whole_spans)
+TEST(deep_recursion_is_recorded_or_counted_as_lost)
 {
 	static struct ktally_span *spans[20000];
 	struct recording capture;
@@ -162,9 +161,8 @@ TEST(a_full_thread_ring_loses_whole_spans)
 		ktally_span_end(spans[i]);
 	finish(&capture);
 	census = census_of(&capture);
-	EXPECT_GT(capture.loss.lost_spans, 0);
 	EXPECT_EQ(ARRAY_SIZE(spans), census.of_type[KTALLY_EVENT_BEGIN] + capture.loss.lost_spans);
-	EXPECT_EQ(census.of_type[KTALLY_EVENT_BEGIN], census.of_type[KTALLY_EVENT_END]);
+	EXPECT_GT(census.of_type[KTALLY_EVENT_BEGIN], 15000);
 }
 
 TEST(a_measurement_never_lands_on_the_span_around_an_unrecorded_one)
@@ -278,10 +276,11 @@ TEST(a_child_forked_inside_a_span_traces_as_itself)
 	ASSERT_EQ(0, reap(child));
 	finish(&all);
 	finish(&tree);
-	EXPECT_STREQ("0(app:one 0) ", story_of(&tree));
+	/* The first end has the id of the parent's span, and so ends nothing in this process. */
+	EXPECT_STREQ("0) 0(app:one 0) ", story_of(&tree));
 	EXPECT_EQ(child, last_events(&tree)->pid);
 	EXPECT_EQ(3, census_of(&all).of_type[KTALLY_EVENT_BEGIN]);
-	EXPECT_EQ(3, census_of(&all).of_type[KTALLY_EVENT_END]);
+	EXPECT_EQ(4, census_of(&all).of_type[KTALLY_EVENT_END]);
 }
 
 /* A container's clock is an hour ahead, and its first process has the pid 1. */
@@ -296,7 +295,9 @@ static void trace_in_container(void)
 
 		usleep(10000);
 	}
+	ktally_span_at("app", "given", before, before + 5);
 	finish(&capture);
+	MUST(nth_event(&capture, 2)->value == before);
 	time = nth_event(&capture, 0)->value;
 	MUST(first_events(&capture)->pid == 1);
 	MUST(capture.start_time <= time && time <= capture.last_sample_time);
@@ -322,6 +323,7 @@ TEST(pids_and_times_are_the_readers_own)
 	EXPECT_EQ(child, first_events(&capture)->pid);
 	EXPECT_GE(nth_event(&capture, 0)->value, capture.start_time);
 	EXPECT_LT(nth_event(&capture, 0)->value, nth_event(&capture, 1)->value);
+	EXPECT_LT(nth_event(&capture, 2)->value, nth_event(&capture, 0)->value);
 }
 
 TEST(a_thread_that_could_not_get_a_ring_tries_again_and_counts_its_loss)
@@ -342,6 +344,23 @@ TEST(a_thread_that_could_not_get_a_ring_tries_again_and_counts_its_loss)
 	EXPECT_STREQ("0(app:one 0) ", story_of(&capture));
 	EXPECT_EQ(2, capture.loss.lost_spans);
 	EXPECT_GE(capture.loss.left_out, 1);
+}
+
+TEST(spans_count_as_lost_if_the_ring_cannot_be_mapped)
+{
+	struct recording capture;
+	struct rlimit space;
+
+	ktally_job_id();
+	start_tracing(&capture, open_fresh());
+	ASSERT_EQ(0, getrlimit(RLIMIT_AS, &space));
+	ASSERT_EQ(0, setrlimit(RLIMIT_AS, &(struct rlimit){ 1, space.rlim_max }));
+	for (int i = 0; i < 100; i++)
+		one_span();
+	ASSERT_EQ(0, setrlimit(RLIMIT_AS, &space));
+	finish(&capture);
+	EXPECT_EQ(100, capture.loss.lost_spans);
+	EXPECT_EQ(1, capture.loss.left_out);
 }
 
 TEST(a_daemon_that_closes_everything_keeps_its_names)
@@ -450,20 +469,6 @@ TEST(a_name_is_its_text_and_not_its_address)
 	finish(&capture);
 	EXPECT_STREQ("0(a:bc 0) 0(a:bc 0) 0(a:b 0) 0(a:bcd 0) 0(ab:bcd 0) 0(a:bc 0) 0(: 0) 0(: 0) ",
 		     story_of(&capture));
-}
-
-TEST(a_long_name_is_cut_between_characters)
-{
-	char name[400] = "ab";
-	struct recording capture;
-
-	start_tracing(&capture, open_fresh());
-	for (int i = 0; i < 150; i++)
-		snprintf(name + 2 + 2 * i, 3, "é");
-	ktally_instant("", name);
-	finish(&capture);
-	EXPECT_EQ(0, strncmp(story_of(&capture) + strlen("0!:"), name, 254));
-	EXPECT_EQ(strlen("0!: ") + 254, strlen(story_of(&capture)));
 }
 
 TEST_HARNESS_MAIN

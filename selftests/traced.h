@@ -81,7 +81,8 @@ static inline void tell_event(FILE *story, const struct recording *recording, si
 	const char *first = "", *second = "";
 	double figure;
 
-	if (event->name && event->type != KTALLY_EVENT_RELATIONSHIP) {
+	if (event->type == KTALLY_EVENT_BEGIN || event->type == KTALLY_EVENT_INSTANT ||
+	    event->type == KTALLY_EVENT_MEASUREMENT) {
 		first = object_of(recording, index, record->process, KTALLY_OBJECT_NAME,
 				  event->name)->text;
 		second = first + strlen(first) + 1;

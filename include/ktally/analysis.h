@@ -84,7 +84,7 @@ void ktally_stats_free(struct ktally_stats *stats);
 /* The most nodes in a call tree or in Arm NN's. Spans that would need more are left out. */
 #define KTALLY_MAX_TREE_NODES (1 << 17)
 
-/* The spans that have the same names around them, in any thread. */
+/* The spans that have the same names around them, in any thread. Async spans are at the top. */
 struct ktally_call_row {
 	struct ktally_times times;
 	uint32_t depth;
@@ -110,7 +110,7 @@ struct ktally_inference_row {
  * @process: as in struct ktally_thread_info
  * @pid: likewise
  * @comm: the process's
- * @tag: not 0
+ * @tag: the tag
  * @begin: of the first span
  * @end: of the last
  * @cut: some span was cut short

@@ -2,7 +2,8 @@
 /*
  * Turn a capture's records into spans, jobs and timelines, in one pass. One
  * thread at a time uses a decoder. Nothing in the records is trusted: the text
- * here is valid UTF-8, spans nest, and nothing ends before it begins.
+ * here is valid UTF-8, spans nest unless they are async, and nothing ends before
+ * it begins.
  */
 #ifndef KTALLY_DECODER_H
 #define KTALLY_DECODER_H
@@ -62,12 +63,12 @@ struct ktally_measurement {
 /**
  * struct ktally_span_info - a span from span_begin() to span_end(), or an instant
  * @name: and backend
- * @thread: where it ran
+ * @thread: where it began
  * @parent: the recorded span around it, or NULL
  * @begin: its time
  * @end: known at its end; if it is cut short, the last time at which it may have been open
  * @children_ns: the time in the whole spans directly inside it
- * @tag: its inference in this process, or 0
+ * @tag: its inference in this process, if it is @tagged
  * @depth: how many parents it has
  * @cut: its end was not recorded
  * @measurements: the first KTALLY_MAX_ATTACHED so far
@@ -77,7 +78,7 @@ struct ktally_measurement {
  * @state: NULL at first; for the caller to use
  * @async: it does not nest, so it has no @parent, @depth or @children_ns, and may overlap any
  *	other span. For a span that ends out of order or on another thread, only span_end() has this
- * @tagged: @tag is a tag, even if it is 0
+ * @tagged: it has a tag, which may be 0
  */
 struct ktally_span_info {
 	struct ktally_name_info *name;
@@ -112,7 +113,8 @@ struct ktally_span_info {
  * @backend_id: tells two backends of one name apart
  * @ran: false if it was given up while it waited
  * @cut: its end was not recorded. If that may have been lost, @end is @begin
- * @counts: by counter id, end minus begin; none unless both were recorded
+ * @counts: by counter id, a counter's change or a gauge's mean level; none unless the begin and
+ *	the end were recorded. One with KTALLY_VALUE_STALE is unknown
  * @nr_counts: how many
  */
 struct ktally_job_info {
@@ -168,8 +170,9 @@ struct ktally_event_info {
 };
 
 /*
- * Any of these may be NULL. Each begin gets its end, innermost first. One
- * thread's calls come in order of time; threads and jobs interleave in any order.
+ * Any of these may be NULL. Each begin gets its end. But for async spans, ends come innermost
+ * first, and one thread's calls in order of time. Threads and jobs interleave in any order.
+ * thread_end() follows the end of the last span that the thread began.
  */
 struct ktally_listener {
 	void (*thread_begin)(void *context, struct ktally_thread_info *thread);

@@ -22,7 +22,7 @@ struct ktally_profile;
 /**
  * ktally_profile_start() - begin to record this program's spans
  * @flags: KTALLY_PROFILE_*
- * @ring_size: bytes that wait for ktally_profile_collect(), 32 a span; 0 means 4 MiB
+ * @ring_size: bytes that wait for ktally_profile_collect(), 32 a span; 0 means 16 MiB
  *
  * Return: the profile, or NULL.
  */
@@ -34,7 +34,10 @@ int ktally_profile_collect(struct ktally_profile *profile);
 /* Spans that are still open are cut short. Stopping again does nothing. */
 int ktally_profile_stop(struct ktally_profile *profile);
 
-/* These four are for a stopped profile. The statistics end with a note of any loss. */
+/*
+ * These four are for a stopped profile. The statistics end with a note of any loss. The JSON has
+ * no place for one, so after a loss its call prints what there is and then fails with ENOBUFS.
+ */
 int ktally_profile_print(struct ktally_profile *profile, FILE *out);
 int ktally_profile_print_json(struct ktally_profile *profile, FILE *out);
 const struct ktally_stats *ktally_profile_stats(const struct ktally_profile *profile);

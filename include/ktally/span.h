@@ -2,7 +2,8 @@
 /*
  * Spans: where a thread's time goes. Programs include <ktally.h>. These calls
  * never fail or wait for room, and record nothing while nobody listens. They are
- * not for signal handlers. Text is copied, up to 255 bytes of it.
+ * not for signal handlers. Text is copied. Past 255 bytes,
+ * its middle is left out and a hash is added.
  */
 #ifndef KTALLY_SPAN_H
 #define KTALLY_SPAN_H
@@ -17,11 +18,40 @@ extern "C" {
 
 struct ktally_counter;
 
-/* An open span, which may be NULL. End it on its thread, innermost first. */
+/*
+ * The handle of an open span, which may be NULL. It is a number and points to nothing. Any
+ * thread of the process can end the span, in any order. Ending it again does nothing.
+ */
 struct ktally_span;
 
 struct ktally_span *ktally_span_begin(const char *backend, const char *name);
 void ktally_span_end(struct ktally_span *span);
+
+/*
+ * For code that switches between fibers or tasks: @span is this thread's innermost span again,
+ * or none is if it is NULL. The spans that the thread has begun since then become async.
+ */
+void ktally_span_resume(struct ktally_span *span);
+
+/**
+ * ktally_async_begin() - begin a span that may overlap others and outlive its thread
+ * @backend: what does the work
+ * @name: the work
+ *
+ * Return: the id for ktally_async_end(), which any thread of the process can call.
+ * It is 0 if the span is not recorded.
+ */
+uint64_t ktally_async_begin(const char *backend, const char *name);
+void ktally_async_end(uint64_t id);
+
+/**
+ * ktally_span_at() - record an async span that has already ended
+ * @backend: what did the work
+ * @name: the work
+ * @begin_ns: its begin, on CLOCK_MONOTONIC
+ * @end_ns: its end; if this is before @begin_ns, the span counts as cut short
+ */
+void ktally_span_at(const char *backend, const char *name, uint64_t begin_ns, uint64_t end_ns);
 
 /* An event with no duration. */
 void ktally_instant(const char *backend, const char *name);
@@ -29,7 +59,11 @@ void ktally_instant(const char *backend, const char *name);
 /* Attach a figure to this thread's innermost open span. */
 void ktally_measure(const char *name, double value, const char *units);
 
-/* Group the spans that this thread begins from now on, as one inference. 0 is no group. */
+/* Group the spans that this thread begins between these two calls, as one inference. */
+void ktally_tag_begin(uint64_t tag);
+void ktally_tag_end(void);
+
+/* As ktally_tag_begin(), except that 0 ends the group if this thread has ever had a tag. */
 void ktally_tag(uint64_t tag);
 
 /* Switch spans off, or on again, for this thread. */
@@ -61,28 +95,43 @@ extern const uint32_t *ktally_listening;
 
 struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name);
 
-static inline struct ktally_span *ktally_inline_begin(uint32_t *site, const char *backend,
-						      const char *name)
+/* ThreadSanitizer does not see the library publish the page, and would report a race with mmap(). */
+static inline __attribute__((no_sanitize_thread)) bool ktally_inline_is_listening(void)
 {
-	const uint32_t *listening = __atomic_load_n(&ktally_listening, __ATOMIC_RELAXED);
-
-	if (__builtin_expect(!__atomic_load_n(listening, __ATOMIC_RELAXED), 1))
-		return NULL;
-	return site ? ktally_span_begin_at(site, backend, name) : ktally_span_begin(backend, name);
+	return **(const volatile uint32_t *const volatile *)&ktally_listening;
 }
 
-static inline void ktally_inline_end(struct ktally_span *const *span)
+/*
+ * A goto can jump over a scope's variable and leave another span's handle in it. So the handle is
+ * stored mixed with the variable's address, and is no handle anywhere else.
+ */
+static inline uintptr_t ktally_scope_mix(uintptr_t handle, uintptr_t scope)
 {
-	if (__builtin_expect(!!*span, 0))
-		ktally_span_end(*span);
+	return handle ^ scope * (uintptr_t)0x9e3779b97f4a7c15ULL;
+}
+
+static inline uintptr_t ktally_inline_begin(uintptr_t scope, uint32_t *site, const char *backend,
+					    const char *name)
+{
+	if (__builtin_expect(!ktally_inline_is_listening(), 1))
+		return 0;
+	return ktally_scope_mix((uintptr_t)(site ? ktally_span_begin_at(site, backend, name) :
+						   ktally_span_begin(backend, name)), scope);
+}
+
+static inline void ktally_inline_end(const uintptr_t *scope)
+{
+	if (__builtin_expect(!!*scope, 0))
+		ktally_span_end((struct ktally_span *)ktally_scope_mix(*scope, (uintptr_t)scope));
 }
 
 #define KTALLY_SPAN_NUMBERED(number, backend, name)					\
-	struct ktally_span *const ktally_span_##number					\
+	const uintptr_t ktally_span_##number						\
 	__attribute__((cleanup(ktally_inline_end), unused)) = __extension__({		\
 		static uint32_t ktally_site;						\
 											\
-		ktally_inline_begin(__builtin_constant_p(backend) &&			\
+		ktally_inline_begin((uintptr_t)&ktally_span_##number,			\
+				    __builtin_constant_p(backend) &&			\
 				    __builtin_constant_p(name) ? &ktally_site : NULL,	\
 				    backend, name);					\
 	})

@@ -7,12 +7,19 @@
  *   die N       N whole spans inside two open ones, then SIGKILL
  *   profile N   as infer, printing its own statistics and then its JSON to standard error
  *   named N     N spans, instants and measurements named by the third argument
+ *   frames N    an untagged span, then N frames that are tagged from 0, then an untagged span
+ *   jump N      N requests that each abandon a span by longjmp(), then 100 whole spans
+ *   goto N      a recursion N deep, whose innermost call jumps over its KTALLY_SPAN()
+ *   overlap N   N times, spans that overlap each other in every way
  */
 #include <err.h>
+#include <locale.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include <ktally/profile.h>
 
@@ -77,6 +84,7 @@ static void profile_self(void)
 
 	if (!profile)
 		errx(EXIT_FAILURE, "%s", ktally_error());
+	setlocale(LC_NUMERIC, "");
 	infer();
 	if (ktally_profile_stop(profile) || ktally_profile_print(profile, stdout) ||
 	    ktally_profile_print_json(profile, stderr))
@@ -94,6 +102,101 @@ static void use_name(const char *name)
 	}
 }
 
+static void step(const char *name)
+{
+	KTALLY_SPAN("app", name);
+}
+
+static void tag_from_zero(void)
+{
+	step("load");
+	for (long i = 0; i < count; i++) {
+		ktally_tag(i);
+		step("frame");
+	}
+	ktally_tag(0);
+	step("unload");
+}
+
+static void abandon(jmp_buf back)
+{
+	KTALLY_SPAN("app", "abandoned");
+
+	longjmp(back, 1);
+}
+
+static void handle_request(void)
+{
+	KTALLY_SPAN("app", "request");
+	jmp_buf back;
+
+	if (!setjmp(back))
+		abandon(back);
+}
+
+static void jump(void)
+{
+	KTALLY_SPAN("app", "main");
+
+	for (long i = 0; i < count; i++)
+		handle_request();
+	for (int i = 0; i < 100; i++)
+		step("later");
+}
+
+/* Clang refuses such a jump. Its registers and stack are full of the callers' handles. */
+static __attribute__((noinline)) void recurse(long depth)
+{
+#ifdef __clang__
+	if (!depth)
+		return;
+#else
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+	if (!depth)
+		goto out;
+#endif
+	KTALLY_SPAN("app", "level");
+
+	recurse(depth - 1);
+	step("after");
+#ifndef __clang__
+out:
+	;
+#endif
+}
+
+static void *end_span(void *span)
+{
+	ktally_span_end(span);
+	return NULL;
+}
+
+static void overlap(void)
+{
+	KTALLY_SPAN("app", "main");
+	struct timespec now;
+
+	for (long i = 0; i < count; i++) {
+		uint64_t explicit = ktally_async_begin("app", "explicit"), ns;
+		struct ktally_span *first = ktally_span_begin("app", "first");
+		struct ktally_span *second = ktally_span_begin("app", "second");
+		struct ktally_span *moved;
+		pthread_t thread;
+
+		ktally_span_end(first);
+		moved = ktally_span_begin("app", "moved");
+		step("work");
+		ktally_span_end(second);
+		if (pthread_create(&thread, NULL, end_span, moved) || pthread_join(thread, NULL))
+			errx(EXIT_FAILURE, "cannot run a thread");
+		ktally_async_end(explicit);
+		clock_gettime(CLOCK_MONOTONIC, &now);
+		ns = now.tv_sec * 1000000000ULL + now.tv_nsec;
+		ktally_span_at("app", "given", ns - 1234, ns);
+	}
+	ktally_span_at("app", "backwards", 2, 1);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 3)
@@ -107,6 +210,14 @@ int main(int argc, char **argv)
 		die();
 	else if (!strcmp(argv[1], "profile"))
 		profile_self();
+	else if (!strcmp(argv[1], "frames"))
+		tag_from_zero();
+	else if (!strcmp(argv[1], "jump"))
+		jump();
+	else if (!strcmp(argv[1], "goto"))
+		recurse(count);
+	else if (!strcmp(argv[1], "overlap"))
+		overlap();
 	else if (!strcmp(argv[1], "named") && argc > 3)
 		use_name(argv[3]);
 	else

@@ -9,15 +9,19 @@
 #include "request.h"
 #include "share.h"
 
-#define MAX_INSTRUMENTS (KTALLY_MAX_INSTRUMENT_COUNTERS + 1)
+#define MAX_INSTRUMENTS	(KTALLY_MAX_INSTRUMENT_COUNTERS + 1)
+/* Spans that are abandoned or end on another thread would stay here for ever. */
+#define MAX_OPEN	1024
 
 struct instrument {
 	struct ktally_counter *counter;		/* NULL for CPU time */
-	uint32_t name;
+	struct ktally_name *name;
 	uint64_t start;
 };
 
 struct instrument_set {
+	uint32_t span;				/* the id of the span that it measures */
+	uint32_t depth;				/* the thread's, directly inside that span */
 	uint32_t count;
 	struct instrument instruments[MAX_INSTRUMENTS];
 };
@@ -34,13 +38,20 @@ static uint64_t read_instrument(const struct instrument *instrument)
 				     ktally_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static bool make_room(struct ktally_span *thread)
+static bool make_room(struct thread_ring *thread)
 {
 	struct ktally_instruments *old = thread->instruments, *grown;
 	uint32_t room = old ? 2 * old->room : 8;
 
 	if (old && old->nr_open < old->room)
 		return true;
+	if (room > MAX_OPEN) {
+		/* Keep the outermost quarter, and the innermost half. */
+		memmove(old->open + MAX_OPEN / 4, old->open + MAX_OPEN / 2,
+			MAX_OPEN / 2 * sizeof(*old->open));
+		old->nr_open -= MAX_OPEN / 4;
+		return true;
+	}
 	grown = realloc(old, sizeof(*grown) + room * sizeof(*grown->open));
 	if (!grown)
 		return false;
@@ -62,7 +73,7 @@ static struct instrument for_counter(struct ktally_counter *counter)
 
 int ktally_thread_instruments(bool cpu_time, struct ktally_counter *const *counters, size_t count)
 {
-	struct ktally_span *thread = &ktally_this_thread;
+	struct thread_ring *thread = &ktally_this_thread;
 	struct instrument_set set = { 0 };
 
 	if (count > KTALLY_MAX_INSTRUMENT_COUNTERS)
@@ -80,25 +91,28 @@ int ktally_thread_instruments(bool cpu_time, struct ktally_counter *const *count
 	return 0;
 }
 
-/* The events that the open spans, and one more, will need for their measurements. */
-uint32_t ktally_instruments_slots(const struct ktally_span *thread)
+/* The most events that the end of a span needs for its measurements, or 0 if none has any. */
+uint32_t ktally_instruments_slots(const struct thread_ring *thread)
 {
 	const struct ktally_instruments *all = thread->instruments;
 
-	return all ? all->nr_open * MAX_INSTRUMENTS + all->chosen.count : 0;
+	return all && (all->nr_open || all->chosen.count) ? MAX_INSTRUMENTS + 1 : 0;
 }
 
-bool ktally_instruments_begin(struct ktally_span *thread)
+void ktally_instruments_begin(struct thread_ring *thread, uint32_t span)
 {
 	struct instrument_set *set;
 
 	if (!thread->instruments || !thread->instruments->chosen.count || !make_room(thread))
-		return false;
+		return;
 	set = &thread->instruments->open[thread->instruments->nr_open++];
 	*set = thread->instruments->chosen;
+	set->span = span;
+	set->depth = thread->depth + 1;
+	for (uint32_t i = 0; i < set->count; i++)
+		ktally_name_declare(set->instruments[i].name);
 	for (uint32_t i = 0; i < set->count; i++)
 		set->instruments[i].start = read_instrument(&set->instruments[i]);
-	return true;
 }
 
 static double change_in(const struct instrument *instrument)
@@ -111,20 +125,30 @@ static double change_in(const struct instrument *instrument)
 	return change * multiplier.numerator / multiplier.denominator;
 }
 
-void ktally_instruments_end(struct ktally_span *thread)
+/* The spans that were left open inside @span no longer nest, and so get no measurements. */
+void ktally_instruments_end(struct thread_ring *thread, uint32_t span)
 {
+	struct ktally_instruments *all = thread->instruments;
+	uint32_t count = all ? all->nr_open : 0;
 	const struct instrument_set *set;
 
-	if (!thread->instruments || !thread->instruments->nr_open)
+	while (count && all->open[count - 1].span != span)
+		count--;
+	if (!count)
 		return;
-	set = &thread->instruments->open[--thread->instruments->nr_open];
-	for (uint32_t i = 0; i < set->count; i++)
-		ktally_put_measurement(thread, set->instruments[i].name,
-				       change_in(&set->instruments[i]));
-	ktally_slow_down(thread);
+	set = &all->open[count - 1];
+	if (count != all->nr_open || set->depth != thread->depth)
+		ktally_put(thread, KTALLY_EVENT_RESUME, 0, span);
+	all->nr_open = count - 1;
+	for (uint32_t i = 0; i < set->count; i++) {
+		double change = change_in(&set->instruments[i]);
+		uint32_t serial = ktally_name_declare(set->instruments[i].name);
+
+		ktally_put_measurement(thread, ktally_name_id(thread, serial), change);
+	}
 }
 
-void ktally_instruments_free(struct ktally_span *thread)
+void ktally_instruments_free(struct thread_ring *thread)
 {
 	free(thread->instruments);
 	thread->instruments = NULL;

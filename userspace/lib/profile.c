@@ -9,7 +9,8 @@
 #include "request.h"
 
 /* No counter is selected. Ticks only drain the threads' rings, as their doorbells do too. */
-#define PERIOD_NS 100000000
+#define PERIOD_NS		100000000
+#define DEFAULT_RING_SIZE	(16 << 20)
 
 struct ktally_profile {
 	pid_t owner;
@@ -20,6 +21,7 @@ struct ktally_profile {
 	struct ktally_stats *stats;
 	struct ktally_armnn_tree *tree;
 	struct ktally_loss loss;
+	struct ktally_loss_causes causes;
 	bool interrupted;		/* root stopped the capture */
 };
 
@@ -27,7 +29,7 @@ static int open_capture(uint32_t ring_size)
 {
 	const struct ktally_capture_options options = {
 		.flags = KTALLY_CAPTURE_TREE | KTALLY_CAPTURE_SPANS,
-		.ring_size = ring_size,
+		.ring_size = ring_size ?: DEFAULT_RING_SIZE,
 		.pid = getpid(),
 	};
 	int fd = ktally_open(), capture;
@@ -98,6 +100,8 @@ static int take(struct ktally_profile *profile, const struct ktally_record *reco
 {
 	if (record->type == KTALLY_RECORD_STOP)
 		profile->interrupted = ((const struct ktally_record_stop *)record)->reason;
+	if (record->type == KTALLY_RECORD_LOSS && record->size >= sizeof(struct ktally_record_loss))
+		profile->causes = ((const struct ktally_record_loss *)record)->causes;
 	return ktally_decoder_take(profile->decoder, record);
 }
 
@@ -147,32 +151,63 @@ static int check_stopped(const struct ktally_profile *profile)
 	return profile->reader ? ktally_fail(EBUSY, "stop the profile before printing it") : 0;
 }
 
+/* Put the @nth kind of loss that there was into @text. Return false if there is none. */
+static bool describe_loss(const struct ktally_profile *profile, size_t nth, char *text, size_t size)
+{
+	const struct ktally_loss_causes *causes = &profile->causes;
+	const struct {
+		uint64_t count;
+		const char *what, *why;
+	} kinds[] = {
+		{ profile->loss.lost_spans - causes->spans_outran_drain - causes->spans_without_ring,
+		  "spans lost to a full ring", "use a larger one, or call ktally_profile_collect()" },
+		{ causes->spans_outran_drain, "spans lost in a thread's own ring",
+		  "the thread made them faster than the module could take them" },
+		{ causes->spans_without_ring, "spans lost by threads without a ring",
+		  "they had no memory, address space, descriptor or quota for one" },
+		{ causes->processes_left_out, "processes left out",
+		  "the module had no memory or quota for them" },
+		{ causes->names_left_out, "processes with names missing",
+		  "the module had no memory or quota for the names" },
+		{ profile->interrupted, "times that root ended the profile early",
+		  "'ktally disable' and 'ktally reset' do that" },
+	};
+
+	for (size_t i = 0; i < sizeof(kinds) / sizeof(*kinds); i++)
+		if (kinds[i].count && !nth--)
+			return snprintf(text, size, "%s: %" PRIu64 "; %s", kinds[i].what,
+					kinds[i].count, kinds[i].why) > 0;
+	return false;
+}
+
 int ktally_profile_print(struct ktally_profile *profile, FILE *out)
 {
-	const struct ktally_loss *loss = &profile->loss;
+	char note[KTALLY_WHY_SIZE];
 
 	if (check_stopped(profile))
 		return -1;
 	ktally_stats_print(profile->stats, out);
 	if (!ktally_stats_row(profile->stats, 0))
 		fputs("\nThe profile has no spans.\n", out);
-	if (loss->lost_spans)
-		fprintf(out, "\nNote: spans lost to a full ring: %" PRIu64 "; %s.\n",
-			(uint64_t)loss->lost_spans,
-			"a larger one, or ktally_profile_collect(), may help");
-	if (loss->left_out)
-		fprintf(out, "\nNote: threads or processes left out: %" PRIu64 "; %s.\n",
-			(uint64_t)loss->left_out, "the module had no memory or quota for them");
-	if (profile->interrupted)
-		fputs("\nNote: 'ktally disable' or 'ktally reset' ended the profile early.\n", out);
+	for (size_t i = 0; describe_loss(profile, i, note, sizeof(note)); i++)
+		fprintf(out, "\nNote: %s.\n", note);
 	return fflush(out) || ferror(out) ? ktally_fail_errno("write the statistics") : 0;
 }
 
 int ktally_profile_print_json(struct ktally_profile *profile, FILE *out)
 {
+	char note[KTALLY_WHY_SIZE];
+
 	if (!profile->tree)
 		return ktally_fail(EINVAL, "the profile was started without KTALLY_PROFILE_JSON");
-	return check_stopped(profile) ?: ktally_armnn_tree_print(profile->tree, out);
+	if (check_stopped(profile) || ktally_armnn_tree_print(profile->tree, out))
+		return -1;
+	if (describe_loss(profile, 0, note, sizeof(note)))
+		return ktally_fail(ENOBUFS, "the JSON is incomplete; %s", note);
+	if (ktally_armnn_tree_left_out(profile->tree))
+		return ktally_fail(ENOBUFS, "the JSON is incomplete; it holds at most %d events",
+				   KTALLY_MAX_TREE_NODES);
+	return 0;
 }
 
 const struct ktally_stats *ktally_profile_stats(const struct ktally_profile *profile)

@@ -1,40 +1,62 @@
 // SPDX-License-Identifier: MIT
-/* Writing spans into this thread's ring. */
+/*
+ * Writing spans into this thread's ring. A span's handle is its KTALLY_SPAN_ID(), and its end
+ * only writes that id into the ring of whichever thread calls. The reader pairs the two, so a
+ * false handle can do no harm here.
+ */
 #include <errno.h>
 
 #include "recorder.h"
 
-/* The low bits of a span say that its end has more to do. */
-#define INSTRUMENTED	1
-#define DROPPED		2	/* the other bits are then the thread's @dropped_at from before */
+/* Only ends may use these slots, so that a full ring loses whole spans. */
+#define END_RESERVE	1024
+/* Where a depth goes back to, when spans that never end here have driven it up. */
+#define DRIFTED_DEPTH	0x8000
+/* The handle of a span that was lost is even: this, plus twice the earlier @dropped_at. */
+#define DROPPED		0xd3a00000U
 
 bool ktally_is_listening(void)
 {
-	return ktally_is_heard();
+	return ktally_inline_is_listening();
 }
 
 /* In a shared library, finding it is a call, which the compiler would repeat for each use. */
-static inline struct ktally_span *this_thread(void)
+static inline struct thread_ring *this_thread(void)
 {
-	struct ktally_span *thread = &ktally_this_thread;
+	struct thread_ring *thread = &ktally_this_thread;
 
 	__asm__("" : "+r" (thread));
 	return thread;
 }
 
-static uint32_t load_tail(const struct ktally_span *thread)
+static inline bool is_span_id(uint64_t handle)
+{
+	return (handle & ~0xfffffffeULL) == 1;
+}
+
+static inline uint32_t next_span_id(const struct thread_ring *thread)
+{
+	return thread->first_id + 2 * thread->head;
+}
+
+static inline bool may_take_fast_path(const struct thread_ring *thread)
+{
+	return (int32_t)(thread->limit - thread->head) > 0;
+}
+
+static uint32_t load_tail(const struct thread_ring *thread)
 {
 	/* Pairs with the module's release: it is done with the events below its tail. */
 	return __atomic_load_n(&thread->shared->tail, __ATOMIC_ACQUIRE);
 }
 
 /* From half full, once for each eighth of a ring that is written or lost. Return the tail. */
-static uint32_t ring_if_due(struct ktally_span *thread)
+static uint32_t ring_if_due(struct thread_ring *thread)
 {
 	uint32_t size = thread->mask + 1, tail = load_tail(thread), waiting = thread->head - tail;
-	uint32_t progress = thread->head + thread->depth + thread->shared->lost;
+	uint32_t progress = thread->head + thread->shared->lost;
 
-	if (waiting + thread->depth < size / 2 || progress - thread->rang_at < size / 8)
+	if (waiting < size / 2 || progress - thread->rang_at < size / 8)
 		return tail;
 	thread->rang_at = progress;
 	ktally_tracer_ring_doorbell(waiting >= size / 4 * 3 ? KTALLY_DOORBELL_URGENT : 0);
@@ -42,124 +64,145 @@ static uint32_t ring_if_due(struct ktally_span *thread)
 }
 
 /* Also sets how far the fast path may go: to half full, and from there an eighth at a time. */
-static bool has_room(struct ktally_span *thread, uint32_t count)
+static bool has_room(struct thread_ring *thread, uint32_t count)
 {
-	uint32_t size = thread->mask + 1, instruments = ktally_instruments_slots(thread);
-	uint32_t tail = ring_if_due(thread), used = thread->head - tail + thread->depth;
+	uint32_t size = thread->mask + 1, tail = ring_if_due(thread), used = thread->head - tail;
 	uint32_t next = used < size / 2 ? size / 2 : used + size / 8;
 
 	/* One more for a tag. */
-	if (used > size || count + 1 + instruments > size - used) {
+	if (used > size || count + 1 > size - used) {
 		ktally_slow_down(thread);
 		return false;
 	}
-	thread->limit = tail + (next < size - 1 ? next : size - 1);
-	if (instruments)
+	thread->limit = tail + (next < size - END_RESERVE ? next : size - END_RESERVE);
+	if (thread->disabled || thread->dropped_at || ktally_instruments_slots(thread))
 		ktally_slow_down(thread);
 	return true;
 }
 
-static struct ktally_span *enter(uint32_t count, bool counts_as_lost)
-{
-	struct ktally_span *thread = this_thread();
-	int saved_errno = errno;
-	bool room = false;
+enum purpose {
+	FOR_SPAN,	/* or an instant: counted as lost if it cannot be written */
+	FOR_END,	/* written even if the thread is switched off, and into the reserve */
+	FOR_OTHER,
+};
 
-	if (thread->disabled || thread->busy || !ktally_is_heard())
+static void count_lost_span(struct thread_ring *thread)
+{
+	if (thread->mask)
+		__atomic_store_n(&thread->shared->lost, thread->shared->lost + 1, __ATOMIC_RELAXED);
+	else if (ktally_is_listening())
+		ktally_tracer_ring_doorbell(KTALLY_DOORBELL_NO_RING);
+}
+
+static void put_tag(struct thread_ring *thread)
+{
+	ktally_put(thread, KTALLY_EVENT_TAG, thread->tag_is_zero ? KTALLY_TAG_IS_ZERO : 0,
+		   thread->tag);
+	thread->tag_changed = false;
+}
+
+/* A name for enter() to declare. That fills in the numbers. */
+struct naming {
+	const char *first, *second;
+	uint32_t serial, id;
+};
+
+static struct thread_ring *enter(uint32_t count, enum purpose purpose, struct naming *name)
+{
+	struct thread_ring *thread = this_thread();
+	int saved_errno = errno;
+	bool room;
+
+	if ((thread->disabled && purpose != FOR_END) || thread->busy || !ktally_is_listening())
 		return NULL;
 	thread->busy = true;
-	if (ktally_tracer_attach(thread)) {
-		room = has_room(thread, count);
-		if (!room && counts_as_lost)
-			__atomic_store_n(&thread->shared->lost, thread->shared->lost + 1,
-					 __ATOMIC_RELAXED);
-	} else if (counts_as_lost && ktally_is_heard()) {
-		thread->lost_ringless++;
+	if (ktally_tracer_attach(thread) && name && !ktally_name_id(thread, name->serial)) {
+		name->serial = ktally_name_declare(ktally_name(name->first, name->second));
+		/* Declaring can find the descriptor closed, and then makes a new connection. */
+		ktally_tracer_attach(thread);
 	}
+	room = thread->mask && has_room(thread, count + (purpose == FOR_END ? 0 : END_RESERVE));
+	if (!room && purpose == FOR_SPAN)
+		count_lost_span(thread);
 	errno = saved_errno;
 	if (!room) {
 		ktally_leave(thread);
 		return NULL;
 	}
-	if (thread->tag != thread->written_tag)
-		ktally_put(thread, KTALLY_EVENT_TAG, 0, thread->tag);
-	thread->written_tag = thread->tag;
+	if (name)
+		name->id = ktally_name_id(thread, name->serial);
+	if (thread->depth > DRIFTED_DEPTH + DRIFTED_DEPTH / 2)
+		thread->depth = DRIFTED_DEPTH;
+	if (thread->tag_changed)
+		put_tag(thread);
 	return thread;
 }
 
-struct ktally_span *ktally_enter(uint32_t count)
+struct thread_ring *ktally_enter(uint32_t count)
 {
-	return enter(count, false);
+	return enter(count, FOR_OTHER, NULL);
 }
 
-void ktally_leave(struct ktally_span *thread)
+void ktally_leave(struct thread_ring *thread)
 {
 	thread->busy = false;
 }
 
-/* Declaring a name can find the descriptor closed, and only the new connection has the name. */
-static uint32_t name_for(struct ktally_span *thread, const char *first, const char *second)
-{
-	uint32_t name = ktally_name(first, second);
-
-	ktally_tracer_attach(thread);
-	return name;
-}
-
 /* For what attaches to the innermost open span: that may be one that was lost. */
-static struct ktally_span *enter_span(void)
+static struct thread_ring *enter_span(struct naming *name)
 {
-	const struct ktally_span *thread = this_thread();
+	const struct thread_ring *thread = this_thread();
 
-	return thread->depth && thread->dropped_at != thread->depth + 1 ? ktally_enter(1) : NULL;
-}
-
-static struct ktally_span *drop_span(struct ktally_span *thread)
-{
-	uintptr_t span = (uintptr_t)thread->dropped_at << 2 | DROPPED;
-
-	if (!thread->depth)
+	if (!thread->mask || thread->dropped_at == thread->depth + 1)
 		return NULL;
-	thread->dropped_at = thread->depth + 1;
-	return (struct ktally_span *)span;
+	return enter(1, FOR_OTHER, name);
 }
 
-static inline struct ktally_span *open_span(struct ktally_span *thread, uint32_t name)
+static uintptr_t drop_span(struct thread_ring *thread)
 {
+	uintptr_t handle = DROPPED + 2 * thread->dropped_at;
+
+	if (!thread->depth || !ktally_is_listening())
+		return 0;
+	thread->dropped_at = thread->depth + 1;
+	return handle;
+}
+
+static inline uint32_t open_span(struct thread_ring *thread, uint32_t name)
+{
+	uint32_t id = next_span_id(thread);
+
 	ktally_put(thread, KTALLY_EVENT_BEGIN, name, ktally_stamp(thread));
 	thread->depth++;
-	return thread;
+	return id;
 }
 
-static __attribute__((noinline)) struct ktally_span *begin_slowly(uint32_t *site,
-								  const char *backend,
-								  const char *text, uint32_t name)
+static __attribute__((noinline)) uintptr_t begin_slowly(uint32_t *site, const char *backend,
+							const char *text, uint32_t serial)
 {
-	struct ktally_span *thread = enter(2, true);
-	bool instrumented;
+	struct naming name = { backend, text, serial, 0 };
+	struct thread_ring *thread = enter(1, FOR_SPAN, &name);
+	uint32_t id;
 
 	if (!thread)
 		return drop_span(this_thread());
-	if (!name)
-		name = name_for(thread, backend, text);
 	/* The module has the name before any other thread can use it. */
-	if (site)
-		__atomic_store_n(site, name, __ATOMIC_RELEASE);
-	instrumented = ktally_instruments_begin(thread);
-	ktally_leave(open_span(thread, name));
-	return (struct ktally_span *)((char *)thread + instrumented * INSTRUMENTED);
+	if (site && name.serial != serial)
+		__atomic_store_n(site, name.serial, __ATOMIC_RELEASE);
+	ktally_instruments_begin(thread, next_span_id(thread));
+	id = open_span(thread, name.id);
+	ktally_leave(thread);
+	return id;
 }
 
-/* @id is 0 if the name has yet to be declared. */
 static inline struct ktally_span *begin(uint32_t *site, const char *backend, const char *name,
-					uint32_t id)
+					uint32_t serial)
 {
-	struct ktally_span *thread = this_thread();
-	int32_t leeway = thread->limit - thread->head - thread->depth;
+	struct thread_ring *thread = this_thread();
 
-	if (__builtin_expect(!id || leeway <= 0, 0))
-		return begin_slowly(site, backend, name, id);
-	return open_span(thread, id);
+	if (__builtin_expect(serial <= thread->name_base || !may_take_fast_path(thread), 0))
+		return (struct ktally_span *)begin_slowly(site, backend, name, serial);
+	return (struct ktally_span *)(uintptr_t)open_span(thread, serial - thread->name_base);
 }
 
 struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name)
@@ -170,66 +213,157 @@ struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, co
 
 struct ktally_span *ktally_span_begin(const char *backend, const char *name)
 {
-	return begin(NULL, backend, name, ktally_is_heard() ? ktally_known_name(backend, name) : 0);
+	return ktally_is_listening() ?
+	       begin(NULL, backend, name, ktally_name_serial(backend, name)) : NULL;
 }
 
-static inline void close_span(struct ktally_span *thread, uint64_t stamp)
+static inline void pop_depth(struct thread_ring *thread)
 {
-	/* A span that is ended twice must not take a slot that was never kept for it. */
-	if (__builtin_expect(!thread->depth, 0))
-		return;
-	thread->depth--;
-	ktally_put(thread, KTALLY_EVENT_END, 0, stamp);
+	thread->depth -= !!thread->depth;
 }
 
-static __attribute__((noinline)) void end_slowly(uintptr_t span)
+static __attribute__((noinline)) void end_slowly(uintptr_t handle)
 {
-	struct ktally_span *thread = this_thread();
-	uint64_t stamp;
+	struct thread_ring *thread = this_thread();
+	uint64_t stamp = ktally_stamp(thread);
+	bool cycles = thread->cycles;
 
-	if (span & DROPPED) {
-		thread->dropped_at = span >> 2;
+	if (!is_span_id(handle)) {
+		if (handle - DROPPED < 2 * (uintptr_t)thread->dropped_at)
+			thread->dropped_at = (handle - DROPPED) / 2;
 		return;
 	}
-	stamp = ktally_stamp(thread);
-	ktally_instruments_end(thread);
-	close_span(thread, stamp);
+	if (enter(1 + ktally_instruments_slots(thread), FOR_END, NULL)) {
+		ktally_instruments_end(thread, handle);
+		pop_depth(thread);
+		/* A thread learns with its first ring which clock to read. */
+		ktally_put(thread, KTALLY_EVENT_END, handle,
+			   thread->cycles == cycles ? stamp : ktally_stamp(thread));
+		ktally_leave(thread);
+	} else {
+		pop_depth(thread);
+	}
+	/* A lost span that was abandoned inside this one is over too. */
+	if (thread->dropped_at > thread->depth + 1)
+		thread->dropped_at = 0;
 }
 
 void ktally_span_end(struct ktally_span *span)
 {
-	if (__builtin_expect((uintptr_t)span & (INSTRUMENTED | DROPPED), 0))
+	struct thread_ring *thread;
+
+	if (!span)
+		return;
+	thread = this_thread();
+	if (__builtin_expect(!is_span_id((uintptr_t)span) || !may_take_fast_path(thread), 0)) {
 		end_slowly((uintptr_t)span);
-	else if (span)
-		close_span(span, ktally_stamp(span));
+		return;
+	}
+	pop_depth(thread);
+	ktally_put(thread, KTALLY_EVENT_END, (uintptr_t)span, ktally_stamp(thread));
+}
+
+void ktally_span_resume(struct ktally_span *span)
+{
+	struct thread_ring *thread = enter(1, FOR_END, NULL);
+
+	if (!thread)
+		return;
+	ktally_put(thread, KTALLY_EVENT_RESUME, 0, is_span_id((uintptr_t)span) ? (uintptr_t)span : 0);
+	thread->dropped_at = 0;
+	ktally_leave(thread);
+}
+
+static void put_async(struct thread_ring *thread, enum ktally_event_type type, uint32_t name)
+{
+	uint32_t depth = thread->depth;
+
+	thread->depth = KTALLY_DEPTH_ASYNC;
+	ktally_put(thread, type, name, ktally_stamp(thread));
+	thread->depth = depth;
+	ktally_leave(thread);
+}
+
+uint64_t ktally_async_begin(const char *backend, const char *name)
+{
+	struct naming naming = { .first = backend, .second = name };
+	struct thread_ring *thread = enter(1, FOR_SPAN, &naming);
+	uint32_t id;
+
+	if (!thread)
+		return 0;
+	id = next_span_id(thread);
+	put_async(thread, KTALLY_EVENT_BEGIN, naming.id);
+	return id;
+}
+
+void ktally_async_end(uint64_t id)
+{
+	struct thread_ring *thread = is_span_id(id) ? enter(1, FOR_END, NULL) : NULL;
+
+	if (thread)
+		put_async(thread, KTALLY_EVENT_END, id);
+}
+
+void ktally_span_at(const char *backend, const char *name, uint64_t begin_ns, uint64_t end_ns)
+{
+	struct naming naming = { .first = backend, .second = name };
+	struct thread_ring *thread = enter(2, FOR_SPAN, &naming);
+
+	if (!thread)
+		return;
+	ktally_put(thread, KTALLY_EVENT_SPAN_AT, naming.id, begin_ns);
+	ktally_put(thread, KTALLY_EVENT_OPERAND, 0,
+		   end_ns < begin_ns ? UINT64_MAX : end_ns - begin_ns);
+	ktally_leave(thread);
 }
 
 void ktally_instant(const char *backend, const char *name)
 {
-	struct ktally_span *thread = enter(1, true);
-	uint32_t id;
+	struct naming naming = { .first = backend, .second = name };
+	struct thread_ring *thread = enter(1, FOR_SPAN, &naming);
 
 	if (!thread)
 		return;
-	id = name_for(thread, backend, name);
-	ktally_put(thread, KTALLY_EVENT_INSTANT, id, ktally_stamp(thread));
+	ktally_put(thread, KTALLY_EVENT_INSTANT, naming.id, ktally_stamp(thread));
 	ktally_leave(thread);
 }
 
 void ktally_measure(const char *name, double value, const char *units)
 {
-	struct ktally_span *thread = enter_span();
+	struct naming naming = { .first = units, .second = name };
+	struct thread_ring *thread = enter_span(&naming);
 
 	if (!thread)
 		return;
-	ktally_put_measurement(thread, name_for(thread, units, name), value);
+	ktally_put_measurement(thread, naming.id, value);
 	ktally_leave(thread);
+}
+
+static void set_tag(struct thread_ring *thread, uint64_t tag, bool is_zero)
+{
+	thread->tag_changed |= tag != thread->tag || is_zero != thread->tag_is_zero;
+	thread->tag = tag;
+	thread->tag_is_zero = is_zero;
+	thread->ever_tagged = true;
+	ktally_slow_down(thread);
+}
+
+void ktally_tag_begin(uint64_t tag)
+{
+	set_tag(this_thread(), tag, !tag);
+}
+
+void ktally_tag_end(void)
+{
+	set_tag(this_thread(), 0, false);
 }
 
 void ktally_tag(uint64_t tag)
 {
-	this_thread()->tag = tag;
-	ktally_slow_down(this_thread());
+	struct thread_ring *thread = this_thread();
+
+	set_tag(thread, tag, !tag && !thread->ever_tagged);
 }
 
 void ktally_thread_enable(bool enable)
@@ -242,7 +376,7 @@ uint64_t ktally_job_id(void)
 {
 	static uint32_t last;
 	uint64_t id = ktally_tracer_id_prefix() | __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
-	struct ktally_span *thread = enter_span();
+	struct thread_ring *thread = enter_span(NULL);
 
 	if (thread) {
 		ktally_put(thread, KTALLY_EVENT_JOB, 0, id);

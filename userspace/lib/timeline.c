@@ -26,7 +26,7 @@ uint64_t ktally_timeline_label(const char *text)
 {
 	uint64_t guid = ktally_timeline_static_id(text);
 
-	ktally_name_object(KTALLY_OBJECT_LABEL, guid, 0, text);
+	ktally_label_add(KTALLY_OBJECT_LABEL, guid, 0, text);
 	return guid;
 }
 
@@ -34,11 +34,20 @@ uint64_t ktally_timeline_event_class(const char *text, const char *name)
 {
 	uint64_t guid = ktally_timeline_static_id(text);
 
-	ktally_name_object(KTALLY_OBJECT_EVENT_CLASS, guid, ktally_timeline_label(name), NULL);
+	ktally_label_add(KTALLY_OBJECT_EVENT_CLASS, guid, ktally_timeline_label(name), NULL);
 	return guid;
 }
 
-static void put_operands(struct ktally_span *thread, uint64_t first, uint64_t second,
+/* Room for an event and its three operands. */
+static struct thread_ring *enter(void)
+{
+	if (!ktally_is_listening())
+		return NULL;
+	ktally_labels_declare();
+	return ktally_enter(4);
+}
+
+static void put_operands(struct thread_ring *thread, uint64_t first, uint64_t second,
 			 uint64_t third)
 {
 	ktally_put(thread, KTALLY_EVENT_OPERAND, 0, first);
@@ -48,15 +57,16 @@ static void put_operands(struct ktally_span *thread, uint64_t first, uint64_t se
 
 static void declare(uint64_t owner, struct ktally_record_object *object)
 {
-	struct ktally_span *thread;
+	struct thread_ring *thread;
 
 	if (owner != KTALLY_PASSING) {
 		object->head.type = KTALLY_RECORD_OBJECT;
 		object->head.size = sizeof(*object);
+		ktally_labels_declare();
 		ktally_tracer_declare(object, owner);
 		return;
 	}
-	thread = ktally_enter(4);
+	thread = enter();
 	if (!thread)
 		return;
 	if (object->type == KTALLY_OBJECT_ENTITY) {
@@ -88,7 +98,7 @@ uint64_t ktally_timeline_relate(uint64_t owner, enum ktally_relationship_kind ki
 
 uint64_t ktally_timeline_event(uint64_t entity, uint64_t event_class)
 {
-	struct ktally_span *thread = ktally_enter(4);
+	struct thread_ring *thread = enter();
 	uint64_t guid = ktally_timeline_id();
 
 	if (thread) {
@@ -180,7 +190,7 @@ uint64_t ktally_inference_begin(uint64_t network)
 {
 	uint64_t inference = ktally_timeline_id();
 
-	ktally_tag(inference);
+	ktally_tag_begin(inference);
 	if (ktally_is_listening()) {
 		retain(KTALLY_PASSING, network, typed(KTALLY_PASSING, inference, "inference"),
 		       "execution_of");
@@ -192,7 +202,7 @@ uint64_t ktally_inference_begin(uint64_t network)
 void ktally_inference_end(uint64_t inference)
 {
 	end_life(inference);
-	ktally_tag(0);
+	ktally_tag_end();
 }
 
 uint64_t ktally_workload_begin(uint64_t inference, uint64_t workload)

@@ -17,7 +17,7 @@ static const uint32_t no = false, unknown = true;
 /* Until the first span has connected, it has to be let through. */
 const uint32_t *ktally_listening = &unknown;
 
-__thread struct ktally_span ktally_this_thread;
+__thread struct thread_ring ktally_this_thread;
 
 /* Under the provider's lock. Threads read @fd, @generation and @id_prefix without it. */
 static struct {
@@ -26,6 +26,7 @@ static struct {
 	uint32_t last_generation;
 	uint64_t cookie;
 	uint64_t id_prefix;
+	uint32_t name_base;
 	struct ktally_trace layout;
 	void *page;
 
@@ -34,21 +35,8 @@ static struct {
 	bool has_exit_key;
 } tracer = { .fd = -1 };
 
-static void declare(const struct ktally_record_object *object, uint64_t owner, unsigned int number)
-{
-	struct ktally_declare request = { .record = (uintptr_t)object, .owner = owner };
-
-	if (tracer.fd >= 0)
-		ktally_request(tracer.fd, number, &request.req, sizeof(request));
-}
-
-static void declare_again(const struct ktally_record_object *object)
-{
-	declare(object, 0, KTALLY_IOC_DECLARE);
-}
-
-/* Spans that are still open end in the sink. */
-static void detach(struct ktally_span *thread)
+/* A signal handler may fork in the middle of a write, which then goes to the sink. */
+static void detach(struct thread_ring *thread)
 {
 	static struct ktally_thread_head nowhere;
 	void *ring = thread->shared;
@@ -66,7 +54,7 @@ static void detach(struct ktally_span *thread)
 /* The ring stays for one more round, for the spans in the program's own destructors. */
 static void on_thread_exit(void *context)
 {
-	struct ktally_span *thread = context;
+	struct thread_ring *thread = context;
 
 	if (++thread->exit_rounds < EXIT_ROUNDS && !pthread_setspecific(tracer.exit_key, thread))
 		return;
@@ -89,6 +77,7 @@ static void forget_parent(void)
 	tracer.fd = -1;
 	tracer.generation = 0;
 	tracer.id_prefix = 0;
+	ktally_names_start_again();
 }
 
 /* Lets go of the module's memory, and leaves zeros for any thread that still looks. */
@@ -101,7 +90,7 @@ static void blank(void *address, size_t size)
 /* A plug-in's threads outlive our code, so nothing would free their rings. */
 __attribute__((destructor(KTALLY_UNLOAD_TRACER))) static void stop_on_unload(void)
 {
-	struct ktally_span *thread;
+	struct thread_ring *thread;
 
 	if (!ktally_is_unloading())
 		return;
@@ -118,7 +107,7 @@ __attribute__((destructor(KTALLY_UNLOAD_TRACER))) static void stop_on_unload(voi
 	ktally_provider_unlock();
 }
 
-static bool watch_exit(struct ktally_span *thread)
+static bool watch_exit(struct thread_ring *thread)
 {
 	if (!tracer.has_exit_key)
 		tracer.has_exit_key = !pthread_key_create(&tracer.exit_key, on_thread_exit);
@@ -126,7 +115,7 @@ static bool watch_exit(struct ktally_span *thread)
 }
 
 /* Have what the thread holds freed when it ends. */
-bool ktally_tracer_watch_exit(struct ktally_span *thread)
+bool ktally_tracer_watch_exit(struct thread_ring *thread)
 {
 	bool watched;
 
@@ -150,11 +139,11 @@ static void *map_page(int fd)
 }
 
 /* After a daemon has closed our descriptor, the old page stays: other threads are reading it. */
-static void connect_tracer(void)
+void ktally_tracer_connect_locked(void)
 {
 	int fd = ktally_provider_connect();
 	uint64_t cookie = ktally_provider_cookie();
-	struct ktally_span *thread;
+	struct thread_ring *thread;
 
 	if (tracer.generation && tracer.cookie == cookie)
 		return;
@@ -162,7 +151,7 @@ static void connect_tracer(void)
 	tracer.cookie = cookie;
 	tracer.page = map_page(fd);
 	__atomic_store_n(&tracer.fd, tracer.page ? fd : -1, __ATOMIC_RELAXED);
-	ktally_names_for_each(declare_again);
+	tracer.name_base = ktally_names_start_again();
 	__atomic_store_n(&tracer.id_prefix, (cookie % INT32_MAX + 1) << 32, __ATOMIC_RELAXED);
 	__atomic_store_n(&tracer.generation, ++tracer.last_generation, __ATOMIC_RELAXED);
 	__atomic_store_n(&ktally_listening, tracer.page ? tracer.page : &no, __ATOMIC_RELEASE);
@@ -172,7 +161,7 @@ static void connect_tracer(void)
 		ktally_slow_down(thread);
 }
 
-static void attach(struct ktally_span *thread)
+static void attach(struct thread_ring *thread)
 {
 	int fd = !watch_exit(thread) ? -1 : ktally_request_bare(tracer.fd, KTALLY_IOC_THREAD);
 	char *ring;
@@ -190,15 +179,17 @@ static void attach(struct ktally_span *thread)
 	thread->cycles = tracer.layout.cycles;
 	thread->head = 0;
 	thread->rang_at = 0;
-	thread->written_tag = 0;
-	thread->shared->lost = thread->lost_ringless;
-	thread->lost_ringless = 0;
+	thread->first_id = KTALLY_SPAN_ID(thread->shared->thread, 0);
+	thread->name_base = tracer.name_base;
+	thread->tag_changed = thread->tag || thread->tag_is_zero;
+	thread->depth = 0;
+	thread->dropped_at = 0;
 	ktally_slow_down(thread);
 	ktally_queue_append(&tracer.threads, &thread->link, thread);
 }
 
 /* Return whether the thread has a ring. It gets one once someone listens. */
-bool ktally_tracer_attach(struct ktally_span *thread)
+bool ktally_tracer_attach(struct thread_ring *thread)
 {
 	uint32_t generation = __atomic_load_n(&tracer.generation, __ATOMIC_RELAXED);
 
@@ -208,7 +199,7 @@ bool ktally_tracer_attach(struct ktally_span *thread)
 	    (thread->mask || ktally_clock_ns(CLOCK_MONOTONIC) < thread->retry_at))
 		return thread->mask;
 	ktally_provider_lock();
-	connect_tracer();
+	ktally_tracer_connect_locked();
 	detach(thread);
 	if (ktally_is_listening()) {
 		attach(thread);
@@ -228,10 +219,15 @@ void ktally_tracer_ring_doorbell(uint32_t flags)
 		ktally_request(fd, KTALLY_IOC_DOORBELL, &request, sizeof(request));
 }
 
-void ktally_tracer_declare_locked(const struct ktally_record_object *object, uint64_t owner)
+/* Call ktally_tracer_connect_locked() first. It fails only if the module refuses. */
+int ktally_tracer_declare_locked(const struct ktally_record_object *object, uint64_t owner)
 {
-	connect_tracer();
-	declare(object, owner, object ? KTALLY_IOC_DECLARE : KTALLY_IOC_FORGET);
+	struct ktally_declare request = { .record = (uintptr_t)object, .owner = owner };
+
+	if (tracer.fd < 0)
+		return 0;
+	return ktally_request(tracer.fd, object ? KTALLY_IOC_DECLARE : KTALLY_IOC_FORGET,
+			      &request.req, sizeof(request));
 }
 
 void ktally_tracer_declare(const struct ktally_record_object *object, uint64_t owner)
@@ -239,6 +235,7 @@ void ktally_tracer_declare(const struct ktally_record_object *object, uint64_t o
 	int saved_errno = errno;
 
 	ktally_provider_lock();
+	ktally_tracer_connect_locked();
 	ktally_tracer_declare_locked(object, owner);
 	ktally_provider_unlock();
 	errno = saved_errno;
@@ -256,7 +253,7 @@ uint64_t ktally_tracer_id_prefix(void)
 
 	if (!__atomic_load_n(&tracer.id_prefix, __ATOMIC_RELAXED)) {
 		ktally_provider_lock();
-		connect_tracer();
+		ktally_tracer_connect_locked();
 		ktally_provider_unlock();
 	}
 	errno = saved_errno;

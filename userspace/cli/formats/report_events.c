@@ -60,8 +60,13 @@ static void start_span_line(struct replay *replay, const struct ktally_span_info
 
 static void print_tag(const struct ktally_span_info *span)
 {
-	if (span->tag != (span->parent ? span->parent->tag : 0))
+	const struct ktally_span_info *parent = span->parent;
+	bool inherited = parent && parent->tagged;
+
+	if (span->tagged && (!inherited || span->tag != parent->tag))
 		printf(" tag %" PRIu64, span->tag);
+	else if (!span->tagged && inherited)
+		fputs(" no tag", stdout);
 }
 
 /* A span's state is set once its opening line is out. */
@@ -100,6 +105,8 @@ static void on_end(void *replay, struct ktally_span_info *span)
 			span->cut ? "cut short" : duration.text, span->state ? "} " : "");
 	if (!span->state)
 		print_tag(span);
+	if (span->async)
+		fputs(", async", stdout);
 	print_attachments(span);
 	putchar('\n');
 }

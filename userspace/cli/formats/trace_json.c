@@ -31,6 +31,8 @@ static void put_place(struct output *output, const struct ktally_span_info *span
 	put_thread(output, span->thread);
 	line_number(output, ",\"depth\":", span->depth);
 	line_number(output, ",\"tag\":", span->tag);
+	if (span->tagged && !span->tag)
+		line_boolean(output, ",\"tagged\":", true);
 }
 
 static void put_attachments(struct output *output, const struct ktally_span_info *span)
@@ -58,6 +60,8 @@ static void write_span(void *context, struct ktally_span_info *span)
 	line_number(output, ",\"duration_ns\":", ns);
 	line_number(output, ",\"self_ns\":", ns - span->children_ns);
 	line_boolean(output, ",\"cut\":", span->cut);
+	if (span->async)
+		line_boolean(output, ",\"async\":", true);
 	put_attachments(output, span);
 	line_close(lines);
 }

@@ -189,7 +189,7 @@ static void print_events(struct printer *printer, const struct armnn_node *top, 
 
 	open_event(printer, top, name);
 	while (!printer->error && (event = ktally_tree_next(&event->node, &top->node))) {
-		if (event->is_measurement)
+		if (event->is_measurement || (!event->nr_spans && !event->node.first_child))
 			continue;
 		while (printer->depth > depth + event->node.depth - top->node.depth)
 			close_level(printer, "}");

@@ -53,7 +53,7 @@ static void on_span_begin(void *context, struct ktally_span_info *info)
 	struct decoded_thread *thread = (struct decoded_thread *)info->thread;
 	struct ktally_armnn_tree *tree = context;
 
-	if (info->tag && (!parent || parent->info.tag != info->tag))
+	if (info->tagged && (!parent || !parent->info.tagged || parent->info.tag != info->tag))
 		span->armnn_node = match(tree, tree->tagged, &thread->armnn_repeats, info->tag,
 					 info->name);
 	else if (parent)
@@ -62,6 +62,8 @@ static void on_span_begin(void *context, struct ktally_span_info *info)
 	else
 		span->armnn_node = ktally_tree_child(&tree->paths, &tree->paths.root, info->name,
 						     0);
+	if (span->armnn_node)
+		span->armnn_node->nr_spans++;
 }
 
 static void add_times(struct ktally_armnn_tree *tree, struct armnn_node *node, uint64_t begin,
@@ -71,12 +73,24 @@ static void add_times(struct ktally_armnn_tree *tree, struct armnn_node *node, u
 	node->total_ns += end - begin;
 }
 
+static bool is_outermost(const struct ktally_armnn_tree *tree, const struct armnn_node *node)
+{
+	return node->node.parent == &tree->paths.root || node->node.parent == &tree->tagged->node;
+}
+
 static void on_span_end(void *context, struct ktally_span_info *span)
 {
 	struct armnn_node *node = decoded(span)->armnn_node;
 	struct ktally_armnn_tree *tree = context;
 
 	ktally_map_free_all(&decoded(span)->armnn_repeats);
+	/* It only seemed to be inside the span that was open at its begin. */
+	if (span->async && !span->cut && (!node || !is_outermost(tree, node))) {
+		if (node)
+			node->nr_spans--;
+		on_span_begin(tree, span);
+		node = decoded(span)->armnn_node;
+	}
 	if (!node)
 		tree->left_out++;
 	else if (!span->cut)

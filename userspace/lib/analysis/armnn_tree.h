@@ -15,6 +15,7 @@ struct armnn_node {
 	struct tree_node node;
 	struct spool_list values;	/* each begin and end, or a measurement's doubles */
 	uint64_t total_ns;
+	uint64_t nr_spans;
 	bool is_measurement;
 	bool name_taken;		/* by another measurement of its span */
 };

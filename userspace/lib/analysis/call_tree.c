@@ -8,6 +8,7 @@
 struct call_node {
 	struct tree_node node;
 	struct ktally_call_row row;
+	struct tree_node *new_parent;	/* of its children, once the tree is finished */
 };
 
 struct ktally_call_tree {
@@ -29,18 +30,55 @@ static void on_span_end(void *context, struct ktally_span_info *span)
 	struct ktally_call_tree *tree = context;
 	struct call_node *call = decoded(span)->call;
 
-	if (!call) {
+	/* One that never ended stays where it began, since it was probably abandoned there. */
+	if (span->async && !span->cut)
+		call = ktally_tree_child(&tree->paths, &tree->paths.root, span->name, 0);
+	if (call)
+		times_add(&call->row.times, span);
+	else
 		tree->left_out++;
-		return;
+}
+
+/* Return the node that has @call's times now, which is NULL if the tree is full. */
+static struct call_node *move_under(struct ktally_call_tree *tree, struct call_node *call,
+				    struct tree_node *parent)
+{
+	struct call_node *heir = ktally_tree_child(&tree->paths, parent, call->node.name, 0);
+
+	if (heir == call)
+		return call;
+	if (heir)
+		times_merge(&heir->row.times, &call->row.times);
+	else
+		tree->left_out += call->row.times.count;
+	call->row.times = (struct ktally_times){};
+	return heir;
+}
+
+/* A node is empty if all its spans turned out to be async. What ran inside them moves up. */
+static void on_finish(void *context)
+{
+	struct ktally_call_tree *tree = context;
+	struct tree_node *root = &tree->paths.root;
+
+	for (struct call_node *call = ktally_tree_next(root, root); call;
+	     call = ktally_tree_next(&call->node, root)) {
+		struct tree_node *parent = call->node.parent;
+
+		if (parent != root)
+			parent = ((struct call_node *)parent)->new_parent;
+		call->new_parent = call->row.times.count ?
+				   (struct tree_node *)move_under(tree, call, parent) : parent;
 	}
-	call->row.depth = span->depth;
-	times_add(&call->row.times, span);
+	for (struct call_node *call = ktally_tree_next(root, root); call;
+	     call = ktally_tree_next(&call->node, root))
+		call->row.depth = call->node.depth - 1;
 }
 
 struct ktally_call_tree *ktally_call_tree_new(struct ktally_decoder *decoder)
 {
 	static const struct ktally_listener listener = {
-		.span_begin = on_span_begin, .span_end = on_span_end,
+		.span_begin = on_span_begin, .span_end = on_span_end, .finish = on_finish,
 	};
 	struct ktally_call_tree *tree = ktally_analysis_new(decoder, &listener, sizeof(*tree));
 
@@ -60,6 +98,8 @@ const struct ktally_call_row *ktally_call_tree_next(const struct ktally_call_tre
 	if (row)
 		node = (const void *)((const char *)row - offsetof(struct call_node, row));
 	next = ktally_tree_next(node, root);
+	while (next && !next->row.times.count)
+		next = ktally_tree_next(&next->node, root);
 	return next ? &next->row : NULL;
 }
 

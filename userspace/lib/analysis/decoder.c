@@ -114,10 +114,9 @@ int ktally_decoder_take(struct ktally_decoder *decoder, const struct ktally_reco
 	if (decoder->error || record->type > KTALLY_RECORD_EVENTS)
 		return outcome(decoder);
 	decoder->latest = later(decoder->latest, record->time);
+	if (record->type <= KTALLY_RECORD_STOP)
+		ktally_jobs_observe(decoder, record);
 	switch (record->type) {
-	case KTALLY_RECORD_LOSS:
-		decoder->lost_jobs = ((const struct ktally_record_loss *)record)->loss.lost_jobs;
-		break;
 	case KTALLY_RECORD_JOB:
 		ktally_jobs_take(decoder, (const struct ktally_record_job *)record);
 		break;
@@ -146,6 +145,7 @@ void ktally_decoder_free(struct ktally_decoder *decoder)
 	decoder->listeners[0].listener = NULL;
 	ktally_events_finish(decoder);
 	ktally_jobs_finish(decoder);
+	ktally_spans_free(decoder);
 	ktally_processes_free(decoder);
 	ktally_names_free(decoder);
 	free(decoder->threads.slots);

@@ -8,6 +8,7 @@
 #include "../queue.h"
 #include "../request.h"
 #include "map.h"
+#include "meters.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -35,9 +36,20 @@ struct ktally_decoder {
 
 	struct ktally_map threads;	/* by process and thread */
 	struct ktally_queue live_threads;
+	struct ktally_queue gone_threads;	/* another thread may yet end their spans */
+	size_t nr_gone_threads;
+
+	struct ktally_map open_spans;	/* those that are indexed, by process and id */
+	struct ktally_queue async_spans;
+	size_t nr_async_spans;
+	struct ktally_map early_ends;	/* by process and id */
+	struct ktally_queue early_end_queue;
+	struct decoded_span *spare_spans;
 
 	struct ktally_map jobs;		/* by backend and serial */
 	struct ktally_queue begun_jobs;
+	struct ktally_queue ended_jobs;	/* that wait for a later reading of some counter */
+	struct ktally_meters meters;
 };
 
 /* The public parts come first. Each analysis has a field, which saves it a look-up. */
@@ -63,8 +75,13 @@ struct decoded_process {
 
 struct decoded_span {
 	struct ktally_span_info info;
-	struct decoded_span *inner;	/* kept for the next span inside this one */
+	struct decoded_span *inner;	/* the open span inside it, or the next spare one */
+	uint32_t id;
 	uint16_t stated_depth;
+	bool indexed;
+	struct ktally_link link;	/* while it is async */
+	uint64_t ended_at;		/* on another thread, or 0 */
+	struct ktally_link ended_link;
 	struct call_node *call;
 	struct inference *inference;
 	struct armnn_node *armnn_node;
@@ -79,8 +96,15 @@ struct decoded_thread {
 	uint64_t position;
 	uint64_t time;
 	uint64_t tag;
-	struct decoded_span *outermost;
+	bool tagged;
+	bool ends_by_id;		/* so its depths may have drifted */
+	bool gone;
+	uint32_t users;			/* its open spans, and one until it is given up */
 	struct decoded_span *open;	/* the innermost */
+	uint32_t depth;			/* spans on its stack */
+	uint32_t resumed;		/* the id of a span elsewhere that is innermost, or 0 */
+	uint32_t resumed_depth;		/* at this depth */
+	struct ktally_queue ended_elsewhere;	/* spans that its next events may still belong to */
 	struct ktally_event awaiting;	/* its operands, unless its type is 0 */
 	uint64_t operands[MAX_OPERANDS];
 	unsigned int nr_operands;
@@ -101,6 +125,11 @@ struct decoded_thread {
 static inline struct decoded_span *decoded(struct ktally_span_info *span)
 {
 	return (struct decoded_span *)span;
+}
+
+static inline struct decoded_thread *thread_of_span(const struct decoded_span *span)
+{
+	return (struct decoded_thread *)span->info.thread;
 }
 
 static inline uint64_t later(uint64_t a, uint64_t b)
@@ -156,7 +185,28 @@ static inline struct ktally_name_info *ktally_process_name(const struct ktally_d
 
 void ktally_events_take(struct ktally_decoder *decoder, const struct ktally_record_events *record);
 void ktally_events_finish(struct ktally_decoder *decoder);
+void ktally_thread_put(struct ktally_decoder *decoder, struct decoded_thread *thread);
 
+/* These act at the thread's time. Catching up must follow each run of its events, and its end. */
+void ktally_spans_begin(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			struct ktally_name_info *name, uint16_t depth, uint32_t id);
+void ktally_spans_end(struct ktally_decoder *decoder, struct decoded_thread *thread, uint32_t id);
+void ktally_spans_end_by_depth(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			       uint16_t depth);
+void ktally_spans_cut_from(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			   unsigned int depth);
+void ktally_spans_resume(struct ktally_decoder *decoder, struct decoded_thread *thread, uint32_t id);
+void ktally_spans_instant(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			  struct ktally_name_info *name);
+void ktally_spans_finished(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			   struct ktally_name_info *name, uint64_t begin, uint64_t duration);
+void ktally_spans_catch_up(struct ktally_decoder *decoder, struct decoded_thread *thread);
+struct decoded_span *ktally_spans_innermost(const struct ktally_decoder *decoder,
+					    const struct decoded_thread *thread);
+void ktally_spans_cut_async(struct ktally_decoder *decoder);
+void ktally_spans_free(struct ktally_decoder *decoder);
+
+void ktally_jobs_observe(struct ktally_decoder *decoder, const struct ktally_record *record);
 void ktally_jobs_take(struct ktally_decoder *decoder, const struct ktally_record_job *record);
 void ktally_jobs_finish(struct ktally_decoder *decoder);
 

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Following each thread's events, to give spans that nest. */
+/* Following each thread's events: its time, its tag, and what belongs to which span. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "decoder.h"
 
 /* What is kept for this many names no longer fits a core's own cache. */
-#define MANY_NAMES 2048
+#define MANY_NAMES		2048
+/* A greater depth has drifted, through spans that do not end on their thread. */
+#define MAX_TRUE_DEPTH		16384
+#define MAX_GONE_THREADS	16384
 
 static struct ktally_name_info *name_of(const struct ktally_decoder *decoder,
 					const struct decoded_thread *thread,
@@ -15,100 +18,42 @@ static struct ktally_name_info *name_of(const struct ktally_decoder *decoder,
 	return ktally_process_name(decoder, thread->process, event->name) ?: decoder->unnamed;
 }
 
-static void close_span(struct ktally_decoder *decoder, struct decoded_thread *thread, bool cut)
-{
-	struct ktally_span_info *span = &thread->open->info;
-
-	span->end = thread->time;
-	span->cut = cut;
-	if (span->parent && !cut)
-		span->parent->children_ns += span->end - span->begin;
-	NOTIFY(decoder, span_end, span);
-	thread->open = decoded(span->parent);
-}
-
-static void cut_from(struct ktally_decoder *decoder, struct decoded_thread *thread,
-		     unsigned int depth)
-{
-	while (thread->open && thread->open->stated_depth >= depth)
-		close_span(decoder, thread, true);
-}
-
-static struct decoded_span *place_span(struct ktally_decoder *decoder,
-				       struct decoded_thread *thread,
-				       const struct ktally_event *event)
-{
-	struct decoded_span *parent = thread->open;
-	struct decoded_span **place = parent ? &parent->inner : &thread->outermost;
-	struct decoded_span *span = *place;
-
-	if (!span) {
-		span = ktally_decoder_check(decoder, calloc(1, sizeof(*span)));
-		if (!span)
-			return NULL;
-		span->info.thread = &thread->info;
-		span->info.parent = (struct ktally_span_info *)parent;
-		span->info.depth = parent ? parent->info.depth + 1 : 0;
-		*place = span;
-	}
-	span->stated_depth = event->depth;
-	span->info.name = name_of(decoder, thread, event);
-	span->info.begin = thread->time;
-	span->info.end = thread->time;
-	span->info.children_ns = 0;
-	span->info.tag = thread->tag;
-	span->info.tagged = thread->tag;
-	span->info.cut = false;
-	span->info.nr_measurements = 0;
-	span->info.nr_jobs = 0;
-	span->info.state = NULL;
-	return span;
-}
-
 static void take_begin(struct ktally_decoder *decoder, struct decoded_thread *thread,
 		       const struct ktally_event *event)
 {
-	struct decoded_span *span;
-
-	cut_from(decoder, thread, event->depth);
-	span = place_span(decoder, thread, event);
-	if (!span)
-		return;
-	thread->open = span;
-	NOTIFY(decoder, span_begin, &span->info);
+	if (!thread->ends_by_id && event->depth <= MAX_TRUE_DEPTH)
+		ktally_spans_cut_from(decoder, thread, event->depth);
+	ktally_spans_begin(decoder, thread, name_of(decoder, thread, event), event->depth,
+			   KTALLY_SPAN_ID(thread->info.thread, thread->position));
 }
 
 static void take_end(struct ktally_decoder *decoder, struct decoded_thread *thread,
 		     const struct ktally_event *event)
 {
-	cut_from(decoder, thread, event->depth + 1);
-	if (thread->open && thread->open->stated_depth == event->depth)
-		close_span(decoder, thread, false);
-}
-
-static void take_instant(struct ktally_decoder *decoder, struct decoded_thread *thread,
-			 const struct ktally_event *event)
-{
-	struct decoded_span *instant = place_span(decoder, thread, event);
-
-	if (instant)
-		NOTIFY(decoder, instant, &instant->info);
+	if (event->name) {
+		thread->ends_by_id = true;
+		ktally_spans_end(decoder, thread, event->name);
+	} else {
+		ktally_spans_end_by_depth(decoder, thread, event->depth);
+	}
 }
 
 /* The span that @event is for, unless that one's begin is missing. */
-static struct ktally_span_info *owner_of(struct decoded_thread *thread,
+static struct ktally_span_info *owner_of(const struct ktally_decoder *decoder,
+					 const struct decoded_thread *thread,
 					 const struct ktally_event *event)
 {
-	struct decoded_span *span = thread->open;
+	struct decoded_span *span = ktally_spans_innermost(decoder, thread);
 
-	return span && span->stated_depth + 1 >= event->depth ? &span->info : NULL;
+	return span && (thread->ends_by_id || span->stated_depth + 1 >= event->depth) ?
+	       &span->info : NULL;
 }
 
 static void take_measurement(struct ktally_decoder *decoder, struct decoded_thread *thread,
 			     const struct ktally_event *event)
 {
 	struct ktally_measurement *all, measurement = { .name = name_of(decoder, thread, event) };
-	struct ktally_span_info *span = owner_of(thread, event);
+	struct ktally_span_info *span = owner_of(decoder, thread, event);
 
 	if (!span)
 		return;
@@ -126,7 +71,7 @@ static void take_measurement(struct ktally_decoder *decoder, struct decoded_thre
 static void take_job_link(struct ktally_decoder *decoder, struct decoded_thread *thread,
 			  const struct ktally_event *event)
 {
-	struct ktally_span_info *span = owner_of(thread, event);
+	struct ktally_span_info *span = owner_of(decoder, thread, event);
 	uint64_t *all;
 
 	if (!span || span->nr_jobs == KTALLY_MAX_ATTACHED)
@@ -166,9 +111,12 @@ static void take_operand(struct ktally_decoder *decoder, struct decoded_thread *
 	if (!awaiting->type)
 		return;
 	operands[thread->nr_operands++] = event->value;
-	if (thread->nr_operands < MAX_OPERANDS)
+	if (awaiting->type == KTALLY_EVENT_SPAN_AT) {
+		ktally_spans_finished(decoder, thread, name_of(decoder, thread, awaiting),
+				      awaiting->value, event->value);
+	} else if (thread->nr_operands < MAX_OPERANDS) {
 		return;
-	if (awaiting->type == KTALLY_EVENT_TIMELINE) {
+	} else if (awaiting->type == KTALLY_EVENT_TIMELINE) {
 		const struct ktally_event_info happening = {
 			&thread->info, thread->time, operands[0], operands[1], operands[2]
 		};
@@ -203,10 +151,15 @@ static void take_event(struct ktally_decoder *decoder, struct decoded_thread *th
 		take_end(decoder, thread, event);
 		break;
 	case KTALLY_EVENT_INSTANT:
-		take_instant(decoder, thread, event);
+		ktally_spans_instant(decoder, thread, name_of(decoder, thread, event));
 		break;
 	case KTALLY_EVENT_TAG:
 		thread->tag = event->value;
+		thread->tagged = event->value || event->name == KTALLY_TAG_IS_ZERO;
+		break;
+	case KTALLY_EVENT_RESUME:
+		thread->ends_by_id = true;
+		ktally_spans_resume(decoder, thread, event->value);
 		break;
 	case KTALLY_EVENT_MEASUREMENT:
 		take_measurement(decoder, thread, event);
@@ -217,6 +170,7 @@ static void take_event(struct ktally_decoder *decoder, struct decoded_thread *th
 	case KTALLY_EVENT_ENTITY:
 		take_entity(decoder, thread, event);
 		break;
+	case KTALLY_EVENT_SPAN_AT:
 	case KTALLY_EVENT_TIMELINE:
 	case KTALLY_EVENT_RELATIONSHIP:
 		thread->awaiting = *event;
@@ -241,6 +195,7 @@ static struct decoded_thread *add_thread(struct ktally_decoder *decoder,
 	if (!thread)
 		return NULL;
 	thread->process = process;
+	thread->users = 1;
 	thread->info.process = record->process;
 	thread->info.thread = record->thread;
 	thread->info.pid = record->pid;
@@ -265,24 +220,36 @@ static struct decoded_thread *thread_of(struct ktally_decoder *decoder,
 	return thread;
 }
 
+void ktally_thread_put(struct ktally_decoder *decoder, struct decoded_thread *thread)
+{
+	if (--thread->users)
+		return;
+	NOTIFY(decoder, thread_end, &thread->info);
+	ktally_map_free_all(&thread->armnn_repeats);
+	free(thread);
+}
+
+static void give_up_thread(struct ktally_decoder *decoder, struct decoded_thread *thread)
+{
+	ktally_queue_remove(&decoder->gone_threads, &thread->link);
+	decoder->nr_gone_threads--;
+	ktally_spans_cut_from(decoder, thread, 0);
+	ktally_thread_put(decoder, thread);
+}
+
 static void end_thread(struct ktally_decoder *decoder, struct decoded_thread *thread, uint64_t time)
 {
 	thread->time = later(thread->time, time);
-	cut_from(decoder, thread, 0);
-	NOTIFY(decoder, thread_end, &thread->info);
-	while (thread->outermost) {
-		struct decoded_span *span = thread->outermost;
-
-		thread->outermost = span->inner;
-		free(span->info.measurements);
-		free(span->info.jobs);
-		ktally_map_free_all(&span->armnn_repeats);
-		free(span);
-	}
-	ktally_queue_remove(&decoder->live_threads, &thread->link);
+	thread->gone = true;
+	ktally_spans_catch_up(decoder, thread);
 	ktally_map_remove(&decoder->threads, thread->info.process, thread->info.thread);
-	ktally_map_free_all(&thread->armnn_repeats);
-	free(thread);
+	ktally_queue_remove(&decoder->live_threads, &thread->link);
+	ktally_queue_append(&decoder->gone_threads, &thread->link, thread);
+	decoder->nr_gone_threads++;
+	if (!thread->open)
+		give_up_thread(decoder, thread);
+	else if (decoder->nr_gone_threads > MAX_GONE_THREADS)
+		give_up_thread(decoder, ktally_queue_first(&decoder->gone_threads));
 }
 
 /* One span's cache misses wait for each other; those of a whole record can overlap. */
@@ -315,17 +282,19 @@ void ktally_events_take(struct ktally_decoder *decoder, const struct ktally_reco
 
 	if (!thread)
 		return;
-	/* After a gap, an end at the right depth could be another span's. */
+	/* The ends of the open spans may be in a gap, and so may spans inside them. */
 	if (record->position != thread->position) {
-		cut_from(decoder, thread, 0);
+		ktally_spans_cut_from(decoder, thread, 0);
 		thread->awaiting.type = 0;
 	}
-	thread->position = record->position + count;
+	thread->position = record->position;
 	thread->tag = record->tag;
+	thread->tagged = record->tag || record->head.flags & KTALLY_EVENTS_TAG_ZERO;
 	if (decoder->nr_names > MANY_NAMES)
 		prefetch_names(decoder, thread, record->events, count);
-	for (size_t i = 0; i < count && !decoder->error; i++)
+	for (size_t i = 0; i < count && !decoder->error; i++, thread->position++)
 		take_event(decoder, thread, &record->events[i]);
+	ktally_spans_catch_up(decoder, thread);
 	decoder->latest = later(decoder->latest, thread->time);
 	if (record->head.flags & KTALLY_EVENTS_LAST)
 		end_thread(decoder, thread, record->head.time);
@@ -333,10 +302,12 @@ void ktally_events_take(struct ktally_decoder *decoder, const struct ktally_reco
 
 void ktally_events_finish(struct ktally_decoder *decoder)
 {
-	struct decoded_thread *thread, *next;
-
-	for (thread = ktally_queue_first(&decoder->live_threads); thread; thread = next) {
-		next = ktally_queue_next(&thread->link);
-		end_thread(decoder, thread, decoder->latest);
+	ktally_spans_cut_async(decoder);
+	while (decoder->gone_threads.first || decoder->live_threads.first) {
+		if (decoder->gone_threads.first)
+			give_up_thread(decoder, ktally_queue_first(&decoder->gone_threads));
+		else
+			end_thread(decoder, ktally_queue_first(&decoder->live_threads),
+				   decoder->latest);
 	}
 }

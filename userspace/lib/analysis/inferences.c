@@ -88,7 +88,7 @@ static struct inference *open_inference(struct ktally_inferences *all,
 
 static void on_span_begin(void *context, struct ktally_span_info *span)
 {
-	decoded(span)->inference = span->tag ? open_inference(context, span) : NULL;
+	decoded(span)->inference = span->tagged ? open_inference(context, span) : NULL;
 }
 
 static struct ktally_inference_row *add_row(struct ktally_inferences *all,
@@ -118,7 +118,9 @@ static void on_span_end(void *context, struct ktally_span_info *span)
 		      add_row(all, inference, span->name->index);
 	if (row)
 		times_add(&row->times, span);
-	inference->info.end = later(inference->info.end, span->end);
+	/* An abandoned span must not stretch its inference to the end of the capture. */
+	inference->info.end = later(inference->info.end,
+				    span->async && span->cut ? span->begin : span->end);
 	inference->info.cut |= span->cut;
 	if (!--inference->nr_open)
 		ktally_queue_append(&all->idle, &inference->link, inference);

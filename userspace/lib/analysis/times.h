@@ -22,4 +22,16 @@ static inline void times_add(struct ktally_times *times, const struct ktally_spa
 	times->max_ns = later(times->max_ns, ns);
 }
 
+static inline void times_merge(struct ktally_times *to, const struct ktally_times *from)
+{
+	if (from->count > from->cut)
+		to->min_ns = to->count > to->cut ? earlier(to->min_ns, from->min_ns) : from->min_ns;
+	to->name = from->name;
+	to->count += from->count;
+	to->cut += from->cut;
+	to->total_ns += from->total_ns;
+	to->self_ns += from->self_ns;
+	to->max_ns = later(to->max_ns, from->max_ns);
+}
+
 #endif

@@ -9,13 +9,36 @@
 #include <sys/queue.h>
 
 #include "allocate.h"
+#include "formats/lanes.h"
 #include "formats/perfetto/names.h"
 #include "formats/perfetto/tracks.h"
 #include "text.h"
 
+/* Slices on a track must nest, so each lane of async spans is a track of its own. */
+struct thread_tracks {
+	uint64_t nested;
+	struct lanes lanes;
+	uint64_t *of_lane;
+};
+
 static uint64_t track_of(const struct ktally_thread_info *thread)
 {
-	return *(const uint64_t *)thread->state;
+	return ((const struct thread_tracks *)thread->state)->nested;
+}
+
+/* Perfetto shows a process's tracks of one name together. */
+static uint64_t async_track_for(struct output *output, const struct ktally_span_info *span)
+{
+	struct thread_tracks *tracks = span->thread->state;
+	size_t count = tracks->lanes.count;
+	size_t lane = lanes_place(&tracks->lanes, span->begin, span->end);
+
+	if (lane == count) {
+		tracks->of_lane = grow_array(tracks->of_lane, count, sizeof(*tracks->of_lane));
+		tracks->of_lane[lane] = write_named_track(output, "async",
+							  FIRST_PROCESS_TRACK + span->thread->process);
+	}
+	return tracks->of_lane[lane];
 }
 
 /* To Perfetto, 0 is the idle task, so what is outside the recorder's namespace is a plain track. */
@@ -49,18 +72,22 @@ static void describe(struct output *output, const struct ktally_thread_info *inf
 
 void perfetto_begin_thread(void *replay, struct ktally_thread_info *thread)
 {
-	uint64_t *track = allocated(malloc(sizeof(*track)));
+	struct thread_tracks *tracks = allocated(calloc(1, sizeof(*tracks)));
 
-	*track = new_track();
-	thread->state = track;
+	tracks->nested = new_track();
+	thread->state = tracks;
 	describe(output_of(replay), thread);
 }
 
 /* Threads often take their names after they start. */
 void perfetto_end_thread(void *replay, struct ktally_thread_info *thread)
 {
+	struct thread_tracks *tracks = thread->state;
+
 	describe(output_of(replay), thread);
-	free(thread->state);
+	free(tracks->lanes.ends);
+	free(tracks->of_lane);
+	free(tracks);
 }
 
 /* A list and not a buffer, or each level of a deep nest would copy all that is in it. */
@@ -123,13 +150,13 @@ static void pass_on_waiting(struct output *output, struct ktally_span_info *span
 }
 
 static void write_first_event(struct output *output, struct ktally_span_info *span,
-			      Perfetto__Event__Type type)
+			      Perfetto__Event__Type type, uint64_t track)
 {
-	Perfetto__Event event = make_named_event(type, track_of(span->thread), span->name);
+	Perfetto__Event event = make_named_event(type, track, span->name);
 
 	event.flow_ids = span->jobs;
 	event.n_flow_ids = span->nr_jobs;
-	if (span->tag)
+	if (span->tagged)
 		annotate_count(&event, "tag", span->tag);
 	if (span->cut)
 		annotate_flag(&event, "cut_short", true);
@@ -141,13 +168,16 @@ static void write_first_event(struct output *output, struct ktally_span_info *sp
 
 void perfetto_span(void *replay, struct ktally_span_info *span)
 {
-	Perfetto__Event end = make_event(PERFETTO__EVENT__TYPE__END, track_of(span->thread));
+	struct output *output = output_of(replay);
+	uint64_t track = span->async ? async_track_for(output, span) : track_of(span->thread);
+	Perfetto__Event end = make_event(PERFETTO__EVENT__TYPE__END, track);
 
-	write_first_event(output_of(replay), span, PERFETTO__EVENT__TYPE__BEGIN);
-	pass_on(output_of(replay), span, span->end, &end);
+	write_first_event(output, span, PERFETTO__EVENT__TYPE__BEGIN, track);
+	pass_on(output, span, span->end, &end);
 }
 
 void perfetto_instant(void *replay, struct ktally_span_info *instant)
 {
-	write_first_event(output_of(replay), instant, PERFETTO__EVENT__TYPE__INSTANT);
+	write_first_event(output_of(replay), instant, PERFETTO__EVENT__TYPE__INSTANT,
+			  track_of(instant->thread));
 }

@@ -1,0 +1,396 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Pairing the begin and the end of each span. A span is on its thread's stack while it nests. It
+ * becomes async if a span around it ends first, or if it ends on another thread.
+ */
+#include <stdlib.h>
+
+#include "decoder.h"
+
+/* Spans may never end, so each of these is bounded. Past a bound, the oldest are given up. */
+#define MAX_DEPTH		(1 << 16)
+#define MAX_ASYNC_SPANS		(1 << 17)
+#define MAX_EARLY_ENDS		(1 << 17)
+/* How far the times of two threads may disagree. */
+#define CLOCK_TOLERANCE_NS	100000
+
+/* Threads are drained in any order, so an end can come before its begin. */
+struct early_end {
+	struct ktally_link link;
+	uint64_t time;
+	uint32_t process;
+	uint32_t id;
+};
+
+static struct decoded_span *new_span(struct ktally_decoder *decoder, struct decoded_thread *thread,
+				     struct ktally_name_info *name, uint64_t time, bool async)
+{
+	struct decoded_span *span = decoder->spare_spans;
+
+	if (span)
+		decoder->spare_spans = span->inner;
+	else
+		span = ktally_decoder_check(decoder, calloc(1, sizeof(*span)));
+	if (!span)
+		return NULL;
+	span->info.name = name;
+	span->info.thread = &thread->info;
+	span->info.parent = async ? NULL : (struct ktally_span_info *)thread->open;
+	span->info.begin = time;
+	span->info.end = time;
+	span->info.children_ns = 0;
+	span->info.tag = thread->tag;
+	span->info.depth = async ? 0 : thread->depth;
+	span->info.cut = false;
+	span->info.nr_measurements = 0;
+	span->info.nr_jobs = 0;
+	span->info.state = NULL;
+	span->info.async = async;
+	span->info.tagged = thread->tagged;
+	span->inner = NULL;
+	return span;
+}
+
+static void recycle(struct ktally_decoder *decoder, struct decoded_span *span)
+{
+	span->inner = decoder->spare_spans;
+	decoder->spare_spans = span;
+}
+
+static void leave_stack(struct decoded_span *span)
+{
+	struct decoded_thread *thread = thread_of_span(span);
+
+	if (span->info.parent)
+		decoded(span->info.parent)->inner = span->inner;
+	if (span->inner)
+		span->inner->info.parent = span->info.parent;
+	else
+		thread->open = decoded(span->info.parent);
+	thread->depth--;
+}
+
+static void join_async(struct ktally_decoder *decoder, struct decoded_span *span)
+{
+	ktally_queue_append(&decoder->async_spans, &span->link, span);
+	decoder->nr_async_spans++;
+}
+
+/* The spans that ended inside it count as its parent's. */
+static void make_async(struct ktally_decoder *decoder, struct decoded_span *span)
+{
+	struct ktally_span_info *info = &span->info;
+
+	leave_stack(span);
+	if (info->parent)
+		info->parent->children_ns += info->children_ns;
+	info->parent = NULL;
+	info->children_ns = 0;
+	info->depth = 0;
+	info->end = thread_of_span(span)->time;
+	info->async = true;
+	join_async(decoder, span);
+}
+
+/* @span is async or innermost. */
+static void close_span(struct ktally_decoder *decoder, struct decoded_span *span, uint64_t time,
+		       bool cut)
+{
+	struct decoded_thread *thread = thread_of_span(span);
+	struct ktally_span_info *info = &span->info;
+
+	if (span->ended_at) {
+		ktally_queue_remove(&thread->ended_elsewhere, &span->ended_link);
+		/* Of two ends, the first counts. */
+		if (cut || span->ended_at <= time) {
+			if (!info->async)
+				make_async(decoder, span);
+			time = later(span->ended_at, info->begin);
+			cut = false;
+		}
+		span->ended_at = 0;
+	}
+	info->end = time;
+	info->cut = cut;
+	if (info->async) {
+		ktally_queue_remove(&decoder->async_spans, &span->link);
+		decoder->nr_async_spans--;
+	} else {
+		leave_stack(span);
+		info->depth = thread->depth;
+		if (info->parent && !cut)
+			info->parent->children_ns += time - info->begin;
+	}
+	if (span->indexed)
+		ktally_map_remove(&decoder->open_spans, thread->info.process, span->id);
+	span->indexed = false;
+	NOTIFY(decoder, span_end, info);
+	recycle(decoder, span);
+	ktally_thread_put(decoder, thread);
+}
+
+static void close_async(struct ktally_decoder *decoder, struct decoded_span *span, uint64_t time,
+			bool cut)
+{
+	if (!span->info.async)
+		make_async(decoder, span);
+	close_span(decoder, span, later(time, span->info.begin), cut);
+}
+
+/* The span's own thread may have earlier events to come, such as a measurement for it. */
+static void end_elsewhere(struct ktally_decoder *decoder, struct decoded_span *span, uint64_t time)
+{
+	struct decoded_thread *thread = thread_of_span(span);
+
+	if (thread->gone || thread->time >= time) {
+		close_async(decoder, span, time, false);
+	} else if (span->ended_at) {
+		span->ended_at = earlier(span->ended_at, time);
+	} else {
+		span->ended_at = time;
+		ktally_queue_append(&thread->ended_elsewhere, &span->ended_link, span);
+	}
+}
+
+/* A span that once nested was last seen when it left the stack. */
+static void cut_async(struct ktally_decoder *decoder, struct decoded_span *span)
+{
+	const struct decoded_thread *thread = thread_of_span(span);
+	uint64_t last_seen = thread->gone ? thread->time : decoder->latest;
+
+	close_async(decoder, span,
+		    span->stated_depth == KTALLY_DEPTH_ASYNC ? last_seen : span->info.end, true);
+}
+
+static void forget_early_end(struct ktally_decoder *decoder, struct early_end *end)
+{
+	ktally_map_remove(&decoder->early_ends, end->process, end->id);
+	ktally_queue_remove(&decoder->early_end_queue, &end->link);
+	free(end);
+}
+
+static void note_early_end(struct ktally_decoder *decoder, const struct decoded_thread *thread,
+			   uint32_t id)
+{
+	uint32_t process = thread->info.process;
+	struct early_end *end = ktally_map_get(&decoder->early_ends, process, id);
+
+	if (end) {
+		end->time = earlier(end->time, thread->time);
+		return;
+	}
+	if (decoder->early_ends.used == MAX_EARLY_ENDS)
+		forget_early_end(decoder, ktally_queue_first(&decoder->early_end_queue));
+	end = ktally_decoder_add(decoder, &decoder->early_ends, process, id, sizeof(*end));
+	if (!end)
+		return;
+	*end = (struct early_end){ .time = thread->time, .process = process, .id = id };
+	ktally_queue_append(&decoder->early_end_queue, &end->link, end);
+}
+
+/* Let any thread find @span, and note if one has ended it already. */
+static void index_span(struct ktally_decoder *decoder, struct decoded_span *span)
+{
+	uint32_t process = span->info.thread->process;
+	struct early_end *end = ktally_map_get(&decoder->early_ends, process, span->id);
+	uint64_t ended_at = end ? end->time : 0;
+	struct decoded_span *twin = ktally_map_get(&decoder->open_spans, process, span->id);
+
+	if (end)
+		forget_early_end(decoder, end);
+	if (twin) {
+		/* Ids come round again, and nothing would tell whose the next end is. */
+		cut_async(decoder, twin);
+		cut_async(decoder, span);
+		return;
+	}
+	span->indexed = ktally_decoder_check(decoder, ktally_map_put(&decoder->open_spans, process,
+								     span->id, span));
+	if (ended_at && ended_at + CLOCK_TOLERANCE_NS >= span->info.begin)
+		end_elsewhere(decoder, span, ended_at);
+}
+
+/* Most spans end before this is needed. Those that it has seen are the outermost ones. */
+static void index_stack(struct ktally_decoder *decoder, struct decoded_thread *thread)
+{
+	struct decoded_span *span = thread->open, *next = NULL;
+
+	for (; span && !span->indexed; span = decoded(span->info.parent))
+		next = span;
+	while (next && !decoder->error) {
+		span = next;
+		next = span->inner;
+		index_span(decoder, span);
+	}
+}
+
+void ktally_spans_catch_up(struct ktally_decoder *decoder, struct decoded_thread *thread)
+{
+	struct decoded_span *span;
+
+	index_stack(decoder, thread);
+	while ((span = ktally_queue_first(&thread->ended_elsewhere)) &&
+	       (thread->gone || span->ended_at <= thread->time))
+		close_async(decoder, span, span->ended_at, false);
+	while (decoder->nr_async_spans > MAX_ASYNC_SPANS)
+		cut_async(decoder, ktally_queue_first(&decoder->async_spans));
+}
+
+/* No program nests this deep. The outermost and the innermost spans are the likely real ones. */
+static void thin_out_stack(struct ktally_decoder *decoder, struct decoded_thread *thread)
+{
+	struct decoded_span *kept;
+
+	index_stack(decoder, thread);
+	kept = thread->open;
+	for (unsigned int i = 0; kept && i < MAX_DEPTH / 4; i++)
+		kept = decoded(kept->info.parent);
+	while (kept && thread->depth > MAX_DEPTH / 2)
+		make_async(decoder, decoded(kept->info.parent));
+}
+
+void ktally_spans_cut_from(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			   unsigned int depth)
+{
+	while (thread->open && thread->open->stated_depth >= depth)
+		close_span(decoder, thread->open, thread->time, true);
+}
+
+void ktally_spans_begin(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			struct ktally_name_info *name, uint16_t depth, uint32_t id)
+{
+	bool async = depth == KTALLY_DEPTH_ASYNC;
+	struct decoded_span *span;
+
+	if (thread->depth == MAX_DEPTH)
+		thin_out_stack(decoder, thread);
+	span = new_span(decoder, thread, name, thread->time, async);
+	if (!span)
+		return;
+	span->stated_depth = depth;
+	span->id = id;
+	thread->users++;
+	if (async) {
+		join_async(decoder, span);
+	} else {
+		if (thread->open)
+			thread->open->inner = span;
+		thread->open = span;
+		thread->depth++;
+	}
+	NOTIFY(decoder, span_begin, &span->info);
+	if (async)
+		index_span(decoder, span);
+}
+
+void ktally_spans_end_by_depth(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			       uint16_t depth)
+{
+	ktally_spans_cut_from(decoder, thread, depth + 1);
+	if (thread->open && thread->open->stated_depth == depth)
+		close_span(decoder, thread->open, thread->time, false);
+}
+
+static struct decoded_span *find_span(struct ktally_decoder *decoder, struct decoded_thread *thread,
+				      uint32_t id)
+{
+	index_stack(decoder, thread);
+	return ktally_map_get(&decoder->open_spans, thread->info.process, id);
+}
+
+static bool is_on_stack(const struct decoded_span *span, const struct decoded_thread *thread)
+{
+	return !span->info.async && span->info.thread == &thread->info;
+}
+
+static void unwind_to(struct ktally_decoder *decoder, struct decoded_thread *thread,
+		      const struct decoded_span *span)
+{
+	while (thread->open != span)
+		make_async(decoder, thread->open);
+}
+
+void ktally_spans_end(struct ktally_decoder *decoder, struct decoded_thread *thread, uint32_t id)
+{
+	struct decoded_span *span = thread->open;
+
+	if (!span || span->id != id)
+		span = find_span(decoder, thread, id);
+	if (!span) {
+		note_early_end(decoder, thread, id);
+	} else if (is_on_stack(span, thread)) {
+		unwind_to(decoder, thread, span);
+		close_span(decoder, span, thread->time, false);
+	} else {
+		end_elsewhere(decoder, span, thread->time);
+	}
+	if (thread->resumed == id || thread->depth < thread->resumed_depth)
+		thread->resumed = 0;
+}
+
+void ktally_spans_resume(struct ktally_decoder *decoder, struct decoded_thread *thread, uint32_t id)
+{
+	const struct decoded_span *span = find_span(decoder, thread, id);
+
+	thread->resumed = 0;
+	if (!id || (span && is_on_stack(span, thread))) {
+		unwind_to(decoder, thread, span);
+		return;
+	}
+	while (span && thread->open && thread->open->info.begin > span->info.begin)
+		make_async(decoder, thread->open);
+	thread->resumed = id;
+	thread->resumed_depth = thread->depth;
+}
+
+struct decoded_span *ktally_spans_innermost(const struct ktally_decoder *decoder,
+					    const struct decoded_thread *thread)
+{
+	if (thread->resumed && thread->depth <= thread->resumed_depth)
+		return ktally_map_get(&decoder->open_spans, thread->info.process, thread->resumed);
+	return thread->open;
+}
+
+void ktally_spans_instant(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			  struct ktally_name_info *name)
+{
+	struct decoded_span *instant = new_span(decoder, thread, name, thread->time, false);
+
+	if (!instant)
+		return;
+	NOTIFY(decoder, instant, &instant->info);
+	recycle(decoder, instant);
+}
+
+void ktally_spans_finished(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			   struct ktally_name_info *name, uint64_t begin, uint64_t duration)
+{
+	struct decoded_span *span = new_span(decoder, thread, name, begin, true);
+
+	if (!span)
+		return;
+	NOTIFY(decoder, span_begin, &span->info);
+	span->info.cut = begin > INT64_MAX || duration > INT64_MAX - begin;
+	span->info.end += span->info.cut ? 0 : duration;
+	NOTIFY(decoder, span_end, &span->info);
+	recycle(decoder, span);
+}
+
+void ktally_spans_cut_async(struct ktally_decoder *decoder)
+{
+	while (decoder->async_spans.first)
+		cut_async(decoder, ktally_queue_first(&decoder->async_spans));
+}
+
+void ktally_spans_free(struct ktally_decoder *decoder)
+{
+	for (struct decoded_span *span = decoder->spare_spans, *next; span; span = next) {
+		next = span->inner;
+		free(span->info.measurements);
+		free(span->info.jobs);
+		ktally_map_free_all(&span->armnn_repeats);
+		free(span);
+	}
+	ktally_map_free_all(&decoder->early_ends);
+	free(decoder->open_spans.slots);
+}
