@@ -4,12 +4,15 @@
 The programs that python_test.sh runs. Each checks what it can see itself.
 """
 
+import asyncio
+import contextlib
 import copy
 import inspect
 import os
 import pickle
 import sys
 import threading
+import time
 import types
 import warnings
 from fractions import Fraction
@@ -204,6 +207,40 @@ def suspended():
         moved.close()
         with ktally.span("py", "inside"):
             pass
+
+
+def tasks():
+    """Prints the least and the most that each request can have taken."""
+    shared = ktally.span("py", "request")
+
+    async def request(number, seconds):
+        ktally.tag(number)
+        before = time.monotonic_ns()
+        with shared:
+            began = time.monotonic_ns()
+            for _ in range(2):
+                await asyncio.sleep(seconds / 2)
+                with ktally.span("py", "step"):
+                    pass
+                ktally.measure("owner", number)
+            least = time.monotonic_ns() - began
+        print([number, least, time.monotonic_ns() - before])
+
+    @ktally.span("py", "decorated")
+    async def decorated():
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(ktally.span("py", "stacked"))
+            await asyncio.sleep(0.2)
+
+    async def main():
+        await asyncio.gather(request(1, 0.1), request(0, 0.5), decorated(),
+                             request(2, 0.3))
+
+    asyncio.run(main())
+    explicit = ktally.async_begin("py", "explicit")
+    in_threads(1, lambda: ktally.async_end(explicit))
+    now = time.monotonic_ns()
+    ktally.span_at("py", "given", now - 1234, now)
 
 
 for case in sys.argv[1:]:

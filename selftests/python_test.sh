@@ -25,25 +25,41 @@ test_counts_and_spans_are_exact() {
 			map(.delta)) == [800, 12, 7, 5] and
 		(.inferences | map(.tag)) == [4294967297] and
 		([.spans[] | [.name] + (.measurements[] | [.name, .total])] | sort) ==
-			[["nul\\x00é\\udcff", "work", 2.5], ["second", "ended early", 1]]'
+			[["nul\\x00é\\udcff", "work", 2.5]]'
 	exits 0 ktally report --events run
 	has out marker
 	jq -r '.tree[] | "\(.name) \(.depth) \(.count) \(.cut)"' run.json | LC_ALL=C sort >tree
 	consists_of tree 'bystander 0 1 0
 child 0 2 0
-coroutine 0 4 0
+coroutine 0 2 0
 first 0 1 0
 forking 0 1 0
 generator 0 5 0
 inside 1 1 0
-moved 0 1 1
+moved 0 1 0
 nul\x00é\udcff 0 1 0
 parent 1 1 0
 recurse 0 2 0
 recurse 1 2 0
-second 1 1 0
+second 0 1 0
 shared 0 800 0
 shared 1 800 0'
+}
+
+test_each_task_has_its_own_spans_tag_and_measurements() {
+	ktally record -o run -- /usr/bin/python3 "$suite/python_cases.py" tasks >bounds
+	ktally report --json --events run >run.json
+	# The stamps of a cycle counter are only near the clock's.
+	# shellcheck disable=SC2016 # jq expands this
+	holds run.json '[.events[] | select(.name == "request")] | sort_by(.tag) |
+		map([.tag, .measurements[].value]) == [[0, 0, 0], [1, 1, 1], [2, 2, 2]] and
+		all(. as $span | $bounds[] | select(.[0] == $span.tag) |
+			.[1] - 2e5 <= $span.duration_ns and $span.duration_ns <= .[2] + 2e5)' \
+		--slurpfile bounds bounds
+	holds run.json '([.events[] | select(.name == "step").tag] | sort) == [0, 0, 1, 1, 2, 2] and
+		(.spans | INDEX(.name) | all(.cut == 0) and .explicit.count == 1 and
+			.given.total_ns == 1234 and
+			all(.decorated, .stacked; .count == 1 and .total_ns >= 1.9e8))'
 }
 
 test_runs_silently_without_the_module() {

@@ -6,9 +6,10 @@ module the program runs as usual, and connection_error() says why.
 """
 
 from ._counters import Counter, Gauge, connection_error, find
-from ._spans import instant, measure, span, tag
+from ._spans import (async_begin, async_end, instant, measure, span, span_at,
+                     tag)
 
 __all__ = [
     "Counter", "Gauge", "connection_error", "find",
-    "instant", "measure", "span", "tag",
+    "async_begin", "async_end", "instant", "measure", "span", "span_at", "tag",
 ]

@@ -60,9 +60,15 @@ set_share = _declare(_quick, "set", None, c_void_p, c_int64)
 read = _declare(_quick, "read", c_int64, c_void_p)
 span_begin = _declare(_quick, "span_begin", c_void_p, c_char_p, c_char_p)
 span_end = _declare(_quick, "span_end", None, c_void_p)
+span_resume = _declare(_quick, "span_resume", None, c_void_p)
+span_at = _declare(_quick, "span_at", None, c_char_p, c_char_p, c_uint64,
+                   c_uint64)
+async_begin = _declare(_quick, "async_begin", c_uint64, c_char_p, c_char_p)
+async_end = _declare(_quick, "async_end", None, c_uint64)
 instant = _declare(_quick, "instant", None, c_char_p, c_char_p)
 measure = _declare(_quick, "measure", None, c_char_p, c_double, c_char_p)
-tag = _declare(_quick, "tag", None, c_uint64)
+tag_begin = _declare(_quick, "tag_begin", None, c_uint64)
+tag_end = _declare(_quick, "tag_end", None)
 listening = ctypes.POINTER(c_uint32).in_dll(_quick, "ktally_listening")
 
 

@@ -1,27 +1,78 @@
-# SPDX-License-Identifier: MIT
-"""Spans: where a thread's time goes."""
+"""Spans: where a thread's or a task's time goes."""
 
 from __future__ import annotations
 
 import functools
 import inspect
+import sys
 import threading
+from contextvars import ContextVar
+from types import FrameType
 from typing import Any, Callable, Generator, SupportsFloat, TypeVar, cast
 
 from . import _library
-from ._library import listening
+from ._library import fitting, listening
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+_UINT64_MAX = (1 << 64) - 1
+
+
+class _Entry:
+    """One entry into a span. Its frame is None once it has been left."""
+
+    __slots__ = ("span", "handle", "frame", "parent", "resumed")
+
+    def __init__(self, owner: span | None, handle: int | None,
+                 frame: FrameType | None, parent: _Entry | None) -> None:
+        self.span = owner
+        self.handle = handle
+        self.frame = frame
+        self.parent = parent
+        self.resumed = False
+
 
 class _Thread(threading.local):
-    """A handle points into its thread's memory, so no other may see it."""
+    """What the library has for this thread, which many tasks may share."""
 
-    def __init__(self) -> None:
-        self.open: list[tuple[span, int | None]] = []
+    innermost: _Entry | None = None
+    tag: int | None = None
 
+
+_UNKNOWN = _Entry(None, None, None, None)
+_NO_TAG = -1
 
 _thread = _Thread()
+# Each task has its own. A tag is None until the first call of tag().
+_innermost: ContextVar[_Entry | None] = ContextVar("span", default=None)
+_tag: ContextVar[int | None] = ContextVar("tag", default=None)
+
+
+def _still_open(entry: _Entry | None) -> _Entry | None:
+    while entry and not entry.frame:
+        entry = entry.parent
+    return entry
+
+
+def _use_own_tag() -> None:
+    number = _tag.get()
+    if number != _thread.tag:
+        _thread.tag = number
+        if number is None or number == _NO_TAG:
+            _library.tag_end()
+        else:
+            _library.tag_begin(number)
+
+
+def _use_own_span() -> _Entry | None:
+    """Tell the library if this is another task than the last one it saw."""
+    entry = _still_open(_innermost.get())
+    if entry is not _thread.innermost:
+        _thread.innermost = entry
+        _library.span_resume(entry.handle if entry else None)
+        if entry:
+            entry.resumed = True
+    return entry
 
 
 def _encoded(text: str) -> bytes:
@@ -35,43 +86,63 @@ def _encoded(text: str) -> bytes:
 class span:
     """A span, as a context manager or a decorator.
 
-    One object may be used again, within itself, and by several threads.
+    One object may be used again, within itself, and by several threads and
+    tasks at once.
     """
 
-    __slots__ = ("_backend", "_name")
+    __slots__ = ("_backend", "_name", "_entries", "_unheard")
 
     def __init__(self, backend: str, name: str) -> None:
         self._backend = _encoded(backend)
         self._name = _encoded(name)
+        # A with statement enters and leaves in one frame, on any thread.
+        self._entries: dict[FrameType, list[_Entry]] = {}
+        self._unheard: list[None] = []
 
     def __enter__(self) -> None:
-        _thread.open.append((self, _library.span_begin(self._backend, self._name)
-                             if listening[0] else None))
+        if not listening[0] and not self._entries:
+            self._unheard.append(None)
+            return
+        frame = sys._getframe(1)
+        _use_own_tag()
+        entry = _Entry(self, None, frame, _use_own_span())
+        self._entries.setdefault(frame, []).append(entry)
+        _innermost.set(entry)
+        _thread.innermost = entry
+        entry.handle = _library.span_begin(self._backend, self._name)
 
     def __exit__(self, kind: object, error: object, trace: object) -> None:
-        spans = _thread.open
-        if (spans and spans[-1][0] is self) or self._make_innermost(spans):
-            handle = spans.pop()[1]
-            if handle:
-                _library.span_end(handle)
+        entry = self._find(sys._getframe(1)) if self._entries else None
+        if not entry or not entry.frame:
+            del self._unheard[-1:]
+            return
+        _library.span_end(entry.handle)
+        siblings = self._entries[entry.frame]
+        siblings.remove(entry)
+        if not siblings:
+            del self._entries[entry.frame]
+        entry.frame = None
+        entry.parent = _still_open(entry.parent)
+        nested = _thread.innermost is entry and not entry.resumed
+        _thread.innermost = entry.parent if nested else _UNKNOWN
+        if _innermost.get() is entry:
+            _innermost.set(entry.parent)
 
-    def _make_innermost(self, spans: list[tuple[span, int | None]]) -> bool:
-        """End the spans that a suspended generator or task left inside this.
-
-        The library ends spans innermost first. Return False if this one has
-        been ended that way itself, or was begun on another thread.
-        """
-        if not any(owner is self for owner, _ in reversed(spans)):
-            return False
-        while spans and spans[-1][0] is not self:
-            handle = spans.pop()[1]
-            if handle:
-                _library.measure(b"ended early", 1, b"")
-                _library.span_end(handle)
-        return bool(spans)
+    def _find(self, frame: FrameType) -> _Entry | None:
+        """Return the entry to leave, or None for one that was not recorded."""
+        if frame in self._entries:
+            return self._entries[frame][-1]
+        # Other code entered it, as contextlib.ExitStack or a callback does.
+        entry = _innermost.get()
+        while entry and not (entry.span is self and entry.frame):
+            entry = entry.parent
+        if entry or self._unheard:
+            return entry
+        return next((entries[-1] for entries in list(self._entries.values())
+                     if entries), None)
 
     def __call__(self, function: _Function) -> _Function:
-        """Time each call, or each step of a generator or a coroutine."""
+        """Time each call, or each step of a generator."""
         def call(*args: Any, **kwargs: Any) -> Any:
             with self:
                 return function(*args, **kwargs)
@@ -80,29 +151,26 @@ class span:
             return (yield from _Steps(self, function(*args, **kwargs)))
 
         async def run(*args: Any, **kwargs: Any) -> Any:
-            return await _Steps(self, function(*args, **kwargs))
+            with self:
+                return await function(*args, **kwargs)
 
         if inspect.isasyncgenfunction(function):
             raise TypeError("a span cannot decorate an asynchronous "
-                            "generator; use 'with' between its yields")
+                            "generator; use 'with' inside it")
         wrapper = (run if inspect.iscoroutinefunction(function) else
                    generate if inspect.isgeneratorfunction(function) else call)
         return cast(_Function, functools.wraps(function)(wrapper))
 
 
 class _Steps(Generator[Any, Any, Any]):
-    """Stands for a generator or a coroutine, with a span on each resumption.
+    """Stands for a generator, with a span on each resumption.
 
-    While that is suspended, its thread does other work, and another thread
-    may resume it. So no span can stay open from one step to the next.
+    The time between two steps is the consumer's, and not the generator's.
     """
 
     def __init__(self, around: span, inner: Any) -> None:
         self._around = around
         self._inner = inner
-
-    def __await__(self) -> _Steps:
-        return self
 
     def send(self, value: Any) -> Any:
         with self._around:
@@ -117,16 +185,46 @@ class _Steps(Generator[Any, Any, Any]):
             self._inner.close()
 
 
+def async_begin(backend: str, name: str) -> int:
+    """Begin a span that may overlap others. Return its id for async_end()."""
+    _use_own_tag()
+    number: int = _library.async_begin(_encoded(backend), _encoded(name))
+    return number
+
+
+def async_end(number: int) -> None:
+    """End a span from async_begin(), on any thread of the process."""
+    _library.async_end(fitting("id", number, 0, _UINT64_MAX))
+
+
+def span_at(backend: str, name: str, begin_ns: int, end_ns: int) -> None:
+    """Record a finished span. Its times are from time.monotonic_ns()."""
+    _use_own_tag()
+    _library.span_at(_encoded(backend), _encoded(name),
+                     fitting("begin", begin_ns, 0, _UINT64_MAX),
+                     fitting("end", end_ns, 0, _UINT64_MAX))
+
+
 def instant(backend: str, name: str) -> None:
     """Record an event with no duration."""
+    _use_own_tag()
+    _use_own_span()
     _library.instant(_encoded(backend), _encoded(name))
 
 
 def measure(name: str, value: SupportsFloat, units: str = "") -> None:
-    """Attach a figure to this thread's innermost open span."""
+    """Attach a figure to this thread's or task's innermost open span."""
+    _use_own_span()
     _library.measure(_encoded(name), float(value), _encoded(units))
 
 
-def tag(number: int) -> None:
-    """Group the spans that this thread begins from now on. 0 is no group."""
-    _library.tag(_library.fitting("tag", number, 0, (1 << 64) - 1))
+def tag(number: int | None) -> None:
+    """Group the spans that this thread or task begins from now on.
+
+    None ends the group. So does 0, unless it is the first tag.
+    """
+    if number is None or (number == 0 and _tag.get() is not None):
+        _tag.set(_NO_TAG)
+    else:
+        _tag.set(fitting("tag", number, 0, _UINT64_MAX))
+    _use_own_tag()
