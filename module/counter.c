@@ -66,6 +66,18 @@ void ktally_counter_close_accounts(struct ktally_instance *instance)
 		close_account(account);
 }
 
+/* Whether a user other than @uid provides the counter, or has left a value in it. */
+bool ktally_counter_has_other_users(const struct ktally_instance *instance, kuid_t uid)
+{
+	struct ktally_account *account;
+
+	lockdep_assert_held(&ktally_lock);
+	list_for_each_entry(account, &instance->accounts, node)
+		if (!uid_eq(account->uid, uid))
+			return true;
+	return false;
+}
+
 /* The share no longer counts against its user. */
 static void disown(struct ktally_share *share)
 {

@@ -48,6 +48,7 @@ struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 int ktally_counter_update_standing(struct ktally_instance *instance,
 				   const struct ktally_scope *scope, bool set, s64 *value,
 				   char *why);
+bool ktally_counter_has_other_users(const struct ktally_instance *instance, kuid_t uid);
 void ktally_counter_reset(struct ktally_instance *instance);
 void ktally_counter_close_accounts(struct ktally_instance *instance);
 

@@ -34,6 +34,7 @@ struct ktally_definition {
 	struct list_head staged;	/* until the directory commits or aborts */
 	struct ktally_definition *joins;	/* while staged: the equal one that it may amend */
 	kuid_t owner;
+	bool defined_by_others;		/* too, so that its owner may not prune it */
 	u32 flags;			/* KTALLY_COUNTER_* */
 	struct ktally_instance instances[];
 };

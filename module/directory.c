@@ -289,6 +289,39 @@ int ktally_directory_conclude(int err)
 	return err;
 }
 
+static bool is_in_use(const struct ktally_definition *definition)
+{
+	for (u32 core = 0; core < definition->info.cores; core++) {
+		const struct ktally_instance *instance = &definition->instances[core];
+
+		if (instance->nr_shares || !list_empty(&instance->bindings) ||
+		    ktally_views_pin(instance))
+			return true;
+	}
+	return false;
+}
+
+/* Whether pruning it would take nothing from any user but @uid. */
+static bool belongs_only_to(const struct ktally_definition *definition, kuid_t uid)
+{
+	if (!uid_eq(definition->owner, uid) || definition->defined_by_others)
+		return false;
+	for (u32 core = 0; core < definition->info.cores; core++)
+		if (ktally_counter_has_other_users(&definition->instances[core], uid))
+			return false;
+	return true;
+}
+
+static void suggest_pruning(const struct ktally_definition *have, kuid_t uid, char *why)
+{
+	size_t len = strlen(why);
+
+	if (list_empty(&have->staged) && !ktally_is_driver(uid) && belongs_only_to(have, uid) &&
+	    !is_in_use(have))
+		snprintf(why + len, KTALLY_WHY_SIZE - len,
+			 "; \"ktally prune %s\" removes that definition", have->info.key);
+}
+
 static int join(struct ktally_definition *have, struct ktally_definition *want, char *why)
 {
 	int err;
@@ -296,8 +329,10 @@ static int join(struct ktally_definition *have, struct ktally_definition *want, 
 	if ((have->flags & KTALLY_COUNTER_DRIVER) && !ktally_is_driver(want->owner))
 		return ktally_refuse(why, EPERM, "%s belongs to a driver", have->info.key);
 	err = ktally_definition_may_join(have, want, why);
-	if (err)
+	if (err) {
+		suggest_pruning(have, want->owner, why);
 		return err;
+	}
 	kref_get(&have->ref);
 	kref_get(&want->ref);
 	want->joins = have;
@@ -325,18 +360,6 @@ struct ktally_definition *ktally_directory_stage(const struct ktally_counter_inf
 	return stage(ktally_definition_create(info, source, uid, why), why);
 }
 
-static bool is_in_use(const struct ktally_definition *definition)
-{
-	for (u32 core = 0; core < definition->info.cores; core++) {
-		const struct ktally_instance *instance = &definition->instances[core];
-
-		if (instance->nr_shares || !list_empty(&instance->bindings) ||
-		    ktally_views_pin(instance))
-			return true;
-	}
-	return false;
-}
-
 static bool any_core_matches(const struct ktally_definition *definition,
 			     const struct ktally_patterns *patterns)
 {
@@ -346,8 +369,8 @@ static bool any_core_matches(const struct ktally_definition *definition,
 	return false;
 }
 
-static void prune_from(unsigned long id, const struct ktally_patterns *patterns, u32 *pruned,
-		       u32 *in_use)
+static void prune_from(unsigned long id, const struct ktally_patterns *patterns,
+		       const struct ktally_scope *user, u32 *pruned, u32 *in_use)
 {
 	struct ktally_instance *instance;
 
@@ -359,9 +382,10 @@ static void prune_from(unsigned long id, const struct ktally_patterns *patterns,
 
 		id += definition->info.cores;
 		cond_resched();
-		if (patterns && !any_core_matches(definition, patterns))
+		if ((user && !in_scope(instance, user)) ||
+		    (patterns && !any_core_matches(definition, patterns)))
 			continue;
-		if (is_in_use(definition)) {
+		if (is_in_use(definition) || (user && !belongs_only_to(definition, user->uid))) {
 			*in_use += definition->info.cores;
 		} else {
 			*pruned += definition->info.cores;
@@ -369,13 +393,17 @@ static void prune_from(unsigned long id, const struct ktally_patterns *patterns,
 		}
 	}
 	if (!patterns || ktally_patterns_match_all(patterns))
-		ktally_groups_prune();
+		ktally_groups_prune(user);
 }
 
-/* NULL @patterns match everything. The built-in counters always stay. */
-void ktally_directory_prune(const struct ktally_patterns *patterns, u32 *pruned, u32 *in_use)
+/*
+ * NULL @patterns match everything. With a @user, only what belongs to that user alone
+ * is removed. The built-in counters always stay.
+ */
+void ktally_directory_prune(const struct ktally_patterns *patterns, const struct ktally_scope *user,
+			    u32 *pruned, u32 *in_use)
 {
-	prune_from(KTALLY_NR_BUILTINS, patterns, pruned, in_use);
+	prune_from(KTALLY_NR_BUILTINS, patterns, user, pruned, in_use);
 }
 
 int __init ktally_directory_init(void)
@@ -397,7 +425,7 @@ void ktally_directory_exit(void)
 	u32 pruned, in_use;
 
 	mutex_lock(&ktally_lock);
-	prune_from(0, NULL, &pruned, &in_use);
+	prune_from(0, NULL, NULL, &pruned, &in_use);
 	mutex_unlock(&ktally_lock);
 	xa_destroy(&instances_by_id);
 }

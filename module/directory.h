@@ -23,7 +23,8 @@ struct ktally_definition *ktally_directory_stage(const struct ktally_counter_inf
 						 enum ktally_source source, kuid_t uid, char *why);
 int ktally_directory_conclude(int err);
 
-void ktally_directory_prune(const struct ktally_patterns *patterns, u32 *pruned, u32 *in_use);
+void ktally_directory_prune(const struct ktally_patterns *patterns, const struct ktally_scope *user,
+			    u32 *pruned, u32 *in_use);
 
 struct ktally_instance *ktally_directory_find_key(const char *key,
 						  const struct ktally_scope *scope, char *why);

@@ -25,6 +25,7 @@ struct ktally_group {
 	u32 nr_prepared;
 	bool declared;
 	bool declared_openly;	/* by a process */
+	bool declared_by_others;	/* than its owner */
 	bool shown;		/* to readers without CAP_PERFMON */
 	bool sized;		/* someone stated the size; else a device's follows its counters */
 	char name[];
@@ -199,6 +200,7 @@ void ktally_group_conclude(struct ktally_group *group, u32 size, kuid_t uid, boo
 	}
 	if (keep) {
 		group->declared = true;
+		group->declared_by_others |= !uid_eq(uid, group->owner);
 		group->declared_openly |= !ktally_is_driver(uid);
 		ktally_directory_changed();
 	}
@@ -221,14 +223,16 @@ int ktally_group_declare(const struct ktally_backend_group *declaration, kuid_t 
 	return err;
 }
 
-/* Remove the groups that hold no definition. */
-void ktally_groups_prune(void)
+/* Remove the groups that hold no definition: all, or those that are only @user's. */
+void ktally_groups_prune(const struct ktally_scope *user)
 {
 	struct ktally_group *group;
 	unsigned long id;
 
 	lockdep_assert_held(&ktally_lock);
 	xa_for_each(&groups_by_id, id, group) {
+		if (user && (!uid_eq(group->owner, user->uid) || group->declared_by_others))
+			continue;
 		if (!group->nr_definitions) {
 			group->declared = false;
 			group->declared_openly = false;

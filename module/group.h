@@ -16,7 +16,7 @@ struct ktally_group *ktally_group_prepare(const struct ktally_backend_group *dec
 void ktally_group_conclude(struct ktally_group *group, u32 size, kuid_t uid, bool keep);
 int ktally_group_declare(const struct ktally_backend_group *declaration, kuid_t uid, char *why);
 
-void ktally_groups_prune(void);
+void ktally_groups_prune(const struct ktally_scope *user);
 void ktally_groups_exit(void);
 u32 ktally_groups_count(enum ktally_group_type type, const struct ktally_scope *scope);
 size_t ktally_groups_encode(u64 *next, const struct ktally_scope *scope,

@@ -34,6 +34,22 @@ static const struct limit limits[KTALLY_NR_RESOURCES] = {
 	[KTALLY_QUOTA_CAPTURE_KIB]	= { "KiB for captures", SZ_512K + SZ_64K, SZ_2M, 3, 2 },
 };
 
+#define PRUNE_SOME	"\"ktally prune\" removes the unused ones"
+#define END_PROGRAMS	"end some of the programs that use ktally"
+
+static const char *const ways_out[KTALLY_NR_RESOURCES] = {
+	[KTALLY_QUOTA_COUNTERS]		= PRUNE_SOME,
+	[KTALLY_QUOTA_GROUPS]		= PRUNE_SOME,
+	[KTALLY_QUOTA_PROVIDERS]	= END_PROGRAMS,
+	[KTALLY_QUOTA_SHARES]		= END_PROGRAMS ", or run \"ktally prune\"",
+	[KTALLY_QUOTA_BACKENDS]		= "end some of the programs that are backends",
+	[KTALLY_QUOTA_THREADS]		= END_PROGRAMS,
+	[KTALLY_QUOTA_CAPTURES]		= "stop a capture",
+	[KTALLY_QUOTA_PROVIDER_KIB]	= END_PROGRAMS,
+	[KTALLY_QUOTA_OBJECT_KIB]	= "end the programs that have many span names",
+	[KTALLY_QUOTA_CAPTURE_KIB]	= "stop a capture, or use a smaller ring",
+};
+
 struct usage {
 	u32 used[KTALLY_NR_RESOURCES];
 };
@@ -65,23 +81,34 @@ static struct limit limit_of(enum ktally_resource resource)
 	return limit;
 }
 
-int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, char *why)
+static int check_room(kuid_t uid, enum ktally_resource resource, u32 amount, char *why)
 {
-	u32 shared = uid_eq(uid, GLOBAL_ROOT_UID) ? 0 : amount;
+	const struct usage *user = xa_load(&users, __kuid_val(uid));
 	struct limit limit = limit_of(resource);
-	struct usage *user;
 
 	lockdep_assert_held(&ktally_lock);
+	if ((user ? user->used[resource] : 0) + amount > limit.per_user)
+		return ktally_refuse(why, EDQUOT, "the limit of %u %s for one user is reached; %s",
+				     limit.per_user, limit.name, ways_out[resource]);
+	if (!uid_eq(uid, GLOBAL_ROOT_UID) && everyone.used[resource] + amount > limit.total)
+		return ktally_refuse(why, EDQUOT,
+				     "the limit of %u %s for all users is reached; %s, as root if need be",
+				     limit.total, limit.name, ways_out[resource]);
+	return 0;
+}
+
+int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, char *why)
+{
+	struct usage *user;
+	int err;
+
 	if (ktally_is_driver(uid))
 		return 0;
+	err = check_room(uid, resource, amount, why);
+	if (err)
+		return err;
 
 	user = xa_load(&users, __kuid_val(uid));
-	if ((user ? user->used[resource] : 0) + amount > limit.per_user)
-		return ktally_refuse(why, EDQUOT, "the limit of %u %s for one user is reached",
-				     limit.per_user, limit.name);
-	if (shared && everyone.used[resource] + shared > limit.total)
-		return ktally_refuse(why, EDQUOT, "the limit of %u %s for all users is reached",
-				     limit.total, limit.name);
 	if (!user) {
 		user = kzalloc(sizeof(*user), GFP_KERNEL_ACCOUNT);
 		if (!user || xa_insert(&users, __kuid_val(uid), user, GFP_KERNEL)) {
@@ -90,7 +117,8 @@ int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, c
 		}
 	}
 	user->used[resource] += amount;
-	everyone.used[resource] += shared;
+	if (!uid_eq(uid, GLOBAL_ROOT_UID))
+		everyone.used[resource] += amount;
 	return 0;
 }
 
@@ -139,6 +167,22 @@ void ktally_quotas_show(struct seq_file *file)
 					   from_kuid_munged(seq_user_ns(file), KUIDT_INIT(uid)),
 					   user->used[resource], limit_of(resource).per_user,
 					   limits[resource].name);
+}
+
+/* Refuse as a request would, if any quota has no room for one more of what it counts. */
+int ktally_quotas_check(kuid_t uid, char *why)
+{
+	/* About a thread's ring, the largest object, and the smallest capture. */
+	static const u32 kib_for_one[KTALLY_NR_RESOURCES] = {
+		[KTALLY_QUOTA_PROVIDER_KIB] = SZ_512,
+		[KTALLY_QUOTA_OBJECT_KIB] = 2,
+		[KTALLY_QUOTA_CAPTURE_KIB] = SZ_64,
+	};
+	int err = 0;
+
+	for (int resource = 0; resource < KTALLY_NR_RESOURCES && !err; resource++)
+		err = check_room(uid, resource, kib_for_one[resource] ?: 1, why);
+	return err;
 }
 
 void ktally_quotas_exit(void)

@@ -29,6 +29,7 @@ void ktally_quota_uncharge(kuid_t uid, enum ktally_resource resource, u32 amount
 int ktally_quota_resize(kuid_t uid, enum ktally_resource resource, u32 *charged, u32 amount,
 			char *why);
 
+int ktally_quotas_check(kuid_t uid, char *why);
 void ktally_quotas_show(struct seq_file *file);
 void ktally_quotas_exit(void);
 

@@ -35,9 +35,14 @@ static int copy_in(const struct ktally_command *command, union ktally_argument *
 }
 
 /* The caller too: a daemon that has dropped root still has libktally's descriptor. */
+bool ktally_request_is_admin(struct file *file)
+{
+	return file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN) && capable(CAP_SYS_ADMIN);
+}
+
 int ktally_request_check_admin(struct file *file, char *why)
 {
-	if (file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN) && capable(CAP_SYS_ADMIN))
+	if (ktally_request_is_admin(file))
 		return 0;
 	return ktally_refuse(why, EPERM, "only root (CAP_SYS_ADMIN) can do that");
 }

@@ -54,6 +54,7 @@ long ktally_request_run(struct file *file, unsigned int number, unsigned long ad
 			const struct ktally_command *commands, size_t count);
 int ktally_request_list(struct file *file, struct ktally_list *list, ktally_encode_fn encode,
 			char *why);
+bool ktally_request_is_admin(struct file *file);
 int ktally_request_check_admin(struct file *file, char *why);
 void *ktally_request_array(u64 address, size_t size);
 char *ktally_request_string(u64 address, char *why);

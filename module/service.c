@@ -43,7 +43,7 @@ void ktally_service_reset(void)
 	ktally_tracers_flush(NULL);
 	/* Captures end first, so that none sees a total fall. */
 	ktally_watch_end_all(KTALLY_STOP_RESET);
-	ktally_directory_prune(NULL, &pruned, &in_use);
+	ktally_directory_prune(NULL, NULL, &pruned, &in_use);
 	while ((instance = ktally_directory_next(&id, &ktally_everyone)))
 		ktally_counter_reset(instance);
 	ktally_backends_reset();

@@ -45,17 +45,37 @@ static int do_info(struct file *file, union ktally_argument *arg, char *why)
 	return 0;
 }
 
-static int define(const struct ktally_counter_info *info, kuid_t uid, u32 *id, char *why)
+static int join_slab(struct ktally_session *session, struct ktally_definition *definition, u32 slot,
+		     bool marks_gauges, char *why)
+{
+	int err = ktally_session_provide(session, why);
+
+	if (err)
+		return err;
+	session->provider->marks_gauges = marks_gauges;
+	err = ktally_provider_join_slab(session->provider, definition, slot, why);
+	ktally_watch_counter_refusal(session->scope.uid, err, &definition->info);
+	return err;
+}
+
+static int define(struct ktally_session *session, const struct ktally_counter_info *info,
+		  struct ktally_define *request, char *why)
 {
 	struct ktally_definition *definition;
+	kuid_t uid = session->scope.uid;
 	int err;
 
 	mutex_lock(&ktally_lock);
 	definition = ktally_directory_stage(info, KTALLY_INLINE, uid, why);
-	err = ktally_directory_conclude(PTR_ERR_OR_ZERO(definition));
-	if (!err)
-		*id = definition->instances[0].id;
-	ktally_watch_counter_refusal(uid, err, info);
+	err = PTR_ERR_OR_ZERO(definition);
+	if (err)
+		ktally_watch_counter_refusal(uid, err, info);
+	else if (request->req.flags & KTALLY_DEFINE_JOIN)
+		err = join_slab(session, definition, request->slot, true, why);
+	else
+		definition->defined_by_others |= !uid_eq(uid, definition->owner);
+	if (!ktally_directory_conclude(err))
+		request->id = definition->instances[0].id;
 	mutex_unlock(&ktally_lock);
 	return err;
 }
@@ -64,7 +84,7 @@ static int do_define(struct file *file, union ktally_argument *arg, char *why)
 {
 	struct ktally_counter_info info;
 	int err = ktally_request_info(&info, &arg->define, why) ?:
-		  define(&info, scope_of(file)->uid, &arg->define.id, why);
+		  define(file->private_data, &info, &arg->define, why);
 
 	ktally_request_free_info(&info);
 	return err;
@@ -191,21 +211,13 @@ static struct ktally_instance *find_writable(struct file *file, u32 id, char *wh
 static int do_join(struct file *file, union ktally_argument *arg, char *why)
 {
 	struct ktally_instance *instance = find_writable(file, arg->join.id, why);
-	struct ktally_session *session = file->private_data;
-	int err;
 
 	if (IS_ERR(instance))
 		return PTR_ERR(instance);
 	if (instance != instance->definition->instances)
 		return ktally_refuse(why, EINVAL, "%s is not core 0", instance->key);
-	err = ktally_session_provide(session, why);
-	if (err)
-		return err;
-	session->provider->marks_gauges = arg->req.flags & KTALLY_JOIN_MARK_SET;
-	err = ktally_provider_join_slab(session->provider, instance->definition, arg->join.slot,
-					why);
-	ktally_watch_counter_refusal(session->scope.uid, err, &instance->definition->info);
-	return err;
+	return join_slab(file->private_data, instance->definition, arg->join.slot,
+			 arg->req.flags & KTALLY_JOIN_MARK_SET, why);
 }
 
 static struct ktally_share *find_share(struct ktally_session *session, u32 id)
@@ -397,17 +409,28 @@ static int do_forget(struct file *file, union ktally_argument *arg, char *why)
 static int do_prune(struct file *file, union ktally_argument *arg, char *why)
 {
 	struct ktally_prune *prune = &arg->prune;
+	const struct ktally_scope *user = scope_of(file);
 	struct ktally_patterns *patterns;
 
+	if (ktally_request_is_admin(file))
+		user = NULL;
+	/* A daemon that has dropped root still has libktally's descriptor. */
+	else if (!uid_eq(user->uid, current_euid()))
+		return ktally_refuse(why, EPERM, "another user opened this descriptor");
 	patterns = ktally_patterns_from_user(u64_to_user_ptr(prune->patterns),
 					     prune->patterns_size, why);
 	if (IS_ERR(patterns))
 		return PTR_ERR(patterns);
 	mutex_lock(&ktally_lock);
-	ktally_directory_prune(patterns, &prune->pruned, &prune->in_use);
+	ktally_directory_prune(patterns, user, &prune->pruned, &prune->in_use);
 	mutex_unlock(&ktally_lock);
 	ktally_patterns_free(patterns);
 	return 0;
+}
+
+static int do_check_quotas(struct file *file, union ktally_argument *arg, char *why)
+{
+	return ktally_quotas_check(scope_of(file)->uid, why);
 }
 
 static int do_enable(struct file *file, union ktally_argument *arg, char *why)
@@ -437,7 +460,8 @@ static const struct ktally_command commands[] = {
 		       .flags = KTALLY_DOORBELL_URGENT | KTALLY_DOORBELL_NO_RING),
 	KTALLY_COMMAND(JOIN, do_join, ktally_join, .flags = KTALLY_JOIN_MARK_SET, .locked = true),
 	KTALLY_COMMAND(INFO, do_info, ktally_info, .locked = true, .answers = true),
-	KTALLY_COMMAND(DEFINE, do_define, ktally_define, .answers = true),
+	KTALLY_COMMAND(DEFINE, do_define, ktally_define, .flags = KTALLY_DEFINE_JOIN,
+		       .answers = true),
 	KTALLY_COMMAND(DEFINE_GROUP, do_define_group, ktally_define_group),
 	KTALLY_COMMAND(LOOKUP, do_lookup, ktally_lookup, KTALLY_RESERVED(ktally_lookup)),
 	KTALLY_COMMAND(LIST, do_list, ktally_list, .answers = true),
@@ -453,7 +477,8 @@ static const struct ktally_command commands[] = {
 	KTALLY_COMMAND(CAPTURE, do_capture, ktally_create, KTALLY_RESERVED(ktally_create),
 		       .flags = KTALLY_CAPTURE_TREE | KTALLY_CAPTURE_FLIGHT | KTALLY_CAPTURE_SPANS),
 	KTALLY_COMMAND(PRUNE, do_prune, ktally_prune, KTALLY_RESERVED(ktally_prune),
-		       .admin = true, .answers = true),
+		       .answers = true),
+	KTALLY_COMMAND(CHECK_QUOTAS, do_check_quotas, ktally_request, .locked = true),
 	KTALLY_COMMAND(ENABLE, do_enable, ktally_request, .admin = true, .locked = true),
 	KTALLY_COMMAND(DISABLE, do_disable, ktally_request, .admin = true, .locked = true),
 	KTALLY_COMMAND(RESET, do_reset, ktally_request, .admin = true, .locked = true),

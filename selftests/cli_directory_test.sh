@@ -143,6 +143,36 @@ test_prune_keeps_what_is_in_use() {
 	refuses 1 'no counter matches' ktally get test.held
 }
 
+test_user_replaces_their_own_unused_definition() {
+	admit_nobody ktally
+	ktally define test Roots
+	as_nobody ./ktally define test Level --cores 2
+	refuses 1 'kind counter; "ktally prune test.level"' as_nobody ./ktally define test Level --gauge
+	prints test.level as_nobody ./ktally define test Level --gauge --replace
+	as_nobody ./ktally set test.level 5
+	prints test.level as_nobody ./ktally define test Level --gauge --replace
+	prints 5 ktally get test.level
+	refuses 1 'not only yours' as_nobody ./ktally define test Roots --gauge --replace
+	prints 'Pruned 1 counter; kept 1 in use or not only yours.' as_nobody ./ktally prune
+}
+
+test_gauge_that_nothing_provides_is_unknown() {
+	ktally define test Level --gauge
+	cli_count use test.level set 45
+	prints unknown ktally get test.level
+	exits 0 ktally list test.level
+	has out '^test.level +unknown '
+	exits 0 ktally list --json test.level
+	holds out 'map([.value, .scaled_value]) == [[null, null]]'
+	exits 0 ktally top -n 1 -i 10ms test.level
+	has out ' test.level +- +unknown '
+	exits 0 ktally metrics 'test.*' armnn_runtime.inferences_run
+	lacks out 'test.level'
+	has /sys/kernel/debug/ktally/directory ' test.level +unknown '
+	ktally set test.level 0
+	prints 0 ktally get test.level
+}
+
 test_reset_prunes_and_zeroes() {
 	ktally define test Hits
 	ktally add armnn_runtime.inferences_run 5
@@ -167,7 +197,7 @@ test_user_who_is_not_root() {
 	exits 0 as_nobody ./ktally report run
 	has out '^test.hits +7 '
 	prints 7 as_nobody ./ktally get test.hits
-	for command in prune enable disable reset; do
+	for command in enable disable reset; do
 		refuses 1 root as_nobody ./ktally $command
 	done
 	prints 1007 ktally get test.hits

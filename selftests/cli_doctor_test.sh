@@ -48,7 +48,7 @@ restore_device_later() {
 
 test_every_check_is_made() {
 	finds 0 module ok 'loaded, with ABI 1'
-	same 'module device rseq clock debugfs perf' "$(grep -o '^[a-z]*' out | xargs)"
+	same 'module device quotas rseq clock debugfs perf' "$(grep -o '^[a-z]*' out | xargs)"
 	lacks out unknown
 	is_empty err
 }
@@ -163,6 +163,18 @@ test_perf_is_for_root_alone() {
 	finds 0 perf ok 'is 2'
 	empty /proc/sys/kernel
 	finds 0 perf warning 'no perf events'
+}
+
+test_full_quota() {
+	admit_nobody ktally
+	finds 0 quotas ok 'none is full'
+	for n in $(seq 16); do
+		as_nobody ./ktally define test "N$n" --cores 1024 >/dev/null
+	done
+	finds 1 quotas fault '16384 counters for one user' as_nobody env PATH=.
+	same '"ktally prune" removes the unused ones' "$fix"
+	prints 'Pruned 16384 counters.' as_nobody ./ktally prune
+	finds 0 quotas ok 'none is full' as_nobody env PATH=.
 }
 
 run_tests

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a user who is not root can see, do and use up. */
+#include <sys/resource.h>
+
 #include "cgroup.h"
 
 TEST(the_device_is_closed_to_others)
@@ -40,13 +42,11 @@ TEST(a_user_sees_only_their_own_counts)
 
 static bool may_administer(int fd)
 {
-	uint32_t pruned, in_use;
 	int refusals = (ktally_disable(fd) && errno == EPERM) +
 		       (ktally_enable(fd) && errno == EPERM) +
-		       (ktally_reset(fd) && errno == EPERM) +
-		       (ktally_prune(fd, NULL, 0, &pruned, &in_use) && errno == EPERM);
+		       (ktally_reset(fd) && errno == EPERM);
 
-	MUST(refusals == 0 || refusals == 4);
+	MUST(refusals == 0 || refusals == 3);
 	return !refusals;
 }
 
@@ -60,6 +60,96 @@ TEST(only_root_administers)
 	EXPECT_FALSE(may_administer(fd));
 }
 
+/* Return how many counters @uid removes by pruning everything. */
+static uint32_t prune_as(int fd, uid_t uid)
+{
+	uint32_t pruned, in_use;
+
+	MUST(!seteuid(uid) && !ktally_prune(fd, (const char *[]){ "*" }, 1, &pruned, &in_use));
+	MUST(!seteuid(0));
+	return pruned;
+}
+
+static uint32_t count_groups(int fd, enum ktally_group_type type)
+{
+	struct ktally_info info;
+
+	MUST(!ktally_get_info(fd, &info));
+	return info.nr_groups[type];
+}
+
+TEST(a_user_prunes_only_what_is_theirs_alone)
+{
+	const uint32_t by_hand = KTALLY_UPDATE_SET | KTALLY_UPDATE_STANDING;
+	int fd = open_fresh(), alice = open_as(fd, ALICE), bob = open_as(fd, BOB);
+	uint32_t counted = must_define(alice, "counted"), pruned, in_use;
+
+	must_update(alice, must_define(alice, "own"), by_hand, 3);
+	must_update(alice, must_define(alice, "held"), 0, 4);
+	must_update(bob, counted, by_hand, 5);
+	must_define(alice, "both");
+	must_define(bob, "both");
+	must_define(bob, "bobs");
+	must_define(fd, "roots");
+	MUST(!ktally_define_group(alice, KTALLY_GROUP_SET, "own", 1));
+	MUST(!ktally_define_group(alice, KTALLY_GROUP_SET, "both", 1));
+	MUST(!ktally_define_group(bob, KTALLY_GROUP_SET, "both", 1));
+	MUST(!ktally_define_group(bob, KTALLY_GROUP_SET, "bobs", 1));
+
+	EXPECT_EQ(1, prune_as(alice, ALICE));
+	EXPECT_EQ(NULL, ktally_lookup(fd, "test.own"));
+	EXPECT_EQ(5, total_of(bob, "test.counted"));
+	EXPECT_EQ(2, count_groups(fd, KTALLY_GROUP_SET));
+	EXPECT_EQ(1, prune_as(bob, BOB));
+	EXPECT_EQ(NULL, ktally_lookup(fd, "test.bobs"));
+	must_update(bob, counted, by_hand, 0);
+	EXPECT_EQ(1, prune_as(alice, ALICE));
+
+	ASSERT_EQ(0, setuid(ALICE));
+	EXPECT_EQ(-1, ktally_prune(fd, (const char *[]){ "*" }, 1, &pruned, &in_use));
+	EXPECT_TRUE(failed_with(EPERM, "another user opened"));
+}
+
+TEST(a_refused_registration_leaves_nothing_and_is_left_out_once)
+{
+	int fd = open_fresh();
+	struct recording recording;
+
+	for (int i = 0; i < 4; i++)
+		MUST(ktally_counter_register(INFO("full", numbered("n", i), .cores = 1024)));
+	start(&recording, fd, "test.*", HOUR, NULL);
+	for (int attempt = 0; attempt < 6; attempt++) {
+		EXPECT_EQ(NULL, ktally_counter_register(INFO("test", numbered("n", attempt % 2),
+							     .device = "d")));
+		EXPECT_TRUE(failed_with(EDQUOT, "4096 counters for one process"));
+	}
+	finish(&recording);
+	EXPECT_EQ(0, recording.nr_tracks);
+	EXPECT_EQ(2, recording.loss.left_out);
+	EXPECT_EQ(NULL, ktally_lookup(fd, "test.d.n0"));
+	EXPECT_EQ(0, count_groups(fd, KTALLY_GROUP_DEVICE));
+}
+
+TEST(a_registration_that_cannot_be_mapped_leaves_nothing)
+{
+	int fd = open_fresh();
+	struct recording recording;
+	pid_t pid;
+
+	start(&recording, fd, "test.*", HOUR, NULL);
+	pid = must_fork();
+	if (!pid) {
+		MUST(ktally_counter_register(INFO("full", "slab", .cores = KTALLY_SLAB_SLOTS)));
+		MUST(!setrlimit(RLIMIT_AS, &(struct rlimit){ 0, 0 }));
+		_exit(ktally_counter_register(INFO("test", "hits")) ||
+		      !failed_with(ENOMEM, "cannot map"));
+	}
+	EXPECT_EQ(0, reap(pid));
+	finish(&recording);
+	EXPECT_EQ(0, recording.nr_tracks);
+	EXPECT_EQ(1, recording.loss.left_out);
+}
+
 TEST(one_user_cannot_use_up_the_counters)
 {
 	int fd = open_fresh(), alice = open_as(fd, ALICE), bob = open_as(fd, BOB);
@@ -67,10 +157,10 @@ TEST(one_user_cannot_use_up_the_counters)
 	for (int i = 0; i < 16; i++)
 		MUST(!ktally_define(alice, INFO("a", numbered("n", i), .cores = 1024), NULL));
 	EXPECT_EQ(-1, ktally_define(alice, INFO("a", "more"), NULL));
-	EXPECT_TRUE(failed_with(EDQUOT, "16384 counters for one user"));
+	EXPECT_TRUE(failed_with(EDQUOT, "16384 counters for one user is reached; \"ktally prune\""));
 	EXPECT_EQ(0, ktally_define(bob, INFO("a", "more"), NULL));
 	EXPECT_EQ(0, ktally_define(alice, INFO("a", "more"), NULL));
-	ASSERT_EQ(0, ktally_reset(fd));
+	EXPECT_EQ(16384, prune_as(alice, ALICE));
 	EXPECT_EQ(0, ktally_define(alice, INFO("a", "again"), NULL));
 }
 
@@ -161,7 +251,8 @@ TEST(one_user_cannot_use_up_the_backends)
 	for (int i = 0; i < 64; i++)
 		ASSERT_GE(ioctl(alice, KTALLY_IOC_BACKEND, create), 0);
 	EXPECT_EQ(-1, ioctl(alice, KTALLY_IOC_BACKEND, create));
-	EXPECT_STREQ("the limit of 64 backends for one user is reached", why);
+	EXPECT_STREQ("the limit of 64 backends for one user is reached; end some of the programs that are backends",
+		     why);
 	EXPECT_GE(ioctl(open_as(fd, BOB), KTALLY_IOC_BACKEND, create), 0);
 }
 

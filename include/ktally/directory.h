@@ -89,11 +89,14 @@ int ktally_cursor_init(struct ktally_cursor *cursor, int fd, const char *key);
 /* The change since the last call, or since ktally_cursor_init(). */
 int ktally_cursor_delta(struct ktally_cursor *cursor, int64_t *delta);
 
-/* The rest need CAP_SYS_ADMIN. */
-
-/* Remove the matching definitions that have no provider. A pattern is KEY or PREFIX*. */
+/*
+ * Remove the matching definitions that have no provider. A pattern is KEY or PREFIX*. Without
+ * CAP_SYS_ADMIN, those that another user has defined or has a value in stay, as *@in_use.
+ */
 int ktally_prune(int fd, const char *const *patterns, size_t count, uint32_t *pruned,
 		 uint32_t *in_use);
+
+/* The rest need CAP_SYS_ADMIN. */
 
 /* Disabling stops every capture and refuses new ones. Programs go on counting. */
 int ktally_enable(int fd);

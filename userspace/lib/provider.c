@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -253,16 +254,50 @@ int ktally_provider_connect(void)
 	return connection.fd;
 }
 
-int ktally_provider_join(struct ktally_share *shares, uint32_t cores, bool gauge, uint32_t id)
+static int define_and_join(const struct ktally_counter_info *info, uint32_t slot)
 {
-	uint32_t first = slabs.next_slot;
+	struct ktally_define request = ktally_define_request(info);
 
-	if (cores > MAX_SLOTS - first)
+	request.req.flags = KTALLY_DEFINE_JOIN;
+	request.slot = slot;
+	/* The module checks the slot too, and tells the captures what it refuses. */
+	if (connection.fd >= 0 &&
+	    ktally_request(connection.fd, KTALLY_IOC_DEFINE, &request.req, sizeof(request)))
+		return -1;
+	if (info->cores > MAX_SLOTS - slot)
 		return ktally_fail(EDQUOT, "the limit of %u counters for one process is reached",
 				   MAX_SLOTS);
-	if (join(id, first))
+	slabs.joined[slot] = request.id + 1;
+	return 0;
+}
+
+/* A slab can be mapped only after the join, when failing would leave a share that stays 0. */
+static bool can_map_slabs(uint32_t first, uint32_t count)
+{
+	size_t size = 0;
+	void *addr;
+
+	for (uint32_t slot = first; slot < MIN(first + count, MAX_SLOTS);
+	     slot += KTALLY_SLAB_SLOTS - slot % KTALLY_SLAB_SLOTS)
+		size += slabs.addr[slot / KTALLY_SLAB_SLOTS] ? 0 : slabs.size;
+	if (!size)
+		return true;
+	addr = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return addr != MAP_FAILED && !munmap(addr, size);
+}
+
+int ktally_provider_join(struct ktally_share *shares, const struct ktally_counter_info *info)
+{
+	uint32_t first = slabs.next_slot, cores = info->cores;
+	bool gauge = info->kind == KTALLY_GAUGE;
+
+	if (!can_map_slabs(first, cores)) {
+		/* No such slot exists, so captures count the counter as left out. */
+		define_and_join(info, MAX_SLOTS);
+		return ktally_fail(ENOMEM, "cannot map memory for counters: %s", strerror(ENOMEM));
+	}
+	if (define_and_join(info, first))
 		return -1;
-	slabs.joined[first] = id + 1;
 	slabs.next_slot += cores;
 
 	for (uint32_t core = 0; core < cores; core++) {
@@ -278,6 +313,7 @@ int ktally_provider_join(struct ktally_share *shares, uint32_t cores, bool gauge
 			.gauge = gauge,
 			.core = core,
 			.cores = cores,
+			.info = info,
 		};
 	}
 	return 0;

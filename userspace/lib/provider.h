@@ -22,8 +22,8 @@ void ktally_provider_on_fork(void (*hook)(void));
 /* Needs no lock. Whether @fd may still be the connection, without asking the module. */
 bool ktally_provider_may_be(int fd);
 
-/* Give each of @cores shares a slot, and join the definition whose first id is @id. */
-int ktally_provider_join(struct ktally_share *shares, uint32_t cores, bool gauge, uint32_t id);
+/* Define @info, which must last, and join it with one of @shares for each core. */
+int ktally_provider_join(struct ktally_share *shares, const struct ktally_counter_info *info);
 
 #pragma GCC visibility pop
 

@@ -9,9 +9,6 @@
 #include "provider.h"
 #include "request.h"
 
-/* Root may prune a definition between our defining and joining it. */
-#define JOIN_ATTEMPTS 8
-
 _Static_assert(KTALLY_GAUGE == KTALLY_KIND_GAUGE, "<ktally.h> repeats the ABI's kinds");
 _Static_assert(KTALLY_STEP == KTALLY_INTERPOLATION_STEP, "and its interpolations");
 
@@ -65,32 +62,15 @@ static void destroy(struct definition *definition)
 	errno = saved_errno;
 }
 
-static int define_and_join(int fd, struct definition *definition)
-{
-	const struct ktally_counter_info *info = &definition->info;
-	int attempts = JOIN_ATTEMPTS, ret;
-	uint32_t id = 0;
-
-	do {
-		if (fd >= 0 && ktally_define(fd, info, &id))
-			return -1;
-		ret = ktally_provider_join(definition->shares, info->cores,
-					   info->kind == KTALLY_GAUGE, id);
-	} while (ret && errno == ENOENT && --attempts);
-	for (uint32_t core = 0; core < info->cores; core++)
-		definition->shares[core].info = info;
-	return ret;
-}
-
 /* Takes over @definition, which may be NULL after a failure. */
-static struct definition *join(int fd, struct definition *definition)
+static struct definition *join(struct definition *definition)
 {
 	if (!definition)
 		return NULL;
 	definition->shares = calloc(definition->info.cores, sizeof(*definition->shares));
 	if (!definition->shares || !tsearch(definition, &definitions, compare_keys))
 		ktally_fail(ENOMEM, "there is no memory for the counter");
-	else if (define_and_join(fd, definition))
+	else if (ktally_provider_join(definition->shares, &definition->info))
 		tdelete(definition, &definitions, compare_keys);
 	else
 		return definition;
@@ -134,9 +114,9 @@ static struct definition *register_locked(struct definition *want)
 	int fd = have ? -1 : ktally_provider_connect();
 
 	if (!have && fd < 0)
-		have = join(fd, create_builtin(want->info.key));
+		have = join(create_builtin(want->info.key));
 	if (!have)
-		return join(fd, want);
+		return join(want);
 	if (agree(have, want))
 		have = NULL;
 	destroy(want);
@@ -212,7 +192,7 @@ struct ktally_counter *ktally_counter_find(const char *key)
 	if (!counter) {
 		int fd = ktally_provider_connect();
 
-		if (join(fd, fd < 0 ? create_builtin(key) : create_from_directory(fd, key)))
+		if (join(fd < 0 ? create_builtin(key) : create_from_directory(fd, key)))
 			counter = find_joined_instance(key);
 	}
 	ktally_provider_unlock();

@@ -62,9 +62,12 @@ struct ktally_info {
 	__u32 nr_groups[KTALLY_NR_GROUP_TYPES];
 };
 
+/* Also join it, as KTALLY_IOC_JOIN with KTALLY_JOIN_MARK_SET does. A refusal undoes both. */
+#define KTALLY_DEFINE_JOIN	(1 << 0)
+
 /**
  * struct ktally_define - the argument of KTALLY_IOC_DEFINE
- * @req: no flags; in a backend's table, KTALLY_COUNTER_POLLED or _PUSHED
+ * @req: its flag is KTALLY_DEFINE_JOIN; in a backend's table, KTALLY_COUNTER_POLLED or _PUSHED
  * @key: a string, or 0 to derive the key from the names
  * @category: a string
  * @device: a string or 0
@@ -77,6 +80,7 @@ struct ktally_info {
  * @numerator: of the multiplier; 0 over 0 means 1
  * @denominator: of the multiplier; 0 means 1
  * @cores: instances; 0 means 1
+ * @slot: with KTALLY_DEFINE_JOIN, as in struct ktally_join
  * @id: output: the id of the first instance
  */
 struct ktally_define {
@@ -93,7 +97,10 @@ struct ktally_define {
 	__s32 numerator;
 	__u32 denominator;
 	__u32 cores;
-	__u32 id;
+	union {
+		__u32 slot;
+		__u32 id;
+	};
 };
 
 /**
@@ -201,7 +208,8 @@ struct ktally_update {
  * @patterns: keys and prefixes that end in '*', each closed by a NUL
  * @patterns_size: bytes in @patterns
  * @pruned: output: counters removed
- * @in_use: output: matching counters that stay for a provider, a backend or a perf event
+ * @in_use: output: matching counters that stay for a provider, a backend or a perf event;
+ *	without CAP_SYS_ADMIN, also those that another user has defined or has a value in
  * @reserved: zero
  */
 struct ktally_prune {
@@ -531,6 +539,7 @@ struct ktally_declare {
 #define KTALLY_IOC_DECLARE	_IO(KTALLY_IOC_MAGIC, 0x13)
 #define KTALLY_IOC_FORGET	_IO(KTALLY_IOC_MAGIC, 0x14)
 #define KTALLY_IOC_LIST_PROVIDERS _IO(KTALLY_IOC_MAGIC, 0x15)	/* struct ktally_list */
+#define KTALLY_IOC_CHECK_QUOTAS	_IO(KTALLY_IOC_MAGIC, 0x16)	/* EDQUOT if one is full */
 
 /* On a capture's descriptor. */
 #define KTALLY_IOC_SELECT	_IO(KTALLY_IOC_MAGIC, 0x40)

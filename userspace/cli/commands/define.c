@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdlib.h>
+
+#include <common/definition.h>
 
 #include "allocate.h"
 #include "command.h"
@@ -19,6 +22,7 @@ enum {
 	OPTION_CORES,
 	OPTION_SET,
 	OPTION_KEY,
+	OPTION_REPLACE,
 };
 
 static void apply_option(struct ktally_counter_info *info, int option)
@@ -59,20 +63,40 @@ static void apply_option(struct ktally_counter_info *info, int option)
 	}
 }
 
+/* Prune the definition that has the key of @raw. If it must stay, defining says so again. */
+static void prune_key_of(int device, const struct ktally_counter_info *raw)
+{
+	char *text = allocated(malloc(ktally_definition_size(raw))), why[KTALLY_WHY_SIZE];
+	struct ktally_counter_info info;
+	uint32_t pruned, in_use;
+
+	if (!ktally_definition_init(&info, text, raw, why)) {
+		must(ktally_prune(device, &info.key, 1, &pruned, &in_use));
+		if (in_use)
+			die("cannot replace %s: it is in use, or not only yours", info.key);
+	}
+	free(text);
+}
+
 static int run_define(struct arguments *arguments)
 {
 	struct ktally_counter_info info = {};
 	struct ktally_entry *entry;
 	int option, device;
+	bool replace = false;
 	uint32_t id;
 	char *key;
 
-	while ((option = next_option(arguments)) != -1)
+	while ((option = next_option(arguments)) != -1) {
+		replace |= option == OPTION_REPLACE;
 		apply_option(&info, option);
+	}
 	info.category = arguments->operands[0];
 	info.name = arguments->operands[1];
 
 	device = must(ktally_open());
+	if (replace && ktally_define(device, &info, &id) && errno == EEXIST)
+		prune_key_of(device, &info);
 	must(ktally_define(device, &info, &id));
 	entry = ktally_lookup_id(device, id);
 	if (!entry)
@@ -99,7 +123,8 @@ const struct command define_command = {
 		"  --device NAME         the device that it counts on\n"
 		"  --cores N             give it an instance for each of N cores\n"
 		"  --set NAME            the counter set that it belongs to\n"
-		"  --key KEY             in place of category[.device].name\n",
+		"  --key KEY             in place of category[.device].name\n"
+		"  --replace             remove a different, unused definition and its total\n",
 	.options = (const struct option[]){
 		{ "units", required_argument, NULL, OPTION_UNITS },
 		{ "description", required_argument, NULL, OPTION_DESCRIPTION },
@@ -111,6 +136,7 @@ const struct command define_command = {
 		{ "cores", required_argument, NULL, OPTION_CORES },
 		{ "set", required_argument, NULL, OPTION_SET },
 		{ "key", required_argument, NULL, OPTION_KEY },
+		{ "replace", no_argument, NULL, OPTION_REPLACE },
 		{}
 	},
 	.min_operands = 2,

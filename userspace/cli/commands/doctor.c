@@ -12,6 +12,7 @@ static const struct {
 } checks[] = {
 	{ "module", check_module },
 	{ "device", check_device },
+	{ "quotas", check_quotas },
 	{ "rseq", check_rseq },
 	{ "clock", check_clock },
 	{ "debugfs", check_debugfs },
@@ -46,8 +47,9 @@ const struct command doctor_command = {
 	.name = "doctor",
 	.usage = "[--help]",
 	.summary = "Check the set-up, and say how to fix it",
-	.help = "It checks the module, the device's permissions, rseq, the clock source, debugfs\n"
-		"and perf_event_paranoid, for the user who runs it, and changes nothing. The\n"
-		"status is 1 after a fault, which keeps that user from counting or recording.\n",
+	.help = "It checks the module, the device's permissions, the quotas, rseq, the clock\n"
+		"source, debugfs and perf_event_paranoid, for the user who runs it, and changes\n"
+		"nothing. The status is 1 after a fault, which keeps that user from counting or\n"
+		"recording.\n",
 	.run = run_doctor,
 };

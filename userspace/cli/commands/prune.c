@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "message.h"
@@ -37,7 +38,7 @@ static int run_prune(struct arguments *arguments)
 	must(ktally_prune(device, patterns.texts, patterns.count, &pruned, &in_use));
 	printf("Pruned %u counter%s", pruned, plural(pruned));
 	if (in_use)
-		printf("; kept %u in use", in_use);
+		printf("; kept %u in use%s", in_use, geteuid() ? " or not only yours" : "");
 	builtins = arguments->nr_operands ? count_builtins(&patterns, device) : 0;
 	if (builtins)
 		printf("; kept %u built in, which cannot be pruned", builtins);
@@ -50,7 +51,8 @@ const struct command prune_command = {
 	.usage = "[KEY|'PREFIX*']...",
 	.summary = "Remove the counters that nothing provides any more",
 	.help = "With no pattern, it looks at every counter. The built-in ones stay, and so do\n"
-		"those that a running program, a driver or a perf event holds. Needs root.\n",
+		"those that a running program, a driver or a perf event holds. Unless you are\n"
+		"root, so do those that another user has defined or has a value in.\n",
 	.max_operands = INT_MAX,
 	.run = run_prune,
 };

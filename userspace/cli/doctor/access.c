@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -140,4 +141,25 @@ struct finding check_device(void)
 		return explain_denial(&node);
 	return FAULT("the mode of " KTALLY_DEVICE " lets you in, but something else refuses",
 		     "allow the device in the container's or the security module's policy");
+}
+
+/* The module's refusal names the limit and, after a semicolon, the way out. */
+struct finding check_quotas(void)
+{
+	static char why[KTALLY_WHY_SIZE];
+	struct ktally_request request = { .size = sizeof(request), .why = (uintptr_t)why };
+	int device = ktally_open(), error;
+	char *way_out;
+
+	if (device < 0)
+		return UNCHECKED("the device cannot be opened");
+	error = ioctl(device, KTALLY_IOC_CHECK_QUOTAS, &request) ? errno : 0;
+	close(device);
+	if (!error)
+		return GOOD("none is full");
+	way_out = strstr(why, "; ");
+	if (error != EDQUOT || !way_out)
+		return UNCHECKED("the loaded module cannot tell");
+	*way_out = '\0';
+	return FAULT(why, way_out + strlen("; "));
 }

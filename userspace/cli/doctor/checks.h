@@ -19,6 +19,7 @@ struct finding {
 
 struct finding check_module(void);
 struct finding check_device(void);
+struct finding check_quotas(void);
 struct finding check_rseq(void);
 struct finding check_clock(void);
 struct finding check_debugfs(void);
