@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report for programs: one object, with a line for each counter, span and group of jobs. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "allocate.h"
@@ -13,12 +14,14 @@ static json_t *counter_to_json(const struct summary_row *row)
 	const struct ktally_entry *entry = row->entry;
 	json_t *object = definition_to_json(entry);
 
-	set_integer(object, "delta", row->delta);
-	set_integer(object, "last", entry->value);
+	set_member(object, "delta", row->has_delta ? json_integer(row->delta) : json_null());
+	set_member(object, "last", row->has_last ? json_integer(row->last) : json_null());
 	set_integer(object, "duration_ns", row->duration_ns);
 	set_integer(object, "stale", row->stale);
-	set_real(object, "scaled_delta", scaled(row->delta, entry->info.multiplier));
-	set_real(object, "scaled_last", scaled(entry->value, entry->info.multiplier));
+	set_real(object, "scaled_delta",
+		 row->has_delta ? scaled(row->delta, entry->info.multiplier) : NAN);
+	set_real(object, "scaled_last",
+		 row->has_last ? scaled(row->last, entry->info.multiplier) : NAN);
 	set_real(object, entry->info.kind == KTALLY_GAUGE ? "mean" : "rate", row->mean);
 	set_real(object, "min", row->min);
 	set_real(object, "max", row->max);
