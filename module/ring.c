@@ -2,6 +2,7 @@
 /* The ring that a capture's reader maps. */
 #include <linux/log2.h>
 #include <linux/mm.h>
+#include <linux/slab.h>
 
 #include "ring.h"
 
@@ -9,6 +10,11 @@ enum { CURSOR_PAGE, HEAD_PAGE, DATA_PAGE };
 
 /* A writer that finds no room has passed the watermark, so the reader is awake. */
 static_assert(KTALLY_MIN_RING_SIZE >= 2 * KTALLY_MAX_RECORD_SIZE);
+
+/* No two records of events begin within this many bytes. */
+#define SPANS_STRIDE 64
+static_assert(sizeof(struct ktally_record_events) >= SPANS_STRIDE);
+static_assert(KTALLY_MAX_RECORD_SIZE / sizeof(struct ktally_event) - 1 <= U8_MAX);
 
 /* Shared words are atomic64_t here, so that they do not tear on a 32-bit machine. */
 static atomic64_t *shared_word(const struct ktally_ring *ring, size_t page, size_t offset)
@@ -43,12 +49,19 @@ int ktally_ring_init(struct ktally_ring *ring, u32 size, u32 watermark, bool ove
 	if (!ring->area)
 		return -ENOMEM;
 	ring->data = ring->area->addr + DATA_PAGE * PAGE_SIZE;
-	return 0;
+	if (!overwriting)
+		return 0;
+	ring->spans = kvmalloc(size / SPANS_STRIDE, KTALLY_GFP_LARGE | __GFP_RETRY_MAYFAIL);
+	if (ring->spans)
+		return 0;
+	ktally_pages_free(ring->area);
+	return -ENOMEM;
 }
 
 void ktally_ring_destroy(struct ktally_ring *ring)
 {
 	irq_work_sync(&ring->wake_work);
+	kvfree(ring->spans);
 	ktally_pages_free(ring->area);
 }
 
@@ -66,15 +79,16 @@ static void *at(const struct ktally_ring *ring, u64 position)
 	return ring->data + (position & (ring->size - 1));
 }
 
-static u32 count_spans(const struct ktally_record_events *record)
+static u8 *spans_at(const struct ktally_ring *ring, u64 position)
 {
-	const struct ktally_event *event, *end = (const void *)record + record->head.size;
-	u32 spans = 0;
+	return &ring->spans[((u32)position & (ring->size - 1)) / SPANS_STRIDE];
+}
 
-	for (event = record->events; event < end; event++)
-		spans += event->type == KTALLY_EVENT_BEGIN || event->type == KTALLY_EVENT_INSTANT ||
-			 event->type == KTALLY_EVENT_SPAN_AT;
-	return spans;
+/* The record of events that is reserved has this many, in case it is overwritten. */
+void ktally_ring_note_spans(struct ktally_ring *ring, u32 spans)
+{
+	if (ring->overwriting)
+		*spans_at(ring, ring->head) = spans;
 }
 
 /* The heads can be trusted, because no process can write the data pages. */
@@ -86,7 +100,7 @@ static void overwrite(struct ktally_ring *ring, u32 size)
 		if (record->type == KTALLY_RECORD_SAMPLE && !record->flags)
 			ring->overwritten++;
 		else if (record->type == KTALLY_RECORD_EVENTS)
-			ring->spans_overwritten += count_spans((const void *)record);
+			ring->spans_overwritten += *spans_at(ring, ring->oldest);
 		ring->oldest += record->size;
 	}
 }

@@ -21,6 +21,7 @@ struct ktally_ring {
 	u64 oldest;
 	u64 overwritten;	/* whole samples that made way */
 	u64 spans_overwritten;	/* and instants */
+	u8 *spans;		/* a flight recorder's: how many each record of events has */
 	bool overwriting;	/* then the reader sees nothing yet */
 	bool wanted;		/* poll() sets it; the writer clears it and wakes */
 	wait_queue_head_t wait;
@@ -32,6 +33,7 @@ int ktally_ring_init(struct ktally_ring *ring, u32 size, u32 watermark, bool ove
 void ktally_ring_destroy(struct ktally_ring *ring);
 
 void *ktally_ring_reserve(struct ktally_ring *ring, u32 size);
+void ktally_ring_note_spans(struct ktally_ring *ring, u32 spans);
 void ktally_ring_commit(struct ktally_ring *ring, u32 size);
 void ktally_ring_stop_overwriting(struct ktally_ring *ring);
 

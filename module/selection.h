@@ -23,6 +23,7 @@ struct ktally_column {
 	struct ktally_value first;
 	u64 first_time;			/* 0 until it has been part of a running capture */
 	s64 parting_value;
+	u32 parting_flags;
 	struct list_head unannounced;	/* queued while its record is owed, and to be freed */
 };
 
