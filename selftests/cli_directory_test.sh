@@ -64,7 +64,7 @@ test_define_takes_every_field() {
 test_define_refuses_bad_definitions() {
 	ktally define test Hits --units hits
 	refuses 1 units ktally define test Hits --units misses
-	refuses 1 key ktally define test '???'
+	refuses 1 'start with a letter' ktally define test Jobs --key 3d.jobs
 	refuses 2 'counter, gauge' ktally define test A --kind level
 	refuses 2 'other than 0' ktally define test A --multiplier 1/0
 	refuses 2 'other than 0' ktally define test A --multiplier 0,001
@@ -171,6 +171,18 @@ test_gauge_that_nothing_provides_is_unknown() {
 	has /sys/kernel/debug/ktally/directory ' test.level +unknown '
 	ktally set test.level 0
 	prints 0 ktally get test.level
+}
+
+test_names_in_any_script_can_be_typed_as_keys() {
+	prints u76f8u673a.u4e22u5e27 ktally define 相机 丢帧 --description 'Frames dropped'
+	ktally define 相机 'CPU 温度'
+	ktally add 相机.丢帧 3
+	# With a byte order mark, an ideographic space and a no-break space.
+	ktally add "$(printf '\357\273\277相机.cpu\343\200\200温度\302\240')" 4
+	prints 4 ktally get u76f8u673a.cpu_u6e29u5ea6
+	exits 0 ktally list '相机.丢*'
+	has out '^u76f8u673a.u4e22u5e27 +3 +counter  丢帧: Frames dropped$'
+	lacks out cpu
 }
 
 test_reset_prunes_and_zeroes() {

@@ -83,7 +83,7 @@ test_awkward_keys_give_distinct_and_stable_series() {
 	define_awkward_counters
 	gives 'ktally_odd_cyclecounterms_total{key="odd.cycle_counter_ms"} 6
 ktally_odd_framecount{key="odd.frame_count"} 5
-ktally_odd_text_total{key="odd.a_1_n.text",device="a\"} 1\\n é"} 8
+ktally_odd_text_total{key="odd.a_1_n_u00e9.text",device="a\"} 1\\n é"} 8
 ktally_odd_x_y_total{key="odd.x_y"} 1
 ktally_odd_x_y_total{key="odd.x_y_total"} 3
 ktally_odd_x_y_total{key="odd_x.y"} 2

@@ -8,6 +8,8 @@
 #include <ktally.h>
 
 #define X75 "xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx"
+#define X19 "xxxxxxxxxxxxxxxxxxx"
+#define SHORT_X75 X19 X19 "xxxx__db0b39d37415702f"
 
 static const struct {
 	struct ktally_counter_info info;
@@ -15,7 +17,20 @@ static const struct {
 } good_definitions[] = {
 	{ { "camera", "Frames dropped" }, "camera.frames_dropped" },
 	{ { " Net I/O\t", " RX  bytes (raw)\r\n", .units = "B/s" }, "net_i_o.rx_bytes_raw" },
-	{ { "board", "Température", "Two\r\nlines ✓", "°C" }, "board.temp_rature" },
+	{ { "board", "Température", "Two\r\nlines ✓", "°C" }, "board.tempu00e9rature" },
+	{ { "board", "Tempèrature" }, "board.tempu00e8rature" },
+	{ { "相机", "丢帧" }, "u76f8u673a.u4e22u5e27" },
+	{ { "相机", "CPU\xe3\x80\x80温度", .device = "左" }, "u76f8u673a.u5de6.cpu_u6e29u5ea6" },
+	{ { "odd", "😀", .device = "%" }, "odd.u0025.ud83dude00" },
+	{ { "odd", "+ -" }, "odd.u002bu0020u002d" },
+	{ { "3D", "Jobs" }, "x__3d.jobs" },
+	{ { "x 3D", "Jobs" }, "x_3d.jobs" },
+	{ { "odd", "Scale" }, "odd.scale_" },
+	{ { "odd", "Scale 1" }, "odd.scale_1" },
+	{ { "l", X75 X75 X19 X19 }, "l." X75 X75 X19 X19 },
+	{ { "l", X75 X75 X19 X19 "a" }, "l." X19 X19 "xxxx__7022f5be6fb5799c" },
+	{ { "l", X75 X75 X19 X19 "b" }, "l." X19 X19 "xxxx__7022f8be6fb57eb5" },
+	{ { X75, X75, .device = X75 }, SHORT_X75 "." SHORT_X75 "." SHORT_X75 },
 	{ { "相机", "丢帧", .key = "camera.lost" }, "camera.lost" },
 	{ { "gpu", "3D jobs", .device = "Mali G610", .set = "Job 0" }, "gpu.mali_g610.3d_jobs" },
 	{ { "npu", "Busy", .device = "npu0", .cores = 16 }, "npu.npu0.busy.core15" },
@@ -33,15 +48,13 @@ struct bad_definition {
 static const struct bad_definition bad_definitions[] = {
 	{ { NULL, "a" }, EINVAL, "category is empty" },
 	{ { "a", " " }, EINVAL, "name is empty" },
-	{ { "a", "丢帧" }, EINVAL, "pass a key" },
-	{ { "a", "b", .device = "%" }, EINVAL, "the device" },
-	{ { "3d", "b" }, EINVAL, "start with a letter" },
-	{ { "a", "Scale" }, EINVAL, "perf reserves" },
+	{ { "a", "b", .key = "3d.b" }, EINVAL, "start with a letter" },
+	{ { "a", "b", .key = "a.scale" }, EINVAL, "perf reserves" },
 	{ { "a", "b", .key = "period" }, EINVAL, "two or more parts" },
 	{ { "a", "b", .key = "a..b" }, EINVAL, "two or more parts" },
 	{ { "a", "b", .key = "a." }, EINVAL, "two or more parts" },
 	{ { "a", "b", .key = "a.B" }, EINVAL, "only a-z" },
-	{ { X75 X75, X75 }, EINVAL, "longer than 190" },
+	{ { "a", "b", .key = "a." X75 X75 X19 X19 "x" }, EINVAL, "longer than 190" },
 	{ { "a", X75 X75 X75 X75 }, ENAMETOOLONG, "name is longer" },
 	{ { "a", "b\x1b[2J" }, EINVAL, "name holds the control character U+001B" },
 	{ { "a", "b", .units = "\xc2\x9b" }, EINVAL, "U+009B" },

@@ -15,6 +15,21 @@ aliases_are() {
 	same "$2" "$names"
 }
 
+test_any_name_gives_a_key_for_perf_and_prometheus() {
+	long=$(printf '温度%.0s' $(seq 40))
+	events='' steps=''
+	for names in '相机 丢帧' '3D Jobs' 'test Scale' 'test %' "$long $long"; do
+		# shellcheck disable=SC2086 # a category and a name
+		key=$(ktally define $names)
+		events=${events:+$events,}$key,ktally/$key/
+		steps="$steps use $key add 7"
+		exits 0 ktally metrics "$key"
+		has out "^ktally_[a-z0-9_]+_total\{key=.$key.\} 0\$"
+	done
+	# shellcheck disable=SC2086 # a list
+	counts '7 7 7 7 7 7 7 7 7 7' -e "$events" cli_count $steps
+}
+
 test_aliases_come_and_go() {
 	aliases_are ktally ''
 	ktally define test Hits

@@ -64,16 +64,16 @@ static inline void ktally_text_set(struct ktally_counter_info *info, size_t fiel
 	*(const char **)((char *)info + ktally_text_fields[field].offset) = text;
 }
 
-/* Bytes that ktally_definition_init() needs: each string, and again for a derived key. */
+/* Bytes that ktally_definition_init() needs: each string, and a derived key. */
 static inline size_t ktally_definition_size(const struct ktally_counter_info *raw)
 {
-	size_t size = 0;
+	const char *key = raw->key;
+	size_t size = ktally_text_core(&key) ? 0 : KTALLY_KEY_SIZE;
 
 	for (size_t i = 0; i < KTALLY_NR_TEXT_FIELDS; i++) {
 		const char *text = ktally_text_get(raw, i);
-		size_t len = ktally_text_core(&text) + 1;
 
-		size += ktally_text_fields[i].optional ? len : 2 * len;
+		size += ktally_text_core(&text) + 1;
 	}
 	return size;
 }
@@ -106,24 +106,13 @@ static inline int ktally_definition_numbers(struct ktally_counter_info *info, ch
 static inline int ktally_definition_key(struct ktally_counter_info *info, char *room, char *why)
 {
 	const char *fault;
-	int err;
 
 	if (!*info->key) {
-		*room = '\0';
+		ktally_key_derive(room, info->category, info->device, info->name);
 		info->key = room;
-		err = ktally_key_append(room, "category", info->category, why);
-		if (!err && *info->device)
-			err = ktally_key_append(room, "device", info->device, why);
-		if (!err)
-			err = ktally_key_append(room, "name", info->name, why);
-		if (err)
-			return err;
 	}
 	fault = ktally_key_fault(info->key);
-	if (fault)
-		return ktally_refuse(why, EINVAL, "the key \"%.255s\" %s%s", info->key, fault,
-				     info->key == room ? "; pass a key" : "");
-	return 0;
+	return fault ? ktally_refuse(why, EINVAL, "the key \"%.255s\" %s", info->key, fault) : 0;
 }
 
 /* Check @raw and make @info its clean copy, with defaults and a key, its strings in @room. */

@@ -28,6 +28,14 @@ char *definition_key(const struct ktally_entry *entry)
 	return key;
 }
 
+char *definition_caption(const struct ktally_counter_info *info)
+{
+	for (const char *c = info->name; *c && *info->description; c++)
+		if (*c & 0x80)
+			return format_text("%s: %s", info->name, info->description);
+	return allocated(strdup(definition_about(info)));
+}
+
 static void replace(const char **field, const char *text)
 {
 	free((char *)*field);

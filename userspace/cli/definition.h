@@ -21,6 +21,9 @@ void definition_free_text(struct ktally_counter_info *info);
 
 json_t *definition_to_json(const struct ktally_entry *entry);
 
+/* As definition_about(), after the name if its key cannot show that; for the caller to free. */
+char *definition_caption(const struct ktally_counter_info *info);
+
 static inline const char *definition_about(const struct ktally_counter_info *info)
 {
 	return *info->description ? info->description : info->name;

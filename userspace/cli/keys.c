@@ -4,25 +4,41 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <common/key.h>
+
 #include "allocate.h"
 #include "definition.h"
 #include "keys.h"
 #include "message.h"
 #include "suggest.h"
-#include "text.h"
+
+static bool is_blank(int c)
+{
+	return c < 0x80 ? isspace(c) : ktally_key_separator(c);
+}
 
 char *key_from_typed(const char *typed)
 {
-	char *key = text_trimmed(typed);
-	char *end = key;
+	char *key = allocated(calloc(strlen(typed) + 1, KTALLY_SPELLING_SIZE)), *end = key;
+	bool apart = false;
 
-	for (const char *next = key; *next; next++) {
-		if (!isspace((unsigned char)*next))
-			*end++ = tolower((unsigned char)*next);
-		else if (isalnum((unsigned char)end[-1]) && isalnum((unsigned char)next[1]))
-			*end++ = '_';	/* as between the words of a name */
+	while (*typed) {
+		int c = ktally_key_next(&typed);
+
+		if (is_blank(c)) {
+			apart = end > key && isalnum((unsigned char)end[-1]);
+			continue;
+		}
+		if (ktally_key_separator(c)) {
+			*end++ = c;
+		} else {
+			if (apart)
+				*end++ = '_';	/* as between the words of a name */
+			ktally_key_spell(end, c);
+			end += strlen(end);
+		}
+		apart = false;
 	}
-	*end = '\0';
 	return key;
 }
 

@@ -9,11 +9,6 @@
 #include "armnn/fit.h"
 #include "text.h"
 
-/* Leaves room in a key for "_N". */
-#define MAX_KEY		(KTALLY_MAX_BASE_KEY - 6)
-/* What a category or a device may take of it. */
-#define MAX_KEY_PART	60
-
 char *fit_text(const char *text, size_t size, const char *fallback)
 {
 	/* Control characters take more room once they are spelled out, never less. */
@@ -35,34 +30,21 @@ char *fit_text(const char *text, size_t size, const char *fallback)
 	return allocated(strdup(fallback));
 }
 
-static void append_part(char *key, const char *text, size_t limit)
-{
-	char why[KTALLY_WHY_SIZE];
-
-	if (ktally_key_append(key, "name", text, why))
-		ktally_key_append(key, "name", "unnamed", why);
-	key[limit] = '\0';
-}
-
 char *fit_key(const struct ktally_counter_info *info, unsigned int attempt)
 {
-	char key[KTALLY_KEY_SIZE + KTALLY_NAME_SIZE] = "";
+	char *key = allocated(calloc(1, KTALLY_KEY_SIZE)), *category, *name;
 
-	append_part(key, info->category, MAX_KEY_PART);
-	if (!ktally_key_letter(*key)) {
-		char *prefixed = format_text("armnn %s", key);
-
-		*key = '\0';
-		append_part(key, prefixed, MAX_KEY_PART);
-		free(prefixed);
+	ktally_key_put_words(key, info->category);
+	category = format_text("%s%s", ktally_key_letter(*key) ? "" : "armnn ", info->category);
+	ktally_key_derive(key, category, info->device, info->name);
+	/* A last '_' follows a word that perf reserves. */
+	if (attempt > 1 || key[strlen(key) - 1] == '_') {
+		name = format_text("%s %u", info->name, attempt);
+		ktally_key_derive(key, category, info->device, name);
+		free(name);
 	}
-	if (*info->device)
-		append_part(key, info->device, 2 * MAX_KEY_PART);
-	append_part(key, info->name, MAX_KEY);
-	if (attempt > 1)
-		return format_text("%s_%u", key, attempt);
-	/* All that can be wrong by now is a last part that perf reserves. */
-	return format_text("%s%s", key, ktally_key_fault(key) ? "_1" : "");
+	free(category);
+	return key;
 }
 
 /* Units are the usual case: dropping the 'µ' of "µs" would change them. */

@@ -10,7 +10,7 @@
 /* Valid in a field of @size bytes. Text that is blank becomes @fallback. */
 char *fit_text(const char *text, size_t size, const char *fallback);
 
-/* The usual key if there is one, with "_N" after it from the second @attempt on. */
+/* The usual key, with "_N" after it from the second @attempt on. */
 char *fit_key(const struct ktally_counter_info *info, unsigned int attempt);
 
 /* Arm NN's two kinds of string: any ASCII, and only letters, digits and '_'. */

@@ -50,7 +50,7 @@ static void list_counter(const struct ktally_entry *entry, void *context)
 	struct listing *listing = context;
 	bool stale = entry->flags & KTALLY_COUNTER_STALE;
 	bool absent = entry->flags & KTALLY_COUNTER_ABSENT;
-	char *value;
+	char *value, *caption;
 
 	if (listing->json) {
 		json_t *object = definition_to_json(entry);
@@ -72,7 +72,9 @@ static void list_counter(const struct ktally_entry *entry, void *context)
 	free(value);
 	table_add(&listing->table, info->units);
 	table_add(&listing->table, kind_names[info->kind]);
-	table_add(&listing->table, definition_about(info));
+	caption = definition_caption(info);
+	table_add(&listing->table, caption);
+	free(caption);
 }
 
 static int list_group(const struct ktally_record_group *group, void *context)

@@ -75,12 +75,13 @@ static void add_word(char *name, const char *word)
 /* The device is a label, so that one family covers all devices of a kind. */
 static void drop_device(char *key, const char *device)
 {
-	char part[KTALLY_NAME_SIZE] = "", why[KTALLY_WHY_SIZE];
+	char part[KTALLY_KEY_SIZE] = "";
 	char *second = strchr(key, '.');
 	size_t length;
 
-	if (!second++ || !*device || ktally_key_append(part, "device", device, why))
+	if (!second++ || !*device)
 		return;
+	ktally_key_put_words(part, device);
 	length = strlen(part);
 	if (!strncmp(second, part, length) && second[length] == '.')
 		memmove(second, second + length + 1, strlen(second + length));

@@ -186,11 +186,13 @@ static void draw_meter(int y, const struct layout *layout, const struct meter *m
 {
 	const struct ktally_counter_info *info = &meter->entry->info;
 	bool gauge = info->kind == KTALLY_GAUGE;
+	char *caption = definition_caption(info);
 
 	put_line(y, attributes, "");
 	put_field(y, layout, FIELD_KEY, info->key);
 	put_field(y, layout, FIELD_UNITS, info->units);
-	put_field(y, layout, FIELD_DESCRIPTION, definition_about(info));
+	put_field(y, layout, FIELD_DESCRIPTION, caption);
+	free(caption);
 	if (meter->stale)
 		attron(COLOR_PAIR(COLOUR_WARNING));
 	put_field(y, layout, FIELD_VALUE, meter_value(meter).text);
