@@ -56,6 +56,26 @@ test_the_cycle_register_wraps() {
 	reports 'counter("cycles").delta == 1e10 and (job("long") | cycles) == 1e10'
 }
 
+test_the_cycle_register_wraps_with_no_reader() {
+	load ktally_sim cores=1
+	sim_jobs job=long,6000000 wait
+	prints 6000000000 ktally get sim.npu0.cycles
+	sim_jobs job=long,15000000 wait
+	exits 0 ktally metrics sim.npu0.cycles
+	has out '^ktally_sim_cycles_total.* 21000000000$'
+}
+
+# The counter is the time of its reading, so each job's count is its run time.
+test_another_backends_counter_is_interpolated() {
+	load ktally_sim cores=1
+	background clock_backend
+	eventually ktally get test.clock
+	record_and_report -a -p 10ms --per-job test.clock -- sim_jobs \
+		at=13000 job=long,47000 job=short,2000 wait
+	reports '(job("long") | .counts["test.clock"].delta - .run.total_ns | near(0; 1000)) and
+		job("short").counts["test.clock"].delta == null'
+}
+
 test_a_killed_owners_job_runs_to_its_end() {
 	load ktally_sim cores=1
 	record_and_report -p 5ms -- sim_jobs \

@@ -56,6 +56,13 @@ test_an_owner_killed_in_mid_job_is_named() {
 		and (counter("busy.core0") | possible_load)'
 }
 
+test_a_job_that_outlasts_the_capture_keeps_its_core_busy() {
+	load ktally_sim cores=2
+	sim_jobs core=1 job=endless,60000000
+	record_and_report -d 20ms
+	reports '(.jobs.cores | map([.core, .cut, .utilisation])) == [[1, 1, 1]]'
+}
+
 test_every_core_is_found() {
 	for cores in 1 3 16; do
 		steps='' core=0

@@ -13,12 +13,13 @@ struct busy_stretch {
 	uint64_t busy_ns;
 };
 
-static uint64_t busy_in(const struct busy_stretch *stretch, uint64_t part_ns)
+static uint64_t busy_in(struct busy *busy, const struct busy_stretch *stretch, uint64_t part_ns)
 {
 	uint64_t whole_ns = stretch->end - stretch->begin;
 
 	if (stretch->busy_ns == whole_ns)
 		return part_ns;
+	busy->estimated |= part_ns != whole_ns;
 	return (double)stretch->busy_ns / whole_ns * part_ns;
 }
 
@@ -55,11 +56,11 @@ void busy_add(struct busy *busy, uint64_t begin, uint64_t end)
 
 		if (old->begin < begin) {
 			joined.begin = old->begin;
-			joined.busy_ns += busy_in(old, begin - old->begin);
+			joined.busy_ns += busy_in(busy, old, begin - old->begin);
 		}
 		if (old->end > end) {
 			joined.end = old->end;
-			joined.busy_ns += busy_in(old, old->end - end);
+			joined.busy_ns += busy_in(busy, old, old->end - end);
 		}
 	}
 	replace(busy, first, past, joined);

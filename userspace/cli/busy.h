@@ -3,16 +3,18 @@
 #ifndef CLI_BUSY_H
 #define CLI_BUSY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /*
  * It starts as zeros. Old stretches are folded into one to bound the memory, so an
- * interval that ends or begins among them is taken to find them evenly busy.
+ * interval that ends or begins among them makes the total an estimate.
  */
 struct busy {
 	struct busy_stretch *stretches;
 	size_t count;
+	bool estimated;
 };
 
 void busy_add(struct busy *busy, uint64_t begin, uint64_t end);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "allocate.h"
+#include "figure.h"
 #include "jobs.h"
 
 static int compare_identities(const void *a, const void *b)
@@ -68,19 +69,45 @@ static struct job_count *count_of(struct job_row *row, const struct series *seri
 }
 
 static void add_count(struct job_row *row, const struct series *series,
-		      const struct ktally_value *value, size_t place)
+		      const struct ktally_value *value, size_t place, uint64_t run_ns)
 {
-	struct job_count *count = count_of(row, series->sum ?: series, place);
-	/* Several cores of another backend's counter can come in one job. */
-	bool first = count->last_job != row->count;
+	struct job_count *count = count_of(row, series, place);
 
-	count->last_job = row->count;
 	if (value->flags & KTALLY_VALUE_STALE) {
-		count->stale += first;
+		count->unknown++;
 		return;
 	}
-	count->jobs += first;
+	count->jobs++;
 	count->delta += value->value;
+	count->area += (double)value->value * (run_ns ?: 1);
+	count->weight += run_ns ?: 1;
+}
+
+/* Several cores of another backend's counter can come in one job. They count together. */
+static size_t sum_cores(struct series_set *set, const struct ktally_job_info *job,
+			const struct series **series, struct ktally_value *sums)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < job->nr_counts; i++) {
+		const struct series *own = series_of_id(set, job->counts[i].id);
+		size_t place = count;
+
+		if (!own) {
+			set->undefined++;
+			continue;
+		}
+		for (size_t j = count; own->sum && place == count && j--;)
+			if (series[j] == own->sum)
+				place = j;
+		if (place == count) {
+			series[count] = own->sum ?: own;
+			sums[count++] = (struct ktally_value){};
+		}
+		sums[place].flags |= job->counts[i].flags;
+		sums[place].value = (uint64_t)sums[place].value + job->counts[i].value;
+	}
+	return count;
 }
 
 static void on_job(void *context, const struct ktally_job_info *job)
@@ -90,6 +117,9 @@ static void on_job(void *context, const struct ktally_job_info *job)
 	const char *backend = job->name->backend;
 	struct job_row *named = row_of(&jobs->by[JOBS_BY_NAME], backend, job->name->name, 0);
 	struct job_row *owner = row_of(&jobs->by[JOBS_BY_PROCESS], backend, job->comm, job->pid);
+	const struct series *series[KTALLY_MAX_PER_JOB];
+	struct ktally_value sums[KTALLY_MAX_PER_JOB];
+	size_t nr_sums = sum_cores(&replay->series, job, series, sums);
 	uint64_t start = replay->kept_from;
 
 	add_job(named, job);
@@ -101,15 +131,9 @@ static void on_job(void *context, const struct ktally_job_info *job)
 		add_job(core, job);
 		busy_add(&core->busy, job->begin > start ? job->begin : start, job->end);
 	}
-	for (size_t i = 0; i < job->nr_counts; i++) {
-		const struct series *series = series_of_id(&replay->series, job->counts[i].id);
-
-		if (!series) {
-			replay->series.undefined++;
-			continue;
-		}
-		add_count(named, series, &job->counts[i], i);
-		add_count(owner, series, &job->counts[i], i);
+	for (size_t i = 0; i < nr_sums; i++) {
+		add_count(named, series[i], &sums[i], i, job->end - job->begin);
+		add_count(owner, series[i], &sums[i], i, job->end - job->begin);
 	}
 }
 
@@ -132,6 +156,9 @@ static double fraction(uint64_t part, uint64_t whole)
 static void on_finish(void *context)
 {
 	struct jobs *jobs = context;
+	const struct loss *loss = &jobs->replay->loss;
+	bool complete = loss->totals.lost_jobs <= loss->causes.jobs_without_counts;
+	uint64_t kept_ns = jobs->replay->latest - jobs->replay->kept_from;
 
 	for (enum job_grouping grouping = 0; grouping < JOBS_BY_BACKEND; grouping++) {
 		struct job_rows *rows = &jobs->by[grouping];
@@ -142,13 +169,41 @@ static void on_finish(void *context)
 			const struct job_row *all = row_of(&jobs->by[JOBS_BY_BACKEND], row->backend,
 							   "", 0);
 
-			row->share = fraction(row->run.total_ns, all->run.total_ns);
-			row->utilisation = fraction(busy_total(&row->busy),
-						    jobs->replay->latest - jobs->replay->kept_from);
+			row->share = complete ? fraction(row->run.total_ns, all->run.total_ns) : NAN;
+			row->utilisation = complete && !row->busy.estimated ?
+					   fraction(busy_total(&row->busy), kept_ns) : NAN;
 		}
 		if (rows->count)
 			qsort_r(rows->all, rows->count, sizeof(*rows->all), compare_rows, &by_time);
 	}
+}
+
+double job_count_mean(const struct job_count *count)
+{
+	const struct ktally_counter_info *info = &count->series->entry.info;
+
+	if (!count->jobs)
+		return NAN;
+	return scaled(info->kind == KTALLY_GAUGE ? count->area / count->weight :
+						   (double)(int64_t)count->delta / count->jobs,
+		      info->multiplier);
+}
+
+void jobs_explain(const struct jobs *jobs, say_fn say)
+{
+	const struct job_rows *names = &jobs->by[JOBS_BY_NAME];
+	uint64_t cut = 0, cancelled = 0, unknown = 0;
+
+	for (size_t i = 0; i < names->count; i++) {
+		cut += names->all[i]->cut;
+		cancelled += names->all[i]->cancelled;
+		for (size_t j = 0; j < names->all[i]->nr_counts; j++)
+			unknown += names->all[i]->counts[j].unknown;
+	}
+	explain_count(say, cut, "job", "had no recorded end, and so no run time");
+	explain_count(say, cancelled, "job", "ended without having run");
+	explain_count(say, unknown, "per-job figure",
+		      "left out as unknown, for lack of readings near enough to the job; a --period well below the run time helps, if the backend can be read that often");
 }
 
 void jobs_listen(struct jobs *jobs, struct replay *replay)

@@ -21,13 +21,22 @@ struct job_times {
 	uint64_t max_ns;
 };
 
-/* One counter's raw change over the @jobs that had fresh values of it. */
+/**
+ * struct job_count - one counter's raw figures over some jobs
+ * @series: the counter, or the sum of its cores
+ * @delta: a counter's change during @jobs
+ * @area: a gauge's mean level in each of them, times the job's weight
+ * @weight: the sum of those weights, which follow the run times
+ * @jobs: those for which the figure is known
+ * @unknown: the rest
+ */
 struct job_count {
 	const struct series *series;
 	uint64_t delta;
+	double area;
+	double weight;
 	uint64_t jobs;
-	uint64_t stale;
-	uint64_t last_job;
+	uint64_t unknown;
 };
 
 /**
@@ -40,9 +49,9 @@ struct job_count {
  * @cancelled: those that ended without having begun
  * @wait: in the queue, of those that began
  * @run: of those that began and ended
- * @share: of the backend's run time, or NAN
+ * @share: of the run time of the backend's jobs that the capture could see, or NAN
  * @busy: when a core had at least one job
- * @utilisation: a core's busy part of the capture, or NAN
+ * @utilisation: the part of the capture in which those jobs kept a core busy, or NAN
  * @counts: the per-job selection
  * @nr_counts: how many
  */
@@ -76,5 +85,17 @@ struct jobs {
 
 /* @jobs starts as zeros. */
 void jobs_listen(struct jobs *jobs, struct replay *replay);
+
+/* Other users' jobs are missing, so no share or utilisation is that of the whole device. */
+static inline bool jobs_are_one_users(const struct jobs *jobs)
+{
+	return jobs->replay->start.visibility == KTALLY_SEES_ONE_USER;
+}
+
+/* In its units: a counter's change for each job, or a gauge's mean level; or NAN. */
+double job_count_mean(const struct job_count *count);
+
+/* Tells of jobs that lack some figure. */
+void jobs_explain(const struct jobs *jobs, say_fn say);
 
 #endif /* CLI_JOBS_H */

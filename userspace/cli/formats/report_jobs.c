@@ -10,6 +10,7 @@
 struct source {
 	const struct job_rows *rows;
 	bool with_pid;
+	enum ktally_kind kind;	/* of the counts in the table */
 };
 
 static void add_identity(struct columns *columns, const struct source *source,
@@ -29,7 +30,7 @@ static void add_mean_and_max(struct columns *columns, const struct job_times *ti
 
 static void add_percentage(struct columns *columns, double fraction)
 {
-	char text[sizeof("100.0%")] = "-";
+	char text[sizeof("unknown")] = "unknown";
 
 	if (!isnan(fraction))
 		snprintf(text, sizeof(text), "%.1f%%", 100 * fraction);
@@ -55,12 +56,13 @@ static void fill_times(struct columns *columns, const void *context)
 static void add_count(struct columns *columns, const struct job_count *count)
 {
 	const struct ktally_counter_info *info = &count->series->entry.info;
-	double each = scaled((int64_t)count->delta, info->multiplier) / (count->jobs ?: 1);
 
 	columns_add_name(columns, info->key);
 	columns_add_count(columns, count->jobs);
-	columns_add(columns, figure_scaled(count->delta, info->multiplier).text);
-	columns_add(columns, count->jobs ? figure_rounded(each).text : "-");
+	if (info->kind != KTALLY_GAUGE)
+		columns_add(columns, count->jobs ? figure_scaled(count->delta, info->multiplier).text :
+						   "unknown");
+	columns_add(columns, count->jobs ? figure_rounded(job_count_mean(count)).text : "unknown");
 	columns_add_name(columns, info->units);
 }
 
@@ -72,6 +74,8 @@ static void fill_counts(struct columns *columns, const void *context)
 		const struct job_row *row = source->rows->all[i];
 
 		for (size_t j = 0; j < row->nr_counts; j++) {
+			if (row->counts[j].series->entry.info.kind != source->kind)
+				continue;
 			add_identity(columns, source, row);
 			add_count(columns, &row->counts[j]);
 		}
@@ -93,17 +97,21 @@ static void fill_cores(struct columns *columns, const void *context)
 	}
 }
 
-static void print_group(const struct job_rows *rows, bool of_owners)
+static void print_group(const struct job_rows *rows, bool of_owners, bool of_one_user)
 {
 	struct column times[] = {
 		{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }, { "JOBS", true },
 		{ "MEAN WAIT", true }, { "MAX WAIT", true }, { "MEAN RUN", true },
-		{ "MAX RUN", true }, { "TOTAL RUN", true }, { "SHARE", true }, {}
+		{ "MAX RUN", true }, { "TOTAL RUN", true },
+		{ of_one_user ? "SHARE OF OWN" : "SHARE", true }, {}
 	}, counts[] = {
 		{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }, { "COUNTER", false },
 		{ "JOBS", true }, { "TOTAL", true }, { "PER JOB", true }, { "UNITS", false }, {}
+	}, levels[] = {
+		{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }, { "GAUGE", false },
+		{ "JOBS", true }, { "MEAN", true }, { "UNITS", false }, {}
 	};
-	const struct source source = { rows, of_owners };
+	struct source source = { rows, of_owners, KTALLY_COUNTER };
 	size_t first = 0;
 
 	/* A job's name stands in for the owner's two columns. */
@@ -111,19 +119,27 @@ static void print_group(const struct job_rows *rows, bool of_owners)
 		first = 1;
 		times[first] = (struct column){ "JOB", false };
 		counts[first] = times[first];
+		levels[first] = times[first];
 	}
 	columns_print(stdout, "\n", times + first, fill_times, &source);
 	columns_print(stdout, "\n", counts + first, fill_counts, &source);
+	source.kind = KTALLY_GAUGE;
+	columns_print(stdout, "\n", levels + first, fill_counts, &source);
 }
 
 void print_job_tables(const struct jobs *jobs)
 {
-	static const struct column cores[] = {
-		{ "BACKEND", false }, { "CORE", true }, { "JOBS", true }, { "BUSY", true },
-		{ "UTILISATION", true }, {}
+	bool of_one_user = jobs_are_one_users(jobs);
+	const struct column cores[] = {
+		{ "BACKEND", false }, { "CORE", true }, { "JOBS", true },
+		{ of_one_user ? "OWN BUSY" : "BUSY", true },
+		{ of_one_user ? "OWN UTILISATION" : "UTILISATION", true }, {}
 	};
 
-	print_group(&jobs->by[JOBS_BY_NAME], false);
-	print_group(&jobs->by[JOBS_BY_PROCESS], true);
+	if (of_one_user && jobs->by[JOBS_BY_NAME].count)
+		printf("\nThese are only the jobs of user %u. Other users may have used the devices too.\n",
+		       jobs->replay->start.uid);
+	print_group(&jobs->by[JOBS_BY_NAME], false, of_one_user);
+	print_group(&jobs->by[JOBS_BY_PROCESS], true, of_one_user);
 	columns_print(stdout, "\n", cores, fill_cores, &jobs->by[JOBS_BY_CORE]);
 }

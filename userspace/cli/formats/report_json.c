@@ -151,18 +151,24 @@ static void put_job_counts(struct output *output, const struct job_row *row)
 		const struct ktally_counter_info *info = &count->series->entry.info;
 
 		line_text(output, i ? "," : "", info->key);
-		line_signed(output, ":{\"delta\":", count->delta);
-		line_real(output, ",\"scaled_delta\":",
-			  scaled((int64_t)count->delta, info->multiplier));
+		if (info->kind == KTALLY_GAUGE) {
+			line_real(output, ":{\"mean\":", job_count_mean(count));
+		} else if (count->jobs) {
+			line_signed(output, ":{\"delta\":", count->delta);
+			line_real(output, ",\"scaled_delta\":",
+				  scaled((int64_t)count->delta, info->multiplier));
+		} else {
+			output_puts(output, ":{\"delta\":null,\"scaled_delta\":null");
+		}
 		line_number(output, ",\"jobs\":", count->jobs);
-		line_number(output, ",\"stale\":", count->stale);
+		line_number(output, ",\"stale\":", count->unknown);
 		output_puts(output, "}");
 	}
 	output_puts(output, "}");
 }
 
 static void put_job_row(struct output *output, const struct job_row *row,
-			enum job_grouping grouping)
+			enum job_grouping grouping, bool of_one_user)
 {
 	line_text(output, "\"backend\":", row->backend);
 	if (grouping == JOBS_BY_NAME) {
@@ -173,14 +179,18 @@ static void put_job_row(struct output *output, const struct job_row *row,
 	} else {
 		line_signed(output, ",\"core\":", row->number);
 		line_number(output, ",\"busy_ns\":", busy_total(&row->busy));
-		line_real(output, ",\"utilisation\":", row->utilisation);
+		line_real(output, ",\"utilisation\":", of_one_user ? NAN : row->utilisation);
+		if (of_one_user)
+			line_real(output, ",\"own_utilisation\":", row->utilisation);
 	}
 	line_number(output, ",\"count\":", row->count);
 	line_number(output, ",\"cut\":", row->cut);
 	line_number(output, ",\"cancelled\":", row->cancelled);
 	put_job_times(output, ",\"wait\":", &row->wait);
 	put_job_times(output, ",\"run\":", &row->run);
-	line_real(output, ",\"share\":", row->share);
+	line_real(output, ",\"share\":", of_one_user ? NAN : row->share);
+	if (of_one_user)
+		line_real(output, ",\"own_share\":", row->share);
 	if (grouping != JOBS_BY_CORE)
 		put_job_counts(output, row);
 }
@@ -194,7 +204,8 @@ static void write_jobs(struct lines *lines, const struct jobs *jobs, size_t max_
 	for (enum job_grouping grouping = 0; grouping < ARRAY_SIZE(names); grouping++) {
 		open_array(lines, grouping ? ", " : ", \"jobs\": {", names[grouping]);
 		for (size_t i = 0; i < jobs->by[grouping].count && i < max_names; i++) {
-			put_job_row(line_open(lines), jobs->by[grouping].all[i], grouping);
+			put_job_row(line_open(lines), jobs->by[grouping].all[i], grouping,
+				    jobs_are_one_users(jobs));
 			line_close(lines);
 		}
 		close_array(lines);
