@@ -126,7 +126,7 @@ test_any_label_registers() {
 		"temp2_label=$(printf 'a\033[2J\377')" temp3_input=3 "temp3_label=$(printf '%0300d' 0)"
 	polls ktally board --sysfs sys -- ktally list --json 'board.*'
 	holds out 'map(.value) == [1, 2, 3] and all(.device == "Düse") and
-		.[0].key == "board.d_se.temp1_temperature" and
+		.[0].key == "board.du00fcse.u6e29u5ea6_temperature" and
 		.[1].name == "a\\x1b[2J\ufffd Temperature"'
 }
 

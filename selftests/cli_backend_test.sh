@@ -83,7 +83,7 @@ test_refusal_fails_only_a_chosen_counter() {
 	hears_refusal 0 ktally record -o run -d 1ms
 	has err 'mock.*will be stale'
 	hears_refusal 0 ktally get test.level
-	has err 'last value known: .*mock'
+	has err 'there is no value: .*mock'
 }
 
 test_spans_and_jobs_are_recorded_by_default() {

@@ -93,17 +93,16 @@ struct device {
 	bool has_namesake;
 };
 
-/* Text that can be part of a key, or NULL. */
+/* Text that has words for a key, or NULL. */
 static char *usable_name(const char *text)
 {
 	char *trimmed = text_trimmed(text), *name = NULL;
-	char key[MAX_NAME_LENGTH + 1] = "", why[KTALLY_WHY_SIZE];
 	size_t length = strnlen(trimmed, MAX_NAME_LENGTH);
 
 	while (length && (trimmed[length] & 0xc0) == 0x80)
 		length--;
 	trimmed[length] = '\0';
-	if (!ktally_key_append(key, "name", trimmed, why))
+	if (ktally_key_has_words(trimmed))
 		name = allocated(strdup(trimmed));
 	free(trimmed);
 	return name;
@@ -120,11 +119,10 @@ static char *read_name(const char *folder, const char *channel, const char *file
 
 static char *unique_key(const struct sensors *sensors, const char *device, const char *name)
 {
-	char base[KTALLY_KEY_SIZE] = CATEGORY, why[KTALLY_WHY_SIZE];
+	char base[KTALLY_KEY_SIZE];
 	char *key;
 
-	ktally_key_append(base, "device", device, why);
-	ktally_key_append(base, "name", name, why);
+	ktally_key_derive(base, CATEGORY, device, name);
 	key = allocated(strdup(base));
 	for (unsigned int n = 2; sensors_find(sensors, key); n++) {
 		free(key);
