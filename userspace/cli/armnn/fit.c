@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include <common/key.h>
+#include <common/shorten.h>
 
 #include "allocate.h"
 #include "armnn/fit.h"
@@ -11,23 +12,13 @@
 
 char *fit_text(const char *text, size_t size, const char *fallback)
 {
-	/* Control characters take more room once they are spelled out, never less. */
-	char *start = allocated(strndup(text, size)), *fitted, why[KTALLY_WHY_SIZE];
+	char fitted[KTALLY_DESCRIPTION_SIZE], *printable = NULL, why[KTALLY_WHY_SIZE];
 
-	if (ktally_text_check("text", start, size + 1, size == KTALLY_DESCRIPTION_SIZE, why))
-		fitted = text_printable(start);
-	else
-		fitted = allocated(strdup(start));
-	free(start);
-	if (strlen(fitted) >= size) {
-		while ((fitted[--size] & 0xc0) == 0x80)
-			;
-		fitted[size] = '\0';
-	}
-	if (fitted[strspn(fitted, KTALLY_BLANKS)])
-		return fitted;
-	free(fitted);
-	return allocated(strdup(fallback));
+	if (ktally_text_check("text", text, SIZE_MAX, size == KTALLY_DESCRIPTION_SIZE, why))
+		printable = text_printable(text);
+	ktally_text_shorten(fitted, size, printable ?: text);
+	free(printable);
+	return allocated(strdup(fitted[strspn(fitted, KTALLY_BLANKS)] ? fitted : fallback));
 }
 
 char *fit_key(const struct ktally_counter_info *info, unsigned int attempt)
