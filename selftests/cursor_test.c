@@ -55,4 +55,26 @@ TEST(the_first_delta_leaves_out_what_was_counted_before)
 	EXPECT_EQ(7, delta);
 }
 
+TEST(a_backend_that_answers_late_adds_no_old_counts_to_a_delta)
+{
+	const struct ktally_backend_counter row = { 1, KTALLY_POLLED, 0, { "test", "cycles" } };
+	int fd = open_fresh();
+	struct ktally_backend *backend = ktally_backend_register(&(struct ktally_backend_info){
+		.name = "test", .counters = &row, .nr_counters = 1,
+		.ops = &(struct ktally_backend_ops){ .report = report },
+	});
+	struct ktally_cursor cursor;
+	int64_t delta;
+	pthread_t thread;
+
+	__atomic_store_n(&hardware, 1000, __ATOMIC_RELAXED);
+	ASSERT_EQ(0, ktally_cursor_init(&cursor, fd, "test.cycles"));
+	MUST(backend && !pthread_create(&thread, NULL, serve, backend));
+	do {
+		ASSERT_EQ(0, ktally_cursor_delta(&cursor, &delta));
+		EXPECT_EQ(0, delta);
+	} while (!is_fresh(&cursor));
+	EXPECT_EQ(1000, cursor.last.value);
+}
+
 TEST_HARNESS_MAIN

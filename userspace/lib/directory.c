@@ -172,10 +172,14 @@ int ktally_cursor_init(struct ktally_cursor *cursor, int fd, const char *key)
 
 int ktally_cursor_delta(struct ktally_cursor *cursor, int64_t *delta)
 {
+	const uint32_t never_read = KTALLY_VALUE_ABSENT | KTALLY_VALUE_STALE;
 	struct ktally_value now = cursor->last;
 
 	if (ktally_read_totals(cursor->fd, &now, 1))
 		return -1;
+	/* A backend's first reading holds all that it counted before, so that is only the base. */
+	if ((cursor->last.flags & never_read) == never_read)
+		cursor->last = now;
 	*delta = (int64_t)((uint64_t)now.value - (uint64_t)cursor->last.value);
 	cursor->last = now;
 	return 0;
