@@ -43,7 +43,7 @@ void ktally_sample_everything(struct ktally_selection *selection, u64 now)
 	xa_for_each(&selection->columns, id, column)
 		if (column->parted)
 			selection->values[selection->nr_values++] = (struct ktally_value){
-				.id = id, .value = column->parting_value
+				id, column->parting_flags, column->parting_value
 			};
 }
 
@@ -51,7 +51,9 @@ void ktally_sample_everything(struct ktally_selection *selection, u64 now)
 void ktally_sample_keep_for_parting(struct ktally_selection *selection)
 {
 	for (u32 i = 0; i < selection->nr_active; i++) {
-		selection->active[i]->parted = !(selection->values[i].flags & KTALLY_VALUE_ABSENT);
+		selection->active[i]->parted = true;
+		selection->active[i]->parting_flags =
+			selection->values[i].flags & KTALLY_VALUE_ABSENT;
 		selection->active[i]->parting_value = selection->values[i].value;
 	}
 }
