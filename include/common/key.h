@@ -150,36 +150,6 @@ static inline void ktally_key_derive(char *key, const char *category, const char
 		ktally_key_put_parts(key, parts, true);
 }
 
-/*
- * Append a part to @key, which has room for all of @text: its ASCII letters and
- * digits, in lower case, with one '_' for each run of anything else.
- */
-static inline int ktally_key_append(char *key, const char *field, const char *text, char *why)
-{
-	char *out = key + strlen(key);
-	const char *start = out;
-	char separator = *key ? '.' : '\0';
-
-	for (const char *in = text; *in; in++) {
-		char c = (char)(*in >= 'A' && *in <= 'Z' ? *in - 'A' + 'a' : *in);
-
-		if (ktally_key_letter_or_digit(c)) {
-			if (separator)
-				*out++ = separator;
-			*out++ = c;
-			separator = '\0';
-		} else if (out != start) {
-			separator = '_';
-		}
-	}
-	*out = '\0';
-	if (out == start)
-		return ktally_refuse(why, EINVAL,
-				     "the %s \"%.255s\" has no ASCII letter or digit; pass a key",
-				     field, text);
-	return 0;
-}
-
 /* A key has to parse as a perf event and never as a perf term; no term has a dot. */
 static inline const char *ktally_key_fault(const char *key)
 {
