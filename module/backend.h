@@ -145,7 +145,7 @@ int ktally_backends_sync(const struct ktally_scope *scope, char *why);
 
 /* report.c */
 void ktally_backend_set_active(struct ktally_binding *binding, enum ktally_use use);
-void ktally_backend_mark_stale(struct ktally_binding *binding);
+void ktally_backend_expire_before(struct ktally_binding *binding, u64 time);
 bool ktally_backend_begin_poll(struct ktally_binding *binding, u64 now);
 void ktally_backend_repeat_powered_down(struct ktally_backend *backend, u64 now);
 u64 ktally_backend_unread_ns(struct ktally_instance *instance);

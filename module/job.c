@@ -5,6 +5,8 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 
+#include <common/shorten.h>
+
 #include "backend.h"
 #include "watch.h"
 
@@ -198,7 +200,7 @@ static bool init_job(struct ktally_job *job, struct ktally_backend *backend, con
 	job->backend = backend;
 	job->serial = atomic64_inc_return(&backend->last_serial);
 	job->queued = ktime_get_ns();
-	strscpy(job->name, name ?: "", sizeof(job->name));
+	ktally_text_shorten(job->name, sizeof(job->name), name ?: "");
 	return true;
 }
 

@@ -26,10 +26,11 @@ static void expire(struct ktally_binding *binding)
 		atomic64_set(&binding->instance->fresh_until, 0);
 }
 
-void ktally_backend_mark_stale(struct ktally_binding *binding)
+void ktally_backend_expire_before(struct ktally_binding *binding, u64 time)
 {
 	raw_spin_lock_irq(&binding->backend->values_lock);
-	expire(binding);
+	if (binding->time < time)
+		expire(binding);
 	raw_spin_unlock_irq(&binding->backend->values_lock);
 }
 

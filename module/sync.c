@@ -58,9 +58,12 @@ static bool any_is_awaited(const struct ktally_scope *scope, u64 ticket)
 	return false;
 }
 
-/* Its values may have been promised to last for a slower reader's two periods. */
+/*
+ * Its values may have been promised to last for a slower reader's two periods. Those that
+ * an unfinished report has already given stay fresh, so a slow sensor hides no other.
+ */
 static void mark_stale_if_unanswered(struct ktally_backend *backend,
-				     const struct ktally_scope *scope, u64 ticket)
+				     const struct ktally_scope *scope, u64 ticket, u64 asked_at)
 {
 	struct ktally_binding *binding;
 
@@ -68,7 +71,7 @@ static void mark_stale_if_unanswered(struct ktally_backend *backend,
 	if (backend->answered < ticket && (backend->call || ktime_get_ns() >= backend->rested_at))
 		for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
 			if (ktally_instance_is_polled(binding->instance) && serves(binding, scope))
-				ktally_backend_mark_stale(binding);
+				ktally_backend_expire_before(binding, asked_at);
 	mutex_unlock(&backend->calls_lock);
 }
 
@@ -102,7 +105,7 @@ int ktally_backends_sync(const struct ktally_scope *scope, char *why)
 	unsigned long until = jiffies + nsecs_to_jiffies(PATIENCE_NS);
 	DEFINE_WAIT_FUNC(wait, woken_wake_function);
 	struct ktally_backend *backend;
-	u64 ticket;
+	u64 ticket, asked_at = ktime_get_ns();
 	int err;
 
 	add_wait_queue(&ktally_answers, &wait);
@@ -120,7 +123,7 @@ int ktally_backends_sync(const struct ktally_scope *scope, char *why)
 	}
 	list_for_each_entry(backend, &ktally_backends, node)
 		if (backend->asked >= ticket)
-			mark_stale_if_unanswered(backend, scope, ticket);
+			mark_stale_if_unanswered(backend, scope, ticket, asked_at);
 	err = find_refusal(scope, why);
 	mutex_unlock(&ktally_lock);
 	remove_wait_queue(&ktally_answers, &wait);

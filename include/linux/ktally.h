@@ -251,7 +251,7 @@ bool ktally_backend_profiling(struct ktally_backend *backend);
  * ktally_job_submit() - queue a job for the calling process
  * @job: ending it without a begin shows it as cancelled
  * @backend: whose device runs it
- * @name: copied, up to 63 bytes
+ * @name: copied; one of over 63 bytes is shortened, and stays distinct
  * @id: what the process got from ktally_job_id(), or 0 for a new one
  *
  * Outside a task, or in a kernel thread, the job has no owner.

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The jobs of a process that is a backend. */
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <common/shorten.h>
 #include <ktally/backend.h>
 
 #include "recorder.h"
@@ -17,7 +17,7 @@ void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, c
 	job->backend = backend;
 	if (!backend)
 		return;
-	snprintf(job->name, sizeof(job->name), "%s", name ? name : "");
+	ktally_text_shorten(job->name, sizeof(job->name), name ? name : "");
 	job->mark = (struct ktally_job_mark){
 		.id = id ? id : ktally_job_id(),
 		.serial = __atomic_add_fetch(&last_serial, 1, __ATOMIC_RELAXED),
