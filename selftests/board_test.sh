@@ -235,7 +235,7 @@ test_an_unreadable_file_is_stale_and_not_zero() {
 
 test_a_running_total_wraps() {
 	put . total=65000
-	background ktally board --no-scan --file f.total=total --bits 16 -- \
+	background ktally board --no-scan --file f.total=total --bits 16 --max-period 1m -- \
 		ktally record -o run -e f.total -- cli_count await finish
 	eventually has_recorded f.total 65000
 	put . next=464
@@ -245,6 +245,41 @@ test_a_running_total_wraps() {
 	reap 0 $!
 	exits 0 ktally report --json run
 	holds out '.counters["f.total"].delta == 1000'
+}
+
+# Usage: was_polled KEY TOTAL
+# Looking there polls nothing.
+was_polled() {
+	grep -Eq "^total: +$2\$" "/sys/kernel/debug/ktally/counters/$1"
+}
+
+test_a_running_total_wraps_with_no_reader() {
+	put . total=0
+	background ktally board --no-scan --file f.total=total --bits 16 --max-period 50ms
+	for total in 0 40000 80000 120000; do
+		put . next=$((total % 65536))
+		mv next total
+		eventually was_polled f.total $total
+	done
+}
+
+test_a_running_total_restarts() {
+	put . total=1000
+	serve f.total --no-scan --file f.total=total --counter
+	put . next=10
+	mv next total
+	polls ktally get f.total
+	consists_of out 1010
+}
+
+test_drivers_that_break_the_rules_give_no_wrong_figure() {
+	chip=sys/class/hwmon/hwmon0 npu=sys/class/devfreq/npu
+	mkdir -p $chip $npu/device
+	put $chip name=ina3221 in1_input=12000 in4_input=4000
+	put $npu cur_freq=1000000000 load=100@1000000000Hz device/uevent=DRIVER=RKNPU
+	lists 'board.npu.frequency 1000 MHz
+board.ina3221.in1_voltage 12 V
+board.ina3221.in4_voltage 0.004 V' --sysfs sys
 }
 
 test_only_roots_counters_are_public() {

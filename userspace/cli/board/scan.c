@@ -4,6 +4,7 @@
  * probing, so a device goes by its name, and namesakes also by where they are.
  */
 #include <errno.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -149,6 +150,32 @@ static void add_sensor(struct sensors *sensors, const struct device *device, str
 	sensors_add(sensors, sensor);
 }
 
+static bool has_line(const char *folder, const char *file, const char *line)
+{
+	char *path = format_text("%s/%s", folder, file);
+	char *text = format_text("\n%s\n", read_attribute(path) ?: "");
+	char *wanted = format_text("\n%s\n", line);
+	bool found = strstr(text, wanted);
+
+	free(wanted);
+	free(text);
+	free(path);
+	return found;
+}
+
+/* The ina3221 driver gives its shunt voltages, in4 to in7, in microvolts. */
+static bool is_in_microvolts(const struct device *device, const char *channel)
+{
+	return !fnmatch("in[4-7]", channel, 0) && has_line(device->folder, "name", "ina3221");
+}
+
+/* Rockchip's NPU driver gives devfreq a load of 100 even while it is idle. */
+static bool is_false_load(const struct device *device, const struct quantity *quantity)
+{
+	return !strcmp(quantity->prefix, "load") &&
+	       has_line(device->folder, "device/uevent", "DRIVER=RKNPU");
+}
+
 /* @channel is such as "temp1". */
 static void add_channel(struct sensors *sensors, const struct device *device,
 			const struct quantity *quantity, const char *channel, const char *path)
@@ -158,6 +185,8 @@ static void add_channel(struct sensors *sensors, const struct device *device,
 	char *fault_path = format_text("%s/%s_fault", device->folder, channel);
 	char *name = format_text("%s %s", label ?: channel, quantity->info.name);
 
+	if (is_in_microvolts(device, channel))
+		sensor.info.multiplier.denominator = 1000000;
 	if (is_public_file(fault_path))
 		sensor.fault_path = fault_path;
 	else
@@ -216,7 +245,7 @@ static void scan_file(struct sensors *sensors, const struct device *device,
 	char *path = format_text("%s/%s", device->folder, quantity->prefix);
 	struct sensor sensor = { .info = quantity->info, .path = path };
 
-	if (is_public_file(path))
+	if (is_public_file(path) && !is_false_load(device, quantity))
 		add_sensor(sensors, device, &sensor, quantity->info.name);
 	else
 		free(path);

@@ -16,6 +16,8 @@
  * @path: the file
  * @fault_path: a file that is not 0 while @path is not to be trusted, or NULL
  * @format: where the number is in the file
+ * @last: its last reading
+ * @slow: that reading took long
  * @complained: the user has heard what is wrong with it
  */
 struct sensor {
@@ -24,12 +26,15 @@ struct sensor {
 	char *path;
 	char *fault_path;
 	struct number_format format;
+	int64_t last;
+	bool slow;
 	bool complained;
 };
 
 struct sensors {
 	struct sensor *items;
 	size_t count;
+	uint64_t max_period_ns;	/* for those that wrap, or 0 */
 };
 
 /* The result is valid until the next call. */

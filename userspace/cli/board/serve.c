@@ -14,9 +14,6 @@
 #include "program.h"
 #include "signals.h"
 
-/* A reading can be a transfer on a slow bus, or a call into firmware. */
-#define MIN_PERIOD_NS (NS_PER_SECOND / 100)
-
 enum watch {
 	WATCH_BACKEND,
 	WATCH_SIGNALS,
@@ -24,14 +21,28 @@ enum watch {
 	NR_WATCHES
 };
 
+/* A running total that does not wrap has started again if it falls this far. */
+static bool has_restarted(const struct sensor *sensor, int64_t value)
+{
+	return sensor->info.kind == KTALLY_COUNTER && !sensor->bits && value >= 0 &&
+	       value < sensor->last / 2;
+}
+
 /* A counter that gets no reading becomes stale. */
 static void push_reading(struct ktally_backend *backend, struct sensor *sensor, uint32_t id)
 {
+	uint64_t began = now_ns();
 	struct number number = {};
 	const char *fault = sensor_read(sensor, &number);
+	struct ktally_value reading = {
+		id, has_restarted(sensor, number.value) ? KTALLY_VALUE_RESTARTED : 0, number.value
+	};
 
-	if (!fault)
-		ktally_backend_push(backend, 0, &(struct ktally_value){ id, 0, number.value }, 1);
+	sensor->slow = now_ns() - began > MIN_PERIOD_NS;
+	if (!fault) {
+		ktally_backend_push(backend, 0, &reading, 1);
+		sensor->last = number.value;
+	}
 	if (fault && !sensor->complained) {
 		complain("%s is stale while %s gives no reading: %s", sensor->info.key,
 			 sensor->path, fault);
@@ -43,13 +54,20 @@ static void push_reading(struct ktally_backend *backend, struct sensor *sensor, 
 	}
 }
 
-/* One at a time, so that a slow sensor does not falsify the time of the others. */
+/* One at a time and the quick ones first, so that a slow sensor makes no other late. */
 static void report(struct ktally_backend *backend, const uint32_t *ids, uint32_t count)
 {
 	struct sensors *sensors = ktally_backend_data(backend);
+	uint32_t slow[KTALLY_MAX_BACKEND_COUNTERS], nr_slow = 0;
 
-	for (uint32_t i = 0; i < count; i++)
-		push_reading(backend, &sensors->items[ids[i]], ids[i]);
+	for (uint32_t i = 0; i < count; i++) {
+		if (sensors->items[ids[i]].slow)
+			slow[nr_slow++] = ids[i];
+		else
+			push_reading(backend, &sensors->items[ids[i]], ids[i]);
+	}
+	for (uint32_t i = 0; i < nr_slow; i++)
+		push_reading(backend, &sensors->items[slow[i]], slow[i]);
 }
 
 static struct ktally_backend *register_sensors(struct sensors *sensors)
@@ -61,6 +79,7 @@ static struct ktally_backend *register_sensors(struct sensors *sensors)
 		.counters = table,
 		.nr_counters = sensors->count,
 		.min_period_ns = MIN_PERIOD_NS,
+		.max_period_ns = sensors->max_period_ns,
 		.ops = &ops,
 		.data = sensors,
 		.flags = geteuid() ? 0 : KTALLY_BACKEND_SYSTEM,

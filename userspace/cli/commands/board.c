@@ -23,6 +23,7 @@ enum {
 	OPTION_SYSFS,
 	OPTION_NO_SCAN,
 	OPTION_LIST,
+	OPTION_MAX_PERIOD,
 	/* The rest describe the last --file. */
 	OPTION_NTH,
 	OPTION_HEX,
@@ -155,6 +156,9 @@ static int run_board(struct arguments *arguments)
 			scan = false;
 		else if (option == OPTION_LIST)
 			list = true;
+		else if (option == OPTION_MAX_PERIOD)
+			sensors.max_period_ns = parse_duration("--max-period", optarg, MIN_PERIOD_NS,
+							       KTALLY_MAX_PERIOD_NS);
 		else
 			describe_last_file(&sensors, option);
 	}
@@ -184,6 +188,8 @@ const struct command board_command = {
 		"  --list                show what it would serve, and exit\n"
 		"  --sysfs FOLDER        where to look (default: /sys)\n"
 		"  --no-scan             serve only the files that are named\n"
+		"  --max-period TIME     how often to read a file with --bits, even with no reader:\n"
+		"                        half the time it takes to wrap, or less (default: 1s)\n"
 		"  --file KEY=PATH       also serve the number in this file; may be repeated\n\n"
 		"These describe the --file before them:\n"
 		"  --nth N               take the Nth number; the 0 in Core0 is not one\n"
@@ -197,6 +203,7 @@ const struct command board_command = {
 		{ "list", no_argument, NULL, OPTION_LIST },
 		{ "sysfs", required_argument, NULL, OPTION_SYSFS },
 		{ "no-scan", no_argument, NULL, OPTION_NO_SCAN },
+		{ "max-period", required_argument, NULL, OPTION_MAX_PERIOD },
 		{ "file", required_argument, NULL, OPTION_FILE },
 		{ "nth", required_argument, NULL, OPTION_NTH },
 		{ "hex", no_argument, NULL, OPTION_HEX },
