@@ -108,6 +108,9 @@ bool ktally_flight_keep_object(struct ktally_capture *capture, enum ktally_kept_
 	lockdep_assert_held(&ktally_lock);
 	while (pop_before(objects, oldest + 1) || pop_before(forgotten, oldest + 1))
 		;
+	/* Processes that have exited cannot take the room of those that are live at the stop. */
+	if (capture->stopping)
+		limit *= 2;
 	/* Timelines leave half of the room to names. */
 	if (object->type != KTALLY_OBJECT_NAME)
 		limit /= 2;

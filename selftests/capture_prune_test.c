@@ -81,6 +81,20 @@ TEST_F(capture, stays_exact_through_a_new_selection_and_an_early_stop)
 	expect_exact_totals(&self->recording, 2);
 }
 
+/* The recording checks that each value in the ring still has its definition. */
+TEST_F(capture, can_prune_a_deselected_gauge_that_has_no_value)
+{
+	uint32_t pruned, in_use;
+
+	MUST(!ktally_define(self->fd, INFO("test", "level", .kind = KTALLY_GAUGE), NULL));
+	MUST(!select_one(self->recording.fd, "test.gone*", 0));
+	MUST(!ktally_prune(self->fd, &(const char *){ "test.level" }, 1, &pruned, &in_use));
+	count_and_prune(self->fd, 0);
+	await_counters(&self->recording, 0);
+	finish(&self->recording);
+	EXPECT_EQ(0, delta_of(&self->recording, "test.level"));
+}
+
 static unsigned long kib_for_captures(void)
 {
 	char *table = read_file(DEBUGFS "quotas"), *line = strstr(table, "KiB for captures");

@@ -24,7 +24,7 @@ static inline bool is_padded_name(const char *name, size_t size)
 static inline bool values_are_clean(const struct ktally_value *value, const void *end)
 {
 	for (; value < (const struct ktally_value *)end; value++)
-		if (value->flags & ~KTALLY_VALUE_STALE)
+		if (value->flags & ~(KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT))
 			return false;
 	return value == end;
 }

@@ -124,6 +124,7 @@ struct ktally_value {
  * earlier records. A tick holds a polled or pushed counter only while it is
  * stale; the last sample of a capture holds every counter. A reported value is
  * stale if its register may have wrapped unseen since the value before.
+ * A pruned counter's last value comes with this flag too, and is in no later sample.
  */
 #define KTALLY_SAMPLE_REPORTED	(1 << 1)
 /* Reported values of polled counters that no poll asked for, as just before a job's record. */
@@ -145,10 +146,10 @@ struct ktally_record_sample {
  * @throttled: those of @missed that were skipped to stay in the timer budget
  * @lost: samples that found the ring full
  * @overwritten: samples that a flight recorder gave up for newer ones
- * @left_out: counters, providers and threads that there was no memory or quota for
+ * @left_out: counters, processes and threads that there was no memory or quota for, each once
  * @lost_reports: batches of a backend's values that found the ring full
  * @lost_jobs: job records that did, or that went without their counts
- * @lost_spans: spans and instants that found a thread's ring or this one full
+ * @lost_spans: spans and instants that found a thread's ring or this one full, or no ring
  */
 struct ktally_loss {
 	__u64 missed;
