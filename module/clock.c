@@ -134,7 +134,9 @@ struct ktally_interval ktally_clock_find(u64 stamp)
 		interval = older;
 	}
 	if ((s64)(stamp - interval->end_cycles) > 0)
-		return (struct ktally_interval){ last->end_cycles + S64_MAX, last->end_ns, S64_MAX };
+		return (struct ktally_interval){
+			last->end_cycles + S64_MAX, last->end_ns, S64_MAX
+		};
 	return (struct ktally_interval){
 		interval->end_cycles, interval->end_ns, S64_MAX, ns_per_cycle
 	};

@@ -383,7 +383,7 @@ struct ktally_event {
 };
 
 #define KTALLY_EVENTS_LAST	(1 << 0)	/* the thread is gone */
-#define KTALLY_EVENTS_TAG_ZERO	(1 << 1)	/* the record's tag is 0, which is not "no tag" here */
+#define KTALLY_EVENTS_TAG_ZERO	(1 << 1)	/* a tag of 0 is a tag in this record */
 
 /**
  * struct ktally_record_events - a run of one thread's events, whose times never fall
