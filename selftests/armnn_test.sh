@@ -46,6 +46,22 @@ test_import() {
 	refuses 1 'the stream itself' ktally import stream -o stream
 }
 
+test_import_of_a_stream_without_samples() {
+	armnn_client hello directory network infer=3 >stream
+	exits 0 ktally import stream -o run
+	has err 'stream has no samples, so its counters are unknown'
+	exits 0 ktally report --json run
+	holds out '.counters | length > 5 and all(.[]; [.delta, .last, .min] == [null, null, null])'
+}
+
+test_a_signal_for_the_bridge_spares_the_program() {
+	background ktally armnn -- cli_count touch ready await finish exit 3
+	eventually [ -e ready ]
+	kill -USR1 $!
+	: >finish
+	reap 3 $!
+}
+
 test_a_byte_at_a_time_over_the_socket() {
 	# shellcheck disable=SC2086 # a list
 	exits 0 ktally record -o run -- ktally armnn --timeline -- \

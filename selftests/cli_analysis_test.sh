@@ -313,7 +313,7 @@ test_utilisation_over_many_jobs_and_a_lost_end() {
 			echo "job $time end $time npu short begun=$((time - 1))"
 		done
 		echo 'job 4000 end 1 npu long begun=3600'
-		printf '%s\n' 'loss 4000 0 0 3 1 2 4' 'stop 4000'
+		printf '%s\n' 'loss 4000 0 0 3 1 2 4 threads_left_out=4' 'stop 4000'
 	} | cli_forge >run
 	exits 0 ktally report --json run
 	holds out '.jobs.cores[0].busy_ns == 13e8 and
@@ -321,7 +321,7 @@ test_utilisation_over_many_jobs_and_a_lost_end() {
 	has err '3 spans lost'
 	has err '1 job record lost'
 	has err '2 backend reports lost'
-	has err '4 counters, processes or threads left out .* quota; their counts are missing'
+	has err '4 threads could get no buffer'
 }
 
 test_utilisation_covers_what_a_flight_recorder_kept() {
@@ -378,7 +378,7 @@ test_reported_and_stale_values() {
 		(.counters | map_values([.delta, .rate // .mean, .min, .max, .stale]) |
 			del(.["test.a", "test.b"])) == {
 			"test.polled": [70, 175, 100, 200, 1], "test.heat": [10, 42.5, 40, 50, 1],
-			"test.late": [30, 100, 100, 100, 0], "test.absent": [0, null, null, null, 1]}) and
+			"test.late": [30, 100, 100, 100, 0], "test.absent": [null, null, null, null, 1]}) and
 		map(select(.type == "counter").stale) == [false, false, false, true, true, true] and
 		map(select(.type == "sample") | [.time_ns, .reported, (.values | length), .stale]) == [
 			[1e9, true, 3, null], [11e8, null, 2, null],

@@ -75,6 +75,44 @@ test_exit_status_is_the_programs() {
 	exits 42 env --ignore-signal=CHLD ktally record -o run -- cli_count exit 42
 }
 
+test_a_program_that_never_connected() {
+	refuses 3 'no process of sh connected: it made no use of libktally' \
+		ktally record -o run -- sh -c 'exit 3'
+
+	cp "$suite/cli_count" .
+	admit_nobody
+	chmod 600 /dev/ktally
+	exits 1 ktally record -o run -- \
+		setpriv --reuid=65534 --regid=65534 --clear-groups ./cli_count define hits
+	has err 'no process of setpriv connected: it ran as user 65534, who cannot open /dev/ktally$'
+
+	load ktally_sim
+	for options in -a '-e sim.*'; do
+		# shellcheck disable=SC2086 # several words
+		exits 0 ktally record -o run $options -- true
+		lacks err connected
+	done
+}
+
+test_an_ordinary_user_does_not_see_the_whole_system() {
+	admit_nobody ktally
+	as_nobody ./ktally record -a -o run -- true
+	exits 0 ktally report run
+	has out 'samples of what user 65534 can see,'
+}
+
+test_a_gauge_outlives_its_program() {
+	ktally define test Heat --gauge
+	ktally define test Unused --gauge
+	start_recorder -- cli_count use test.heat set 45 await finish
+	eventually reports '^test.heat +45 '
+	: >finish
+	reap 0 "$recorder"
+	exits 0 ktally report run
+	has out '^test.heat +45 +45 +45 +45$'
+	has out '^test.unused +- +- +- +-$'
+}
+
 test_early_failure_keeps_the_old_file() {
 	echo precious >run
 	refuses 127 'cannot run ./absent' ktally record -o run -- ./absent
@@ -148,6 +186,31 @@ test_signals_end_a_recording_whole() {
 		total_is test.hits 11
 		is_whole
 	done
+}
+
+test_no_signal_loses_a_flight_recording() {
+	for signal in USR1 USR2 ALRM XCPU ABRT RTMIN; do
+		rm -f run
+		start_recorder --flight -p 1h --ring 64K
+		cli_count define hits add 11
+		kill -$signal "$recorder"
+		reap 0 "$recorder"
+		total_is test.hits 11
+		is_whole
+	done
+}
+
+test_other_signals_end_the_recording_and_spare_the_program() {
+	start_recorder --flight -p 1h -- cli_count define hits add 11 touch ready await finish exit 3
+	eventually [ -e ready ]
+	kill -USR2 "$recorder"
+	eventually reports '^test.hits +11 '
+	kill -USR1 "$recorder"
+	: >finish
+	reap 3 "$recorder"
+	has recorder.err 'ends the recording; cli_count runs on'
+	total_is test.hits 11
+	is_whole
 }
 
 test_nohup_outlives_a_hangup() {

@@ -139,10 +139,186 @@ test_cores_and_their_sum() {
 	END
 	exits 0 ktally report run
 	has out '^2 samples'
-	has out '^test.busy +44 +14.67 +11 +20$'
+	has out '^test.busy +44 +14.67 +11 +16.5$'
 	has out '^test.busy.core0 +31 '
 	has out '^test.busy.core1 +13 '
 	lacks out '^test.partial '
+}
+
+test_a_sum_and_its_cores_have_the_same_peaks() {
+	cli_forge >run <<-END
+		start 0 10
+		counter 0 1 polled.busy.core0 0 core=0/2 polled
+		counter 0 2 polled.busy.core1 0 core=1/2 polled
+		counter 0 3 pushed.busy.core0 0 core=0/2 polled
+		counter 0 4 pushed.busy.core1 0 core=1/2 polled
+		reported 6 1=6
+		reported 10 1=6 2=0 3=1
+		reported 20 1=8 2=0 3=2
+		reported 30 1=10 2=0 3=3
+		reported 40 1=12 2=0 3=12
+		reported 50 1=14 2=0 3=13 4=0
+		stop 50
+	END
+	exits 0 ktally report run
+	has out '^polled.busy +14 +280 +200 +600$'
+	has out '^polled.busy.core0 +14 +280 +200 +600$'
+	has out '^pushed.busy +13 +260 +260 +900$'
+	has out '^pushed.busy.core0 +13 +260 +100 +900$'
+}
+
+test_a_key_comes_back_with_fewer_cores() {
+	cli_forge >run <<-END
+		start 0 10
+		counter 0 1 test.level.core0 0 gauge absent core=0/2
+		counter 0 2 test.level.core1 0 gauge absent core=1/2
+		counter 5 3 test.level 7 gauge
+		sample 10 3=7
+		stop 10
+	END
+	exits 0 ktally report run
+	has out '^test.level +7 +7 +7 +7$'
+}
+
+decode_perfetto() {
+	ktally export -f perfetto run |
+		protoc -I "$suite" --decode=perfetto.Trace "$suite/trace.proto" >decoded
+}
+
+forge_absent_values() {
+	cli_forge >run <<-END
+		start 0 100
+		counter 0 1 test.heat 0 gauge absent
+		counter 0 2 test.never 0 gauge absent
+		counter 0 3 test.load.core0 0 gauge step absent core=0/2
+		counter 0 4 test.load.core1 0 gauge step absent core=1/2
+		sample 0 1=0! 2=0! 3=0! 4=0!
+		sample 100 1=45 2=0! 3=10 4=0!
+		sample 200 1=45 2=0! 3=10 4=30
+		sample 300 1=0! 2=0! 3=0! 4=0!
+		sample 900 1=45 2=0! 3=0! 4=0!
+		sample 1000 1=0! 2=0! 3=0! 4=0!
+		stop 1000
+	END
+}
+
+test_absent_values_are_in_no_figure() {
+	forge_absent_values
+	exits 0 ktally report run
+	has out '^test.heat +45 +45 +45 +45$'
+	has out '^test.never +- +- +- +-$'
+	has out '^test.load +40 +25 +10 +40$'
+	has out '^test.load.core1 +30 +30 +30 +30$'
+	lacks out Note
+	exits 0 ktally report --json run
+	holds out '.counters | map_values([.delta, .last, .scaled_last, .mean, .min]) |
+		.["test.heat"] == [0, 45, 45, 45, 45] and .["test.never"] == [range(5) | null]'
+}
+
+test_absent_values_are_in_no_export() {
+	forge_absent_values
+	exits 0 ktally export -f csv run
+	same '0.1,45,0 0.2,45,0 0.9,45,0' "$(grep test.heat out | cut -d, -f2,4,5 | xargs)"
+	lacks out test.never
+	exits 0 ktally export -f jsonl run
+	holds out '.[1].value == null and (.[6] | [.values, .deltas, .absent]) == [
+		{"test.heat": 45, "test.load.core0": 10}, {"test.heat": 0, "test.load.core0": 0},
+		["test.never", "test.load.core1"]]' --slurp
+	decode_perfetto
+	same '10 10 30 45 45' "$(sed -n 's/ *counter_value: //p' decoded | sort | xargs)"
+}
+
+test_what_was_never_read_is_unknown() {
+	cli_forge >run <<-END
+		start 0 100
+		counter 0 1 test.unsampled 0
+		counter 0 2 test.stale 5 polled stale
+		counter 0 3 test.stale_level 5 gauge polled stale
+		counter 0 4 test.half.core0 0 polled core=0/2
+		counter 0 5 test.half.core1 0 polled stale core=1/2
+		counter 0 6 test.idle 0
+		reported 100 4=10
+		sample 100 2=5? 3=5? 4=10 5=0? 6=0
+		stop 100
+	END
+	exits 0 ktally report run
+	same 'test.half test.half.core1 test.stale test.unsampled test.stale_level' \
+		"$(sed -En 's/( +-){4}$//p' out | xargs)"
+	has out '^test.half.core0 +10 +100 '
+	has out '^test.idle +0 +0 '
+}
+
+test_the_heading_says_whose_view_it_is() {
+	for options in '' user=1000 old 'tree old' 'tree user=7'; do
+		printf '%s\n' "start 0 10 $options" 'stop 10' | cli_forge >run
+		ktally report run | sed -n 's/.*samples of \(.*\), with.*/\1/p' >>headings
+		ktally report --json run >>json
+		ktally export -f jsonl run | head -n 1 >>json
+	done
+	consists_of headings 'the whole system
+what user 1000 can see
+what the recorder could see
+one process tree and the drivers
+what user 7 can see of one process tree and the drivers'
+	holds json 'map([.visibility, .uid]) == ([["all_users", 0], ["one_user", 1000], [null, null],
+		[null, null], ["one_user", 7]] | map(., .))' --slurp
+}
+
+test_each_loss_has_its_own_cause() {
+	cli_forge >run <<-END
+		start 0 100
+		loss 50 0 0 111 30 0 10 spans_outran_drain=100 spans_without_ring=10 \
+			jobs_without_counts=20 counters_left_out=1 processes_left_out=2 \
+			threads_left_out=3 names_left_out=4 suspends=2 suspended_ns=3000000000
+		stop 100
+	END
+	exits 0 ktally report --json run
+	holds out '[.spans_outran_drain, .spans_without_ring, .jobs_without_counts,
+		.counters_left_out, .processes_left_out, .threads_left_out, .names_left_out,
+		.suspends, .suspended_ns] == [100, 10, 20, 1, 2, 3, 4, 2, 3e9]'
+	has err ' 1 span lost to a full ring.* larger --ring'
+	has err ' 100 spans lost in a thread whose own buffer was full'
+	has err ' 10 spans lost in a thread that could get no buffer'
+	lacks err 'buffer.*--ring'
+	has err ' 10 job records lost to a full ring'
+	has err ' 20 job records written without counts.* fewer --per-job'
+	has err ' 1 counter left out'
+	has err ' 2 processes left out'
+	has err ' 3 threads could get no buffer'
+	has err ' 4 processes lost span names'
+	has err 'suspended 2 times, for 3 s'
+	decode_perfetto
+	has decoded 'name: "suspend"'
+	has decoded 'uint_value: 3000000000'
+}
+
+test_an_older_file_names_both_causes() {
+	printf '%s\n' 'start 0 100 old' 'loss 50 0 0 5 6 0 7 old' 'stop 100' | cli_forge >run
+	exits 0 ktally report --json run
+	holds out '[.lost_spans, .spans_outran_drain, .suspends] == [5, null, null]'
+	has err "5 spans lost to a full ring, the capture's or a thread's own"
+	has err '6 job records lost to a full ring or recorded without counts'
+	has err '7 attempts to add'
+}
+
+test_a_flight_recorder_says_what_it_kept() {
+	cli_forge >run <<-END
+		start 0 100 flight
+		counter 0 1 test.heat 90 gauge step polled
+		sample 800
+		reported 800 1=40
+		loss 1000 0 0 overwritten=8 spans_overwritten=12
+		sample 1000 1=40
+		stop 1000
+	END
+	exits 0 ktally report run
+	has out '^test.heat +40 +40 '
+	has out '12 older spans overwritten by --flight'
+	has out 'kept the last 200 ms'
+	decode_perfetto
+	has decoded 'timestamp: 800000000'
+	has decoded 'name: "overwritten"'
+	lacks decoded 'name: "loss"'
 }
 
 test_ids_merge_by_key_and_values_wrap() {
@@ -216,12 +392,12 @@ test_cut_at_many_offsets() {
 		sample 20 1=2
 		stop 20
 	END
-	# The records end at 48, 120, 152, 184 and 208.
-	for size in 16 17 47 48 63 64 119 120 135 151 152 153 183 184 200 207 208; do
+	# The records end at 56, 128, 160, 192 and 216.
+	for size in 16 17 55 56 71 72 127 128 143 159 160 161 191 192 208 215 216; do
 		head -c $size run | ktally report --json -
 	done >reports 2>messages
 	holds reports 'map(.counters["test.hits"].delta) ==
-		[null, null, null, null, null, null, null, 0, 0, 0, 1, 1, 1, 2, 2, 2, 2] and
+		[null, null, null, null, null, null, null, null, null, null, 1, 1, 1, 2, 2, 2, 2] and
 		map(.cut) == [range(16) | true] + [false]' --slurp
 	same 16 "$(grep -c 'standard input was cut short' messages)"
 
@@ -242,6 +418,18 @@ test_damage_is_an_error_after_the_good_part() {
 	has out '"damaged": true'
 	has out '"delta": 3001,'
 	has err '^ktally: damaged: '
+}
+
+test_nothing_after_the_stop_is_ignored() {
+	forge_example
+	size=$(wc -c <run)
+	cat run run >twice
+	exits 1 ktally report --json twice
+	has err "twice: a second capture starts at byte $size,"
+	holds out '[.damaged, .cut, .stop, .counters["test.sent"].delta] ==
+		[true, false, "requested", 3001]'
+	exits 1 sh -c '{ cat run; sleep 0.2; echo; } | ktally export -f csv -'
+	has err "other data follows the capture, from byte $size;"
 }
 
 test_files_that_are_no_capture() {

@@ -82,6 +82,14 @@ test_last_sample_loses_nothing_in_32_bits() {
 	has said 'test.level is 5000000000'
 }
 
+test_a_gauge_without_a_provider_sends_no_level() {
+	ktally define test Level --gauge
+	start "$ack" 'hex=00000400 08000000 00a493d6 0400 0500' $sample
+	finish
+	has log '^uid 4 '
+	lacks log '^uid 5 '
+}
+
 test_sampling_goes_on_after_a_reset() {
 	ktally add armnn_runtime.inferences_run 1000
 	start "$ack" 'hex=00000400 06000000 00a493d6 0400' $sample

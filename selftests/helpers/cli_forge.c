@@ -58,7 +58,7 @@ static union {
 
 static char *next_word(void)
 {
-	return strtok(NULL, "\n ");
+	return strtok(NULL, "\t\n ");
 }
 
 static char *needed_word(void)

@@ -194,10 +194,60 @@ def test_pointing_explains_spans_jobs_and_plots(page):
     has(page.tip("app", 25, 1), "conv Start 20.0", "Backend Npu Duration 10 ms",
         "Tag 5", "power 1.5 mW", "Job 77")
     has(page.tip("app", 95), "inference", "Cut short")
+    assert "Duration" not in page.tip("app", 95)
     has(page.tip("core 0", 42), "matmul", "Duration 10 ms Queued for 10 ms Owner pid 10")
     has(page.tip("core 0", 42, 1), "other", "Duration 15 ms")
     has(page.tip("test.sent", 55), "Rate 50 kB / s")
     has(page.tip("test.queue", 55), "Level 10 jobs")
+
+
+def test_a_gauges_tip_agrees_with_its_line(page):
+    page.open(b"""
+        start 0 10
+        counter 0 1 test.level 4 gauge step
+        counter 0 2 test.never 0 gauge absent
+        sample 0 1=4 2=0!
+        sample 40 1=10
+        sample 50 1=10
+        sample 60 1=0!
+        sample 90 1=2
+        sample 100 1=2
+        stop 100
+    """)
+    has(page.tip("test.level", 35), "Level 4 ")
+    has(page.tip("test.level", 45), "Level 10 ")
+    has(page.tip("test.level", 85), "Level unknown")
+    same([row[:5] for row in page.rows("gauges")],
+         [["test.level", "2", "5.429", "2", "10"], ["test.never"] + ["–"] * 4])
+
+
+def test_async_spans_have_lanes_of_their_own(page):
+    page.open(b"""
+        start 1000 10
+        name 1000 10 1 Cpu outer
+        name 1000 10 2 Net slow
+        name 1000 10 3 Net quick
+        name 1000 10 4 Net early
+        events 1090 10 11 T:0:1 B:1005:1 A:1010:2 A:1020:3 Z:1030:11/3 E:1040 Z:1090:11/2
+        events 1095 10 11 S:990:4 O:25000000
+        stop 1100
+    """)
+    same(page.texts("#tracks .label small"), ["", "async"])
+    has(page.tip("app", 25), "outer", "Duration 35 ms", "Tag 0")
+    has(page.tip("async", 5), "early", "Start -10.0", "Duration 25 ms")
+    has(page.tip("async", 25), "quick", "Duration 10 ms")
+    has(page.tip("async", 25, 1), "slow", "Duration 80 ms")
+
+
+def test_async_spans_are_drawn_in_any_order_and_number(page):
+    backwards = b"".join(b" S:%d:1 O:1000000" % ms for ms in range(1199, 999, -2))
+    page.open(b"start 1000 10\nname 0 10 1 Net request\nevents 1200 10 11" + backwards +
+              b" S:900:1 O:1000000\nevents 1200 10 12" + b" S:1000:1 O:9000000" * 100 +
+              b"\nstop 1200\n")
+    same(page.browser.execute_script("return tracks.map(track => track.lanes.length)"),
+         [1, 48, 48, 4])
+    same(page.texts("#notes li"), [])
+    same(page.in_view(), "300 ms in view")
 
 
 def test_a_flow_joins_a_span_and_its_job(page):
@@ -256,6 +306,33 @@ def test_loss_is_marked_where_it_happened(page):
     has(page.tip("in view", 65), "Loss between 60.0 ms and 80.0 ms", "3 spans lost")
 
 
+def test_a_suspend_and_what_was_overwritten_are_marked(page):
+    page.open(b"""
+        start 0 10 flight user=1000
+        name 0 10 1 Cpu work
+        sample 40
+        events 50 10 11 B:45:1 E:50
+        sample 60
+        loss 70 0 0 suspends=1 suspended_ns=3000000000
+        sample 90
+        loss 100 0 0 suspends=1 suspended_ns=3000000000 overwritten=4 spans_overwritten=9
+        stop 100
+    """)
+    has(page.find("#subtitle").text, "of what user 1000 can see")
+    has(page.find("#notes").text, "9 older spans overwritten", "suspended 1 time, for 3 s")
+    has(page.tip("app", 20), "Overwritten between 0", "and 40.0 ms")
+    has(page.tip("app", 65), "Suspend between 60.0 ms and 70.0 ms", "for 3 s")
+    assert page.colour("app", 25)[3] and page.colour("app", 65)[3]
+    same(page.colour("app", 95), [0, 0, 0, 0])
+
+
+def test_a_truncated_capture_shows_where_spans_stop(page):
+    page.open(b"start 0 10\nname 0 10 1 Cpu work\nevents 30 10 11 B:10:1 E:30\nsample 100\n")
+    has(page.find("#notes").text, "cut short", "The spans stop at 30 ms")
+    has(page.tip("app", 65), "Not recorded between 30.0 ms and 100.0 ms")
+    assert page.colour("app", 65)[3]
+
+
 def test_cut_damaged_and_empty_captures(page):
     page.open(EXAMPLE, spoil=lambda capture: capture[:-30])
     has(page.find("#notes").text, "cut short")
@@ -311,10 +388,10 @@ def test_a_merged_plot_keeps_its_peak(page):
 
 
 def test_what_is_not_drawn_is_counted(page):
-    page.open(b"start 0 10\nname 0 10 1 Cpu deep\nevents 1 10 11" + b" B:1:1" * 50 + b" E:2" * 50 +
-              b"\nstop 2\n")
+    page.open(b"start 0 10\nname 0 10 1 Cpu deep\n" + b"events 1 10 11 B:1:1\n" * 4146 +
+              b"events 2 10 11 E:2\n" * 4146 + b"stop 2\n")
     has(page.find("#notes").text, "2 spans and jobs are not drawn")
-    same(page.rows("spans")[0][2], "50")
+    same(page.rows("spans")[0][2], "4,146")
 
 
 def test_a_full_disk_and_wrong_options(_page):
