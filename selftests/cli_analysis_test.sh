@@ -156,6 +156,13 @@ test_an_inference_gathers_its_own_process_threads() {
 			[10, 6, 2e7, 3e7, true, 2, 1e6]]'
 }
 
+test_spans_that_are_in_no_inference_are_counted() {
+	printf '%s\n' 'start 0 100' 'events 9 1 1 B:1:1 E:2 T:0:1 B:3:1 E:4' 'stop 9' | cli_forge >run
+	exits 0 ktally report --inferences run
+	has out '^Inference 0 '
+	has out '^Note: 1 span had no tag'
+}
+
 test_gaps_late_starts_and_false_depths() {
 	cli_forge >run <<-END
 		start 0 100

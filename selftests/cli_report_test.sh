@@ -376,6 +376,13 @@ test_text_stays_text() {
 		.[3].units == "\u001b[2J\u009b\u202e\r"' --slurp
 }
 
+test_a_name_that_is_not_ascii_is_shown() {
+	printf '%s\n' 'start 0 10' 'counter 0 1 test.u4e22u5e27 0 name=丢帧' 'sample 10 1=1' |
+		cli_forge >run
+	exits 0 ktally report run
+	has out '^test.u4e22u5e27 +1 .* 丢帧$'
+}
+
 test_overlong_text_is_damage() {
 	long=$(head -c 60000 /dev/zero | tr '\0' '\1')
 	printf '%s\n' 'start 0 10' "counter 0 1 test.hits 0 units=$long" 'sample 10 1=1' |

@@ -7,7 +7,7 @@
  *   period PERIOD_MS      stop      unknown
  *   loss MISSED LOST [LOST_SPANS [LOST_JOBS [LOST_REPORTS [LEFT_OUT]]]] [FIELD=N...] [old]
  *   counter ID KEY VALUE [gauge] [step] [driver] [polled] [stale] [absent] [units=TEXT]
- *           [times=N/D] [core=N/CORES]
+ *           [name=TEXT] [times=N/D] [core=N/CORES]
  *   sample VALUE...      more VALUE... (a tick that goes on)      reported VALUE...
  *   name PROCESS GUID BACKEND_OR_UNITS NAME      label PROCESS GUID TEXT
  *   object PROCESS GUID TYPE KIND FROM TO ATTRIBUTE
@@ -165,7 +165,7 @@ static size_t forge_loss(void)
 static size_t forge_counter(void)
 {
 	struct ktally_record_counter *counter = &record.counter;
-	char *key, *word, *units = "";
+	char *key, *word, *units = "", *name = "Name";
 
 	counter->id = next_number();
 	key = needed_word();
@@ -191,6 +191,8 @@ static size_t forge_counter(void)
 			counter->head.flags |= KTALLY_COUNTER_ABSENT;
 		} else if (starts(word, "units=")) {
 			units = value;
+		} else if (starts(word, "name=")) {
+			name = value;
 		} else if (starts(word, "times=")) {
 			counter->numerator = strtol(value, &value, 10);
 			counter->denominator = strtoul(value + 1, NULL, 10);
@@ -199,8 +201,8 @@ static size_t forge_counter(void)
 			counter->cores = strtoul(value + 1, NULL, 10);
 		}
 	}
-	return sizeof(*counter) + 1 + sprintf(counter->text, "%s%ctest%c%c%cName%c%s%c",
-					      key, 0, 0, 0, 0, 0, units, 0);
+	return sizeof(*counter) + 1 + sprintf(counter->text, "%s%ctest%c%c%c%s%c%s%c",
+					      key, 0, 0, 0, 0, name, 0, units, 0);
 }
 
 static void forge_value(struct ktally_value *value, char *word)

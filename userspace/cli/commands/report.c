@@ -32,6 +32,19 @@ static PRINTF_LIKE void print_note(const char *format, ...)
 	free(note);
 }
 
+struct tag_counts {
+	uint64_t tagged;
+	uint64_t untagged;
+};
+
+static void count_tag(void *context, struct ktally_span_info *span)
+{
+	struct tag_counts *counts = context;
+
+	counts->tagged += span->tagged;
+	counts->untagged += !span->tagged;
+}
+
 static enum report_listing choose_listing(enum report_listing chosen, enum report_listing listing)
 {
 	if (chosen != LIST_NOTHING && chosen != listing)
@@ -43,7 +56,10 @@ static int run_report(struct arguments *arguments)
 {
 	enum report_listing listing = LIST_NOTHING;
 	bool json = false, html = false, tree = false;
+	static const struct ktally_listener tag_counter = { .span_end = count_tag };
 	static struct summary summary;
+	struct tag_counts spans = {};
+	say_fn say;
 	int option;
 
 	while ((option = next_option(arguments)) != -1) {
@@ -66,6 +82,8 @@ static int run_report(struct arguments *arguments)
 	summary_open(&summary, arguments->operands[0]);
 	if (tree)
 		summary.tree = allocated(ktally_call_tree_new(summary.replay.decoder));
+	if (listing == LIST_INFERENCES)
+		must(ktally_decoder_listen(summary.replay.decoder, &tag_counter, &spans));
 	if (html)
 		report_as_html(&summary);
 	else if (json)
@@ -73,7 +91,10 @@ static int run_report(struct arguments *arguments)
 	else
 		report_as_tables(&summary, listing);
 	fflush(stdout);
-	return summary_conclude(&summary, json || html ? complain : print_note);
+	say = json || html ? complain : print_note;
+	if (spans.tagged)
+		explain_count(say, spans.untagged, "span", "had no tag, and so no inference");
+	return summary_conclude(&summary, say);
 }
 
 const struct command report_command = {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report for people: a heading, then tables of counters, gauges, spans and jobs. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -11,6 +12,8 @@
 #include "figure.h"
 #include "formats/formats.h"
 #include "table.h"
+
+#define NAME_COLUMN 6
 
 static void print_heading(const struct replay *replay)
 {
@@ -39,8 +42,25 @@ static void add_figure(struct table *table, double figure)
 	table_add(table, isnan(figure) ? "-" : figure_rounded(figure).text);
 }
 
+/* A key spells out the characters that are not ASCII, so nobody can read such a name from it. */
+static bool has_non_ascii_name(const struct summary *summary, enum ktally_kind kind)
+{
+	for (size_t i = 0; i < summary->nr_rows; i++) {
+		const struct ktally_counter_info *info = &summary->rows[i].entry->info;
+
+		for (const char *next = info->name; info->kind == kind && *next; next++)
+			if (!isascii(*next))
+				return true;
+	}
+	return false;
+}
+
 static void print_rows(const struct summary *summary, enum ktally_kind kind, struct table *table)
 {
+	bool with_names = has_non_ascii_name(summary, kind);
+
+	if (with_names)
+		table->columns[NAME_COLUMN] = (struct column){ "NAME", false };
 	for (size_t i = 0; i < summary->nr_rows; i++) {
 		const struct summary_row *row = &summary->rows[i];
 		const struct ktally_counter_info *info = &row->entry->info;
@@ -55,6 +75,8 @@ static void print_rows(const struct summary *summary, enum ktally_kind kind, str
 		add_figure(table, row->min);
 		add_figure(table, row->max);
 		table_add(table, info->units);
+		if (with_names)
+			table_add(table, info->name);
 	}
 	if (!table->nr_cells)
 		return;

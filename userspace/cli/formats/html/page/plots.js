@@ -11,6 +11,8 @@ const shownPlots = new Map();
 // A canvas drops a line whose end is too far off.
 const plotX = time => clamp(xOf(time), -1e6, 1e6);
 const isGauge = counter => counter.kind === "gauge";
+// A key spells out the characters that are not ASCII, so nobody can read such a name from it.
+const caption = counter => /[^ -~]/.test(counter.name) ? `${counter.name} (${counter.key})` : counter.key;
 const plotUnits = counter => isGauge(counter) ? counter.units : `${counter.units} / s`.trim();
 
 // Those in view and a neighbour on each side, in runs that unknown stretches break.
@@ -87,7 +89,7 @@ function describePoint(counter, point) {
 	const merged = point.min < point.max;
 
 	return {
-		title: counter.key,
+		title: caption(counter),
 		facts: [
 			[merged ? "Mean" : isGauge(counter) ? "Level" : "Rate",
 			 point.mean === null ? "unknown: nothing was providing it" : figure(point.mean)],
@@ -113,7 +115,7 @@ function makePlot(counter) {
 
 			return point && describePoint(counter, point);
 		},
-	}, counter.key, "");
+	}, caption(counter), "");
 }
 
 function setPlotted(counter, plotted) {

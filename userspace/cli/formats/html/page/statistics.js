@@ -94,7 +94,7 @@ function counterTable(id, title, items, [first, ...rest]) {
 	return {
 		id, title, items,
 		columns: [
-			textColumn("Key", "key", addPlotSwitch), numberColumn(...first, exactOrUnknown),
+			{ title: "Key", value: caption, decorate: addPlotSwitch }, numberColumn(...first, exactOrUnknown),
 			...rest.map(column => numberColumn(...column, rounded)), textColumn("Units", "units"),
 			{ title: "Description", value: counter => counter.description || counter.name },
 		],
