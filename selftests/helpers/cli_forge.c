@@ -8,7 +8,7 @@
  *   loss MISSED LOST [LOST_SPANS [LOST_JOBS [LOST_REPORTS [LEFT_OUT]]]] [FIELD=N...] [old]
  *   counter ID KEY VALUE [gauge] [step] [driver] [polled] [stale] [absent] [units=TEXT]
  *           [name=TEXT] [times=N/D] [core=N/CORES]
- *   sample VALUE...      more VALUE... (a tick that goes on)      reported VALUE...
+ *   sample VALUE...      more VALUE... (a tick that goes on)      reported|unasked VALUE...
  *   name PROCESS GUID BACKEND_OR_UNITS NAME      label PROCESS GUID TEXT
  *   object PROCESS GUID TYPE KIND FROM TO ATTRIBUTE
  *   events PROCESS THREAD [comm=TEXT] [gap] [last] [depth=N] EVENT...
@@ -378,9 +378,10 @@ static size_t forge(const char *type)
 		record.head.flags = strcmp(type, "more") ? 0 : KTALLY_SAMPLE_MORE;
 		return forge_sample();
 	}
-	if (!strcmp(type, "reported")) {
+	if (!strcmp(type, "reported") || !strcmp(type, "unasked")) {
 		record.head.type = KTALLY_RECORD_SAMPLE;
-		record.head.flags = KTALLY_SAMPLE_REPORTED;
+		record.head.flags = KTALLY_SAMPLE_REPORTED |
+				    (strcmp(type, "unasked") ? 0 : KTALLY_SAMPLE_UNASKED);
 		return forge_sample();
 	}
 	if (!strcmp(type, "name"))

@@ -101,7 +101,7 @@ class Page:
 
     def canvas(self, label):
         return self.browser.find_element(
-            By.XPATH, f"//div[@class='row'][div/span[contains(., '{label}')]]/canvas")
+            By.XPATH, f"//div[@class='row'][div[contains(., '{label}')]]/canvas")
 
     def place(self, label, percent, lane):
         canvas = self.canvas(label)

@@ -57,7 +57,7 @@ void explain_lost_spans_and_jobs(const struct loss *loss, say_fn say)
 	}
 	explain_count(say, rest_of(loss->totals.lost_jobs, causes->jobs_without_counts),
 		      "job record",
-		      "lost to a full ring; job figures are too low, and a larger --ring helps");
+		      "lost to a full ring; job counts and times are too low, and a larger --ring helps");
 	explain_count(say, causes->jobs_without_counts, "job record",
 		      "written without counts, which were too expensive to read; fewer --per-job counters help");
 	explain_count(say, rest_of(loss->totals.lost_spans, in_threads), "span",

@@ -395,18 +395,6 @@ void summary_run(struct summary *summary)
 	qsort(summary->rows, summary->nr_rows, sizeof(*summary->rows), compare_rows);
 }
 
-static void explain_jobs(const struct job_rows *backends, say_fn say)
-{
-	uint64_t cut = 0, cancelled = 0;
-
-	for (size_t i = 0; i < backends->count; i++) {
-		cut += backends->all[i]->cut;
-		cancelled += backends->all[i]->cancelled;
-	}
-	explain_count(say, cut, "job", "had no recorded end, and so no run time");
-	explain_count(say, cancelled, "job", "ended without having run");
-}
-
 void summary_explain(const struct summary *summary, say_fn say)
 {
 	for (size_t i = 0; i < summary->nr_rows; i++) {
@@ -417,7 +405,7 @@ void summary_explain(const struct summary *summary, say_fn say)
 			    row->entry->info.key, (unsigned long long)row->stale,
 			    plural(row->stale));
 	}
-	explain_jobs(&summary->jobs.by[JOBS_BY_BACKEND], say);
+	jobs_explain(&summary->jobs, say);
 	if (summary->tree)
 		explain_full_tree(ktally_call_tree_left_out(summary->tree), say);
 }

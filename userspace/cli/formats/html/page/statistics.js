@@ -70,14 +70,18 @@ function jobTable(id, title, items, subject, lastColumn, choose) {
 }
 
 function jobTables({ names: byName, processes, cores }) {
-	const share = numberColumn("Share", "share", percent);
+	// Without CAP_PERFMON, the recorder saw only its own user's jobs.
+	const own = byName.some(item => "own_share" in item);
+	const share = own ? numberColumn("Share of own jobs", "own_share", percent) :
+		numberColumn("Share", "share", percent);
 
 	return [
 		jobTable("jobs", "Jobs", byName, textColumn("Name", "name"), share, highlight),
 		jobTable("owners", "Jobs by process", processes,
 			 { title: "Process", value: item => `${item.comm} (${item.pid})` }, share),
 		jobTable("cores", "Jobs by core", cores, { title: "Core", value: item => `core ${item.core}` },
-			 numberColumn("Utilisation", "utilisation", percent)),
+			 own ? numberColumn("Utilisation by own jobs", "own_utilisation", percent) :
+				 numberColumn("Utilisation", "utilisation", percent)),
 	];
 }
 
