@@ -36,7 +36,7 @@ static void replace(struct busy *busy, size_t first, size_t end, struct busy_str
 
 static void fold_older_half(struct busy *busy)
 {
-	const struct busy half = { busy->stretches, busy->count / 2 };
+	const struct busy half = { .stretches = busy->stretches, .count = busy->count / 2 };
 
 	replace(busy, 0, half.count, (struct busy_stretch){
 		half.stretches[0].begin, half.stretches[half.count - 1].end, busy_total(&half) });
