@@ -104,6 +104,83 @@ TEST(percentiles_keep_their_bounds)
 	EXPECT_EQ(nr_names, i);
 }
 
+static uint32_t next_id(void)
+{
+	return KTALLY_SPAN_ID(0, pending.record.position + nr_pending);
+}
+
+/* A record of another thread, with one end in it. */
+static void end_on_other_thread(uint32_t id, uint64_t time)
+{
+	static uint64_t position;
+	union {
+		struct ktally_record_events record;
+		char room[sizeof(struct ktally_record_events) + sizeof(struct ktally_event)];
+	} other = { .record = { { sizeof(other), KTALLY_RECORD_EVENTS }, .thread = 1 } };
+
+	other.record.position = position++;
+	other.record.events[0] = (struct ktally_event){ time, id, KTALLY_EVENT_END };
+	MUST(!ktally_decoder_take(decoder, &other.record.head));
+}
+
+TEST(an_end_counts_whenever_its_thread_is_drained)
+{
+	struct ktally_stats *stats = ktally_stats_new(new_decoder(2));
+	const struct ktally_stats_row *row;
+
+	/* The end comes before the begin, between the begin and its measurement, or last. */
+	for (int place = 0; place < 3; place++) {
+		uint32_t id = next_id();
+
+		now += 1000 * MS;
+		if (place == 0)
+			end_on_other_thread(id, now + 7 * MS);
+		begin(1);
+		flush_events();
+		if (place == 1)
+			end_on_other_thread(id, now + 7 * MS);
+		put_event(KTALLY_EVENT_MEASUREMENT, 2, 0);
+		flush_events();
+		if (place == 2)
+			end_on_other_thread(id, now + 7 * MS);
+	}
+	/* An end from long before a span's begin is not that span's. */
+	end_on_other_thread(next_id(), now);
+	now += 1000 * MS;
+	begin(1);
+	ASSERT_EQ(0, finish());
+	row = ktally_stats_row(stats, 0);
+	EXPECT_EQ(4, row->times.count);
+	EXPECT_EQ(1, row->times.cut);
+	EXPECT_EQ(3 * 7 * MS, row->times.total_ns);
+	EXPECT_EQ(3, row->measured->count);
+}
+
+TEST(a_flood_of_abandoned_spans_leaves_the_others_their_times)
+{
+	struct ktally_stats *stats = ktally_stats_new(new_decoder(3));
+	uint32_t outermost = next_id();
+
+	begin(1);
+	for (int i = 0; i < 300000; i++) {
+		uint32_t id;
+
+		/* As the library does with a depth that has drifted. */
+		if (depth > 0xc000)
+			depth = 0x8000;
+		begin(3);
+		id = next_id();
+		put_event(KTALLY_EVENT_BEGIN, 2, now);
+		put_event(KTALLY_EVENT_END, id, now += 10);
+	}
+	put_event(KTALLY_EVENT_END, outermost, now += 5);
+	ASSERT_EQ(0, finish());
+	EXPECT_EQ(3000005, ktally_stats_row(stats, 0)->times.total_ns);
+	EXPECT_EQ(5, ktally_stats_row(stats, 0)->times.self_ns);
+	EXPECT_EQ(3000000, ktally_stats_row(stats, 1)->times.total_ns);
+	EXPECT_EQ(300000, ktally_stats_row(stats, 2)->times.cut);
+}
+
 TEST(percentiles_survive_large_counts)
 {
 	struct ktally_stats *stats = ktally_stats_new(new_decoder(1));

@@ -92,7 +92,7 @@ test_overlapping_spans_in_every_form() {
 				depth[$3]-- }' | grep -v backwards | sort >slices
 	jq -c '.events[] | select(.type == "span" and (.cut | not)) | [.name, .duration_ns]' report |
 		sort >expected
-	same slices expected
+	consists_of slices "$(cat expected)"
 }
 
 test_names_stay_text() {

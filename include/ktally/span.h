@@ -102,11 +102,14 @@ static inline __attribute__((no_sanitize_thread)) bool ktally_inline_is_listenin
 }
 
 /*
- * A goto can jump over a scope's variable and leave another span's handle in it. So the handle is
- * stored mixed with the variable's address, and is no handle anywhere else.
+ * In C, gcc lets a goto jump over a scope's variable, which may then hold another span's handle.
+ * So the handle is stored mixed with the variable's address, and is no handle anywhere else.
  */
 static inline uintptr_t ktally_scope_mix(uintptr_t handle, uintptr_t scope)
 {
+#if defined(__cplusplus) || defined(__clang__)
+	scope = 0;
+#endif
 	return handle ^ scope * (uintptr_t)0x9e3779b97f4a7c15ULL;
 }
 

@@ -14,11 +14,12 @@ HELPER_SOURCES := $(sort $(wildcard selftests/helpers/*.c))
 TEST_DATA := selftests/settings selftests/config selftests/python_cases.py $(TRACE_PROTO) \
 	     $(filter-out $(TEST_SCRIPTS),$(wildcard selftests/*.sh))
 
-# The real Arm NN and Prometheus are the host's, so only a guest of its architecture has them.
+# The real Arm NN, Prometheus and toolchain are the host's, so only a guest of its architecture
+# has them.
 ifdef NATIVE_GUEST
-TEST_SCRIPTS += $(wildcard selftests/libarmnn/*_test.sh selftests/prometheus/*_test.sh)
-ARMNN_HELPER := $(OUT)/selftests/libarmnn/armnn_app
-selftests: link-prometheus
+TEST_SCRIPTS += $(wildcard $(patsubst %,selftests/%/*_test.sh,libarmnn prometheus toolchain))
+CXX_HELPERS := $(OUT)/selftests/libarmnn/armnn_app $(OUT)/selftests/toolchain/coroutines
+selftests: link-prometheus $(COLLECTION)/de_DE/LC_NUMERIC
 endif
 
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(OUT)/%)
@@ -42,6 +43,15 @@ $(OUT)/selftests/libarmnn/%: selftests/libarmnn/%.cpp $(COMPILE_STAMP)
 	$(call step,CXX) $(CXX) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
 		-pthread -o $@ $< -larmnn
 
+# ThreadSanitizer cannot be combined with the sanitizers of "make test-sanitize".
+$(OUT)/selftests/toolchain/%: selftests/toolchain/%.cpp $(STATIC_LIB)
+	$(call step,CXX) $(CXX) $(USER_CPPFLAGS) -std=c++20 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
+		$(if $(findstring -fsanitize,$(CFLAGS)),,-fsanitize=thread) -pthread -o $@ $^
+
+$(COLLECTION)/de_DE/LC_NUMERIC:
+	$(Q)scripts/install-packages locales
+	$(call step,LOCALE) localedef -i de_DE -f ISO-8859-1 $(@D)
+
 .PHONY: test-programs link-prometheus install-python-for-tests
 test-programs: $(TEST_PROGRAMS)
 
@@ -56,13 +66,13 @@ install-python-for-tests: $(OUT)/lib/$(SONAME)
 
 # install -C leaves unchanged files alone, since another guest may be running them.
 .PHONY: selftests
-selftests: $(TEST_PROGRAMS) $(HELPERS) $(ARMNN_HELPER) $(CLI) modules | $(KERNEL_SOURCE)
+selftests: $(TEST_PROGRAMS) $(HELPERS) $(CXX_HELPERS) $(CLI) modules | $(KERNEL_SOURCE)
 	@printf '  %-7s %s\n' INSTALL $(INSTALL_PATH)
 	$(Q)install -d $(COLLECTION) $(INSTALL_PATH)/kselftest
 	$(Q)install -C $(KSELFTEST)/run_kselftest.sh $(INSTALL_PATH)
 	$(Q)install -C $(addprefix $(KSELFTEST)/kselftest/,runner.sh prefix.pl ktap_helpers.sh) \
 		$(INSTALL_PATH)/kselftest
-	$(Q)install -C $(TEST_PROGRAMS) $(TEST_SCRIPTS) $(HELPERS) $(ARMNN_HELPER) $(CLI) $(COLLECTION)
+	$(Q)install -C $(TEST_PROGRAMS) $(TEST_SCRIPTS) $(HELPERS) $(CXX_HELPERS) $(CLI) $(COLLECTION)
 	$(Q)install -C -m 644 $(TEST_DATA) $(if $(HAVE_KERNEL),$(MODULES) $(TEST_MODULES)) \
 		$(COLLECTION)
 	$(Q)printf 'ktally:%s\n' $(sort $(notdir $(TEST_PROGRAMS) $(TEST_SCRIPTS))) \

@@ -38,12 +38,14 @@ static void infer(void)
 {
 	ktally_thread_instruments(true, NULL, 0);
 	for (long i = 1; i <= count; i++) {
-		struct ktally_span *run;
+		struct ktally_span *run, *relu;
 
 		ktally_tag(i);
 		run = ktally_span_begin("CpuRef", "run");
 		convolve(100);
-		ktally_span_end(ktally_span_begin("CpuRef", "relu"));
+		relu = ktally_span_begin("CpuRef", "relu");
+		ktally_measure("sparsity", 0.25, "");
+		ktally_span_end(relu);
 		convolve(300);
 		ktally_span_end(run);
 	}

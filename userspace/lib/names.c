@@ -53,10 +53,8 @@ static struct ktally_name *hints[1 << HINT_BITS];
  * In a program with ThreadSanitizer, that tool sees the library's calls to libc but not its
  * atomics. So it has to be told that an entry is written before other threads compare it.
  */
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 void __tsan_acquire(void *address) __attribute__((weak));
 void __tsan_release(void *address) __attribute__((weak));
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static inline struct ktally_name *load_entry(struct ktally_name *const *place)
 {

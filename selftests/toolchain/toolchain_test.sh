@@ -1,0 +1,29 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# Programs that need the host's toolchain: C++ coroutines under ThreadSanitizer, and a locale.
+
+# shellcheck source=../lib.sh
+. ./lib.sh
+
+test_coroutines_end_their_spans_on_another_thread() {
+	exits 0 ktally record -o run -- coroutines
+	lacks err Sanitizer
+	exits 0 ktally report --json run
+	holds out '.spans | INDEX(.name) | length == 102 and all(.cut == 0) and
+		.request.count == 8 and .request.min_ns > 0.99e8 and .bystander.total_ns > 1.98e8'
+}
+
+test_thread_sanitizer_is_quiet_while_nobody_listens() {
+	exits 0 coroutines
+	is_empty err
+}
+
+test_a_profile_ignores_the_decimal_comma() {
+	export LOCPATH="$suite"
+	prints '1,5' env LC_ALL=de_DE /usr/bin/printf '%.1f\n' 1,5
+	exits 0 env LC_ALL=de_DE cli_spans profile 3
+	has out '^relu +CpuRef +sparsity +3 +0\.75 +0\.25 '
+	holds err '[.. | objects | .["sparsity_#3"].raw | values] == [[0.25, 0.25, 0.25]]'
+}
+
+run_tests
