@@ -77,8 +77,8 @@ test_overlapping_spans_in_every_form() {
 	exits 0 ktally report --events run
 	has out '1.234 us +given \[app\], async$'
 
-	ktally export -f armnn-json run >armnn
-	holds armnn '.ArmNN | with_entries(.key |= sub("_#.*"; "")) |
+	ktally export -f armnn-json run >events
+	holds events '.ArmNN | with_entries(.key |= sub("_#.*"; "")) |
 		[.explicit, .given, .moved, .second | first(.[] | objects).raw | length] == [5, 5, 5, 5]'
 
 	# Perfetto pairs each end with the last begin on its track, in order of time.

@@ -155,7 +155,8 @@ static void *work(void *context)
 static void hire(struct worker *worker)
 {
 	worker->retiring = false;
-	MUST(!sem_init(&worker->turn, 0, 0) && !pthread_create(&worker->thread, NULL, work, worker));
+	MUST(!sem_init(&worker->turn, 0, 0));
+	MUST(!pthread_create(&worker->thread, NULL, work, worker));
 }
 
 static void retire(struct worker *worker)

@@ -27,7 +27,7 @@ TEST(long_names_that_differ_anywhere_stay_apart)
 	char name[701] = "";
 
 	for (size_t i = 0; i < sizeof(name) / 2; i++)
-		strcpy(name + 2 * i, "é");
+		snprintf(name + 2 * i, 3, "é");
 	start_tracing(&capture, open_fresh());
 	ktally_instant("", name);
 	memcpy(name + 400, "è", 2);
@@ -88,7 +88,7 @@ static int use_up_quota(void)
 		struct ktally_record_object object;
 		char bytes[KTALLY_MAX_OBJECT_SIZE];
 	} record = { .bytes = { 0 } };
-	struct ktally_declare request = { .req.size = sizeof(request), .record = (uintptr_t)&record };
+	struct ktally_declare request = { { sizeof(request) }, .record = (uintptr_t)&record };
 	int fd = ktally_open();
 
 	MUST(fd >= 0 && !syscall(SYS_ioctl, fd, KTALLY_IOC_TRACE, &trace));

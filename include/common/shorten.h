@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* How a name that is too long for its record is shortened. The module and userspace compile this. */
+/* Shortens a name that is too long for its record. The module and userspace compile this. */
 #ifndef KTALLY_COMMON_SHORTEN_H
 #define KTALLY_COMMON_SHORTEN_H
 

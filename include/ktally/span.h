@@ -95,7 +95,7 @@ extern const uint32_t *ktally_listening;
 
 struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name);
 
-/* ThreadSanitizer does not see the library publish the page, and would report a race with mmap(). */
+/* ThreadSanitizer cannot see the library publish the page, and would report a false race. */
 static inline __attribute__((no_sanitize_thread)) bool ktally_inline_is_listening(void)
 {
 	return **(const volatile uint32_t *const volatile *)&ktally_listening;

@@ -155,12 +155,13 @@ static int check_stopped(const struct ktally_profile *profile)
 static bool describe_loss(const struct ktally_profile *profile, size_t nth, char *text, size_t size)
 {
 	const struct ktally_loss_causes *causes = &profile->causes;
+	uint64_t lost_by_threads = causes->spans_outran_drain + causes->spans_without_ring;
 	const struct {
 		uint64_t count;
 		const char *what, *why;
 	} kinds[] = {
-		{ profile->loss.lost_spans - causes->spans_outran_drain - causes->spans_without_ring,
-		  "spans lost to a full ring", "use a larger one, or call ktally_profile_collect()" },
+		{ profile->loss.lost_spans - lost_by_threads, "spans lost to a full ring",
+		  "use a larger one, or call ktally_profile_collect()" },
 		{ causes->spans_outran_drain, "spans lost in a thread's own ring",
 		  "the thread made them faster than the module could take them" },
 		{ causes->spans_without_ring, "spans lost by threads without a ring",

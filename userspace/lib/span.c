@@ -266,10 +266,11 @@ void ktally_span_end(struct ktally_span *span)
 void ktally_span_resume(struct ktally_span *span)
 {
 	struct thread_ring *thread = enter(1, FOR_END, NULL);
+	uintptr_t handle = (uintptr_t)span;
 
 	if (!thread)
 		return;
-	ktally_put(thread, KTALLY_EVENT_RESUME, 0, is_span_id((uintptr_t)span) ? (uintptr_t)span : 0);
+	ktally_put(thread, KTALLY_EVENT_RESUME, 0, is_span_id(handle) ? handle : 0);
 	thread->dropped_at = 0;
 	ktally_leave(thread);
 }

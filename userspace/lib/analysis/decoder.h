@@ -195,7 +195,8 @@ void ktally_spans_end_by_depth(struct ktally_decoder *decoder, struct decoded_th
 			       uint16_t depth);
 void ktally_spans_cut_from(struct ktally_decoder *decoder, struct decoded_thread *thread,
 			   unsigned int depth);
-void ktally_spans_resume(struct ktally_decoder *decoder, struct decoded_thread *thread, uint32_t id);
+void ktally_spans_resume(struct ktally_decoder *decoder, struct decoded_thread *thread,
+			 uint32_t id);
 void ktally_spans_instant(struct ktally_decoder *decoder, struct decoded_thread *thread,
 			  struct ktally_name_info *name);
 void ktally_spans_finished(struct ktally_decoder *decoder, struct decoded_thread *thread,

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """Spans: where a thread's or a task's time goes."""
 
 from __future__ import annotations

@@ -34,9 +34,10 @@ static uint64_t async_track_for(struct output *output, const struct ktally_span_
 	size_t lane = lanes_place(&tracks->lanes, span->begin, span->end);
 
 	if (lane == count) {
+		uint64_t process = FIRST_PROCESS_TRACK + span->thread->process;
+
 		tracks->of_lane = grow_array(tracks->of_lane, count, sizeof(*tracks->of_lane));
-		tracks->of_lane[lane] = write_named_track(output, "async",
-							  FIRST_PROCESS_TRACK + span->thread->process);
+		tracks->of_lane[lane] = write_named_track(output, "async", process);
 	}
 	return tracks->of_lane[lane];
 }
