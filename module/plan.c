@@ -70,25 +70,26 @@ bool ktally_plan_update(struct ktally_selection *selection, u64 now, u32 max_lin
 
 void ktally_terms_read(const struct ktally_term *terms, u32 count, struct ktally_value *values)
 {
-	for (const struct ktally_term *term = terms; term != terms + count; term++) {
+	for (const struct ktally_term *term = terms; term != terms + count; term++, values++) {
 		const struct ktally_cells *cells = &term->cells;
-		struct ktally_value value = term->settled;
+		s64 sum = term->settled.value;
 
+		/* The id and the flags in one word, which the compiler would split. */
+		memcpy(values, &term->settled, offsetof(struct ktally_value, value));
 		if (likely(cells->first_row)) {
-			value.value += ktally_cell_read(&cells->shared_row->atomic);
-			value.value = ktally_cells_add_rows(cells, value.value);
+			sum += ktally_cell_read(&cells->shared_row->atomic);
+			sum = ktally_cells_add_rows(cells, sum);
 		} else if (likely(cells->percpu)) {
-			value.value += atomic64_read(cells->base);
-			value.value = ktally_cells_add_percpu(cells, value.value, true);
-		} else if (cells->base) {
-			if (ktally_cells_are_set(cells)) {
-				value.value += atomic64_read(cells->base);
-				value.flags = 0;
-			}
-		} else {
-			value = ktally_view_value(term->view);
-			value.flags |= term->settled.flags;
+			sum += atomic64_read(cells->base);
+			sum = ktally_cells_add_percpu(cells, sum, true);
+		} else if (!cells->base) {
+			*values = ktally_view_value(term->view);
+			values->flags |= term->settled.flags;
+			continue;
+		} else if (ktally_cells_are_set(cells)) {
+			sum += atomic64_read(cells->base);
+			values->flags = 0;
 		}
-		*values++ = value;
+		values->value = sum;
 	}
 }
