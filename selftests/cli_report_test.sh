@@ -248,6 +248,23 @@ test_what_was_never_read_is_unknown() {
 	has out '^test.idle +0 +0 '
 }
 
+test_a_register_that_may_have_wrapped_is_unknown() {
+	cli_forge >run <<-END
+		start 0 100
+		counter 0 1 test.cycles.core0 0 polled core=0/2
+		counter 0 2 test.cycles.core1 0 polled core=1/2
+		reported 100 1=10 2=10
+		reported 9900 1=11? 2=990
+		reported 10000 1=21 2=1000
+		stop 10000
+	END
+	exits 0 ktally report run
+	has out '^test.cycles( +-){4}$'
+	has out '^test.cycles.core0( +-){4}$'
+	has out '^test.cycles.core1 +1000 +100 +100 +100$'
+	has out 'core0 is unknown, as its backend was so late'
+}
+
 test_the_heading_says_whose_view_it_is() {
 	for options in '' user=1000 old 'tree old' 'tree user=7'; do
 		printf '%s\n' "start 0 10 $options" 'stop 10' | cli_forge >run

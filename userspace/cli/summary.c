@@ -31,6 +31,7 @@ struct range {
  * @rated: the part of @delta that came between @first and @last
  * @timed: it has had a fresh value
  * @compared: it has had a later one, or has changed, so that @delta means something
+ * @may_have_wrapped: see note_unseen_wrap()
  * @first: the time of the first
  * @last: that of the latest, which never goes back
  * @parts_read_at: for a sum, when a core was last read
@@ -55,6 +56,7 @@ struct tally {
 	uint64_t rated;
 	bool timed;
 	bool compared;
+	bool may_have_wrapped;
 	uint64_t first;
 	uint64_t last;
 	uint64_t parts_read_at;
@@ -252,6 +254,24 @@ static void tally_unknown_level(const struct replay *replay, struct tally *tally
 	tally->has_level = false;
 }
 
+static void end_last_interval(struct tally *tally)
+{
+	tally->held.delta += tally->open.delta;
+	tally->held.ns += tally->open.ns;
+	note_rate(tally, tally->held, tally->last);
+	tally->held = (struct interval){};
+	tally->open = (struct interval){};
+}
+
+/* A reported count is stale if the backend was so late that its register may have wrapped. */
+static void note_unseen_wrap(struct tally *tally)
+{
+	tally->may_have_wrapped = true;
+	end_last_interval(tally);
+	plot(tally, tally->last, 0, NAN);
+	tally->timed = false;
+}
+
 static void tally_value(const struct replay *replay, const struct series *series)
 {
 	struct tally *tally = series->state;
@@ -264,6 +284,8 @@ static void tally_value(const struct replay *replay, const struct series *series
 	if (!series_is_fresh(series)) {
 		if (tally->kind == KTALLY_GAUGE)
 			tally_unknown_level(replay, tally);
+		else if (replay->reported && series->stale)
+			note_unseen_wrap(tally);
 		return;
 	}
 	tally->compared |= tally->timed;
@@ -300,13 +322,10 @@ static void on_sample(struct replay *replay)
 
 static void finish_tally(struct tally *tally)
 {
-	if (tally->kind == KTALLY_COUNTER) {
-		tally->held.delta += tally->open.delta;
-		tally->held.ns += tally->open.ns;
-		note_rate(tally, tally->held, tally->last);
-	} else if (!has_figures(tally) && series_is_fresh(tally->series)) {
+	if (tally->kind == KTALLY_COUNTER)
+		end_last_interval(tally);
+	else if (!has_figures(tally) && series_is_fresh(tally->series))
 		tally_gauge(tally, 0);
-	}
 }
 
 /* The sum of some cores would pass for the counter's total. */
@@ -317,7 +336,7 @@ static bool has_delta(const struct tally *tally)
 	for (const struct series *part = tally->series->parts; part; part = part->next_part)
 		if (!((const struct tally *)part->state)->compared)
 			return false;
-	return tally->compared;
+	return tally->compared && !tally->may_have_wrapped;
 }
 
 static struct summary_row make_row(const struct series *series)
@@ -326,6 +345,7 @@ static struct summary_row make_row(const struct series *series)
 	struct summary_row row = {
 		.entry = &series->entry,
 		.has_delta = has_delta(tally),
+		.may_have_wrapped = tally->may_have_wrapped,
 		.delta = tally->delta,
 		.duration_ns = tally->last - tally->first,
 		.stale = tally->stale,
@@ -339,7 +359,7 @@ static struct summary_row make_row(const struct series *series)
 		row.last = tally->level;
 	} else {
 		row.has_last = row.has_delta || (tally->timed && !series_is_absent(series) &&
-						 !series->nr_absent_parts);
+						 !series->nr_absent_parts && !row.may_have_wrapped);
 		row.last = series->entry.value;
 		unit *= NS_PER_SECOND;
 	}
@@ -400,7 +420,10 @@ void summary_explain(const struct summary *summary, say_fn say)
 	for (size_t i = 0; i < summary->nr_rows; i++) {
 		const struct summary_row *row = &summary->rows[i];
 
-		if (row->stale)
+		if (row->may_have_wrapped)
+			say("%s is unknown, as its backend was so late that its register may have wrapped",
+			    row->entry->info.key);
+		else if (row->stale)
 			say("%s had %llu stale value%s, left out of its rates and levels",
 			    row->entry->info.key, (unsigned long long)row->stale,
 			    plural(row->stale));

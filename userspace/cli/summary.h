@@ -13,6 +13,7 @@
  * @entry: its definition
  * @has_delta: it was read twice, so that @delta is known
  * @has_last: it was read at all, so that @last is known
+ * @may_have_wrapped: its backend was so late that some counts may be missing
  * @delta: the raw change over the capture
  * @last: its last raw value; for a gauge, the last that was fresh
  * @duration_ns: for how long it was recorded
@@ -25,6 +26,7 @@ struct summary_row {
 	const struct ktally_entry *entry;
 	bool has_delta;
 	bool has_last;
+	bool may_have_wrapped;
 	int64_t delta;
 	int64_t last;
 	uint64_t duration_ns;
