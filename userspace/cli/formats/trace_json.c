@@ -103,10 +103,13 @@ static void write_job(void *context, const struct ktally_job_info *job)
 		const struct ktally_value *count = &job->counts[i];
 		const struct series *series = series_of_id(&lines->replay->series, count->id);
 
-		if (!series || count->flags & KTALLY_VALUE_STALE)
+		if (!series)
 			continue;
 		line_text(output, lead, series->entry.info.key);
-		line_signed(output, ":", count->value);
+		if (count->flags & KTALLY_VALUE_STALE)
+			output_puts(output, ":null");
+		else
+			line_signed(output, ":", count->value);
 		lead = ",";
 	}
 	output_puts(output, "}");
