@@ -49,7 +49,7 @@ test_import() {
 test_import_of_a_stream_without_samples() {
 	armnn_client hello directory network infer=3 >stream
 	exits 0 ktally import stream -o run
-	has err 'stream has no samples, so its counters are unknown'
+	has err 'stream has no samples, .* its counters are unknown'
 	exits 0 ktally report --json run
 	holds out '.counters | length > 5 and all(.[]; [.delta, .last, .min] == [null, null, null])'
 }

@@ -262,7 +262,7 @@ test_a_register_that_may_have_wrapped_is_unknown() {
 	has out '^test.cycles( +-){4}$'
 	has out '^test.cycles.core0( +-){4}$'
 	has out '^test.cycles.core1 +1000 +100 +100 +100$'
-	has out 'core0 is unknown, as its backend was so late'
+	has out 'core0 is unknown: its backend was late'
 }
 
 test_the_heading_says_whose_view_it_is() {
@@ -449,7 +449,7 @@ test_nothing_after_the_stop_is_ignored() {
 	size=$(wc -c <run)
 	cat run run >twice
 	exits 1 ktally report --json twice
-	has err "twice: a second capture starts at byte $size,"
+	has err "twice: a second capture starts at byte $size;"
 	holds out '[.damaged, .cut, .stop, .counters["test.sent"].delta] ==
 		[true, false, "requested", 3001]'
 	exits 1 sh -c '{ cat run; sleep 0.2; echo; } | ktally export -f csv -'

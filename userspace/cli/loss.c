@@ -6,8 +6,6 @@
 #include "json.h"
 #include "loss.h"
 
-#define SEE_DOCTOR "; 'ktally doctor' names a full quota"
-
 struct loss loss_from_record(const struct ktally_record *record)
 {
 	const struct ktally_record_loss *from = (const void *)record;
@@ -76,11 +74,11 @@ static void explain_left_out(const struct loss *loss, say_fn say)
 		explain_count(say, loss->totals.left_out, "attempt",
 			      "to add a counter, process or thread failed for lack of kernel memory or quota; their counts are missing");
 	explain_count(say, causes->counters_left_out, "counter",
-		      "left out for lack of kernel memory or quota" SEE_DOCTOR);
+		      "left out for lack of kernel memory or quota; 'ktally doctor' names a full quota");
 	explain_count(say, causes->processes_left_out, "process",
-		      "left out, with all counts and spans, for lack of kernel memory or quota" SEE_DOCTOR);
+		      "left out, with all counts and spans, for lack of kernel memory or quota; 'ktally doctor' names a full quota");
 	explain_count(say, causes->threads_left_out, "thread",
-		      "could get no buffer for spans, for lack of memory, open files or quota" SEE_DOCTOR);
+		      "could get no buffer for spans, for lack of memory, open files or quota; 'ktally doctor' names a full quota");
 	explain_count(say, causes->names_left_out, "process",
 		      "lost span names or timeline objects to a full ring or quota; fewer names or a larger --ring help");
 }
@@ -105,7 +103,7 @@ void explain_loss(const struct loss *loss, say_fn say)
 	explain_lost_spans_and_jobs(loss, say);
 	explain_left_out(loss, say);
 	if (causes->suspends)
-		say("the system was suspended %llu time%s, for %s; all times and rates leave that out",
+		say("the system was suspended %llu time%s, for %s; no time or rate includes that",
 		    (unsigned long long)causes->suspends, plural(causes->suspends),
 		    figure_duration(causes->suspended_ns).text);
 }

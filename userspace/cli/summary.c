@@ -421,7 +421,7 @@ void summary_explain(const struct summary *summary, say_fn say)
 		const struct summary_row *row = &summary->rows[i];
 
 		if (row->may_have_wrapped)
-			say("%s is unknown, as its backend was so late that its register may have wrapped",
+			say("%s is unknown: its backend was late, and it may have wrapped",
 			    row->entry->info.key);
 		else if (row->stale)
 			say("%s had %llu stale value%s, left out of its rates and levels",

@@ -100,9 +100,7 @@ static int check_end(struct ktally_reader *reader)
 	}
 	if (file->end - file->start >= magic_size &&
 	    !memcmp(file->buffer + file->start, KTALLY_FILE_MAGIC, magic_size))
-		return ktally_fail(EBADMSG,
-				   "a second capture starts at byte %" PRIu64 ", but a file holds only one",
-				   offset);
+		return ktally_fail(EBADMSG, "a second capture starts at byte %" PRIu64, offset);
 	return ktally_fail(EBADMSG, "other data follows the capture, from byte %" PRIu64, offset);
 }
 

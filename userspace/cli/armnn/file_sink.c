@@ -260,7 +260,7 @@ bool file_sink_finish(struct sink *sink)
 	if (begun)
 		put_record(file, &stop);
 	if (file->nr_ids && !file->sampled)
-		complain("%s has no samples, so its counters are unknown; Arm NN takes none with m_FileOnly",
+		complain("%s has no samples, as with m_FileOnly, so its counters are unknown",
 			 sink->name);
 	tdestroy(file->definitions, free);
 	free(file->totals);

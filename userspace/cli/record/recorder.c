@@ -30,6 +30,10 @@
 #define HURRIED_PATIENCE_NS	(NS_PER_SECOND / 2)
 #define FOR_EVER		UINT64_MAX
 
+#define GROUP_WRITE		0020
+#define OTHERS_WRITE		0002
+#define NOT_CONNECTED		"no process of %s connected: "
+
 enum watch {
 	WATCH_SIGNALS,
 	WATCH_SUBJECT,		/* the end of the program, or of the process given by pid */
@@ -314,15 +318,15 @@ static void explain_no_connection(struct recorder *recorder)
 	if (!recorder->subject_ended)
 		complain("no process of %s had connected when the recording ended", name);
 	else if (user == getuid() || !user || stat(KTALLY_DEVICE, &node) || user == node.st_uid ||
-		 node.st_mode & S_IWOTH)
-		complain("no process of %s connected: it made no use of libktally, or could not open %s",
-			 name, KTALLY_DEVICE);
-	else if (node.st_mode & S_IWGRP)
-		complain("no process of %s connected: it ran as user %u, who can open %s only as a member of group %u",
-			 name, user, KTALLY_DEVICE, node.st_gid);
+		 node.st_mode & OTHERS_WRITE)
+		complain(NOT_CONNECTED "it made no use of libktally, or could not open %s", name,
+			 KTALLY_DEVICE);
+	else if (node.st_mode & GROUP_WRITE)
+		complain(NOT_CONNECTED "it ran as user %u, who must be in group %u to open %s",
+			 name, user, node.st_gid, KTALLY_DEVICE);
 	else
-		complain("no process of %s connected: it ran as user %u, who cannot open %s", name,
-			 user, KTALLY_DEVICE);
+		complain(NOT_CONNECTED "it ran as user %u, who cannot open %s", name, user,
+			 KTALLY_DEVICE);
 }
 
 /* Closes the capture and the file, and returns whether the file is whole. */

@@ -61,7 +61,8 @@ static struct strip *lane_of(struct lane_strips *lanes, size_t lane)
 {
 	if (lane < lanes->count && lanes->all[lane])
 		return lanes->all[lane];
-	if (lane >= OWN_LANES + SHARED_LANES || (lane >= OWN_LANES && shared_lanes == SHARED_LANES)) {
+	if (lane >= OWN_LANES + SHARED_LANES ||
+	    (lane >= OWN_LANES && shared_lanes == SHARED_LANES)) {
 		left_out++;
 		return NULL;
 	}

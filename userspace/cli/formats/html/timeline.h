@@ -7,7 +7,7 @@
 
 void timeline_span(void *replay, struct ktally_span_info *span);
 void timeline_instant(void *replay, struct ktally_span_info *instant);
-void timeline_end_thread(void *replay, struct ktally_thread_info *thread);
+void timeline_end_thread(void *context, struct ktally_thread_info *thread);
 void timeline_job(void *replay, const struct ktally_job_info *job);
 void timeline_driver_span(void *replay, const struct ktally_job_info *span);
 
