@@ -34,7 +34,7 @@ struct ktally_binding {
 
 	/* Under its values_lock. Holders of either lock, and queries, read @active. */
 	enum ktally_use active;
-	bool watched;			/* readers know its last reading, and so get its next gain */
+	bool watched;			/* readers know its last reading, so they get the gain */
 	bool powered_down;
 	bool asked;			/* by a report, which has not brought a reading yet */
 	u64 raw;

@@ -524,7 +524,8 @@ TEST_F(backend, is_not_polled_while_the_system_sleeps)
 	write_file("/sys/power/pm_test", "none");
 	await_report(self);
 	while (ktally_reader_next(capture.reader, &record) > 0) {
-		if (record->type != KTALLY_RECORD_SAMPLE || !(record->flags & KTALLY_SAMPLE_REPORTED))
+		if (record->type != KTALLY_RECORD_SAMPLE ||
+		    !(record->flags & KTALLY_SAMPLE_REPORTED))
 			continue;
 		if (last && record->time - last > longest_gap)
 			longest_gap = record->time - last;

@@ -169,7 +169,8 @@ static void on_finish(void *context)
 			const struct job_row *all = row_of(&jobs->by[JOBS_BY_BACKEND], row->backend,
 							   "", 0);
 
-			row->share = complete ? fraction(row->run.total_ns, all->run.total_ns) : NAN;
+			row->share = complete ?
+				     fraction(row->run.total_ns, all->run.total_ns) : NAN;
 			row->utilisation = complete && !row->busy.estimated ?
 					   fraction(busy_total(&row->busy), kept_ns) : NAN;
 		}

@@ -157,8 +157,8 @@ static int run_board(struct arguments *arguments)
 		else if (option == OPTION_LIST)
 			list = true;
 		else if (option == OPTION_MAX_PERIOD)
-			sensors.max_period_ns = parse_duration("--max-period", optarg, MIN_PERIOD_NS,
-							       KTALLY_MAX_PERIOD_NS);
+			sensors.max_period_ns = parse_duration("--max-period", optarg,
+							       MIN_PERIOD_NS, KTALLY_MAX_PERIOD_NS);
 		else
 			describe_last_file(&sensors, option);
 	}

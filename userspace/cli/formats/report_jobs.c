@@ -60,8 +60,8 @@ static void add_count(struct columns *columns, const struct job_count *count)
 	columns_add_name(columns, info->key);
 	columns_add_count(columns, count->jobs);
 	if (info->kind != KTALLY_GAUGE)
-		columns_add(columns, count->jobs ? figure_scaled(count->delta, info->multiplier).text :
-						   "unknown");
+		columns_add(columns, !count->jobs ? "unknown" :
+				     figure_scaled(count->delta, info->multiplier).text);
 	columns_add(columns, count->jobs ? figure_rounded(job_count_mean(count)).text : "unknown");
 	columns_add_name(columns, info->units);
 }
@@ -137,7 +137,7 @@ void print_job_tables(const struct jobs *jobs)
 	};
 
 	if (of_one_user && jobs->by[JOBS_BY_NAME].count)
-		printf("\nThese are only the jobs of user %u. Other users may have used the devices too.\n",
+		printf("\nThese are only the jobs of user %u. Others may use the devices too.\n",
 		       jobs->replay->start.uid);
 	print_group(&jobs->by[JOBS_BY_NAME], false, of_one_user);
 	print_group(&jobs->by[JOBS_BY_PROCESS], true, of_one_user);

@@ -81,7 +81,8 @@ static bool define(struct ktally_meters *meters, const struct ktally_record_coun
 	bool is_gauge = counter->kind == KTALLY_KIND_GAUGE;
 	struct meter *meter;
 
-	if (!(is_gauge || flags & KTALLY_COUNTER_REPORTED) || ktally_meters_have(meters, counter->id))
+	if (!(is_gauge || flags & KTALLY_COUNTER_REPORTED) ||
+	    ktally_meters_have(meters, counter->id))
 		return true;
 	meter = calloc(1, sizeof(*meter));
 	if (!meter || !ktally_map_put(&meters->by_id, 0, counter->id, meter)) {
@@ -223,7 +224,8 @@ static double part_before(const struct job_edge *edge)
  */
 static bool interpolate_gain(const struct job_edge *begin, const struct job_edge *end, double *gain)
 {
-	double misplaced_ns = part_before(begin) * ns_after(begin) + part_before(end) * ns_after(end);
+	double misplaced_ns = part_before(begin) * ns_after(begin) +
+			      part_before(end) * ns_after(end);
 	double run_ns = (double)(end->time - begin->time), inner_rate;
 
 	*gain = difference(end->before.value, begin->before.value) +
