@@ -8,7 +8,7 @@
 
 #include <ktally/directory.h>
 
-/* Lower case, without stray blanks, and with what is not ASCII spelled out; for the caller to free. */
+/* Lower case, without stray blanks, and spelled in ASCII; for the caller to free. */
 char *key_from_typed(const char *typed);
 
 /* Says that no counter matches, and suggests one that exists. */

@@ -7,7 +7,7 @@
 
 /* These return text for the caller to free. */
 
-/* Valid in a field of @size bytes, at most a description's. Text that is blank becomes @fallback. */
+/* Valid in a field of @size bytes, at most a description's. Blank text becomes @fallback. */
 char *fit_text(const char *text, size_t size, const char *fallback);
 
 /* The usual key, with "_N" after it from the second @attempt on. */
