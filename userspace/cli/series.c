@@ -127,10 +127,19 @@ static void count_in_sum(const struct series *series, int sign)
 	sum->entry.value += sign * (uint64_t)series->entry.value;
 	sum->nr_stale_parts += series->flags & KTALLY_VALUE_STALE ? sign : 0;
 	sum->nr_absent_parts += series->flags & KTALLY_VALUE_ABSENT ? sign : 0;
+	sum->flags = (sum->nr_stale_parts ? KTALLY_VALUE_STALE : 0) |
+		     (sum->nr_absent_parts == sum->nr_parts ? KTALLY_VALUE_ABSENT : 0);
 }
 
 static inline void set_value(struct series *series, uint64_t value, uint32_t flags)
 {
+	/* Nearly every value is fresh, as was the one before. */
+	if (!(flags | series->flags)) {
+		if (series->sum)
+			series->sum->entry.value += value - series->entry.value;
+		series->entry.value = value;
+		return;
+	}
 	count_in_sum(series, -1);
 	series->flags = flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT);
 	series->entry.value = flags & KTALLY_VALUE_ABSENT &&

@@ -13,7 +13,8 @@
  * @entry: its newest definition, in valid UTF-8, and its newest value
  * @delta: the change that the current sample brings
  * @stale: that value, or the one in its first definition, is only the last that was known
- * @flags: KTALLY_VALUE_STALE and KTALLY_VALUE_ABSENT, as its newest value has them
+ * @flags: KTALLY_VALUE_STALE and KTALLY_VALUE_ABSENT, as its newest value has them. A sum is
+ *	stale if any part is, and absent if all are
  * @in_sample: the sample has a value for it; the second is for one that has paused another
  * @paused_delta: what the paused sample brings, if both have a value for it
  * @paused_stale: likewise
@@ -79,14 +80,13 @@ struct series_set {
 /* It has no value now, whatever its entry holds. */
 static inline bool series_is_absent(const struct series *series)
 {
-	return series->nr_parts ? series->nr_absent_parts == series->nr_parts :
-				  series->flags & KTALLY_VALUE_ABSENT;
+	return series->flags & KTALLY_VALUE_ABSENT;
 }
 
 /* Its value now is a real reading. */
 static inline bool series_is_fresh(const struct series *series)
 {
-	return !series->stale && !series->nr_stale_parts && !series_is_absent(series);
+	return !series->stale && !series->flags;
 }
 
 /* Takes in a counter record, and returns the series that it defines or rewords. */

@@ -30,10 +30,11 @@ struct range {
  * @unrated: the part of @delta that came with them, since the last fresh one
  * @rated: the part of @delta that came between @first and @last
  * @timed: it has had a fresh value
- * @compared: it has had a later one, or has changed, so that @delta means something
+ * @compared: it has had a later one
  * @may_have_wrapped: see note_unseen_wrap()
  * @first: the time of the first
  * @last: that of the latest, which never goes back
+ * @next_sum: for a sum, the next that waits for the end of the sample
  * @parts_read_at: for a sum, when a core was last read
  * @parts_read: how many were, at that time
  * @kind: what the fields from @range on describe
@@ -59,6 +60,7 @@ struct tally {
 	bool may_have_wrapped;
 	uint64_t first;
 	uint64_t last;
+	struct tally *next_sum;
 	uint64_t parts_read_at;
 	uint32_t parts_read;
 	enum ktally_kind kind;
@@ -83,7 +85,7 @@ static struct tally *sum_of(const struct tally *tally)
 	return tally->series->sum ? tally->series->sum->state : NULL;
 }
 
-static void note_extremes(struct tally *tally, double figure)
+static inline void note_extremes(struct tally *tally, double figure)
 {
 	widen(&tally->range, figure);
 	if (sum_of(tally))
@@ -96,7 +98,7 @@ static void plot(const struct tally *tally, uint64_t end, uint64_t ns, double ra
 		tally->plot(tally->series, end - ns, end, raw * tally->unit);
 }
 
-static void note_rate(struct tally *tally, struct interval interval, uint64_t end)
+static inline void note_rate(struct tally *tally, struct interval interval, uint64_t end)
 {
 	double rate;
 
@@ -111,7 +113,7 @@ static void note_rate(struct tally *tally, struct interval interval, uint64_t en
  * One count in a sliver of time would pass for a huge rate, so an interval
  * under half a period joins the next, or at the end the one before.
  */
-static bool end_interval(struct tally *tally, uint64_t period_ns)
+static inline bool end_interval(struct tally *tally, uint64_t period_ns)
 {
 	if (tally->open.ns <= period_ns / 2)
 		return false;
@@ -152,7 +154,7 @@ static void add_area(struct tally *tally, double level, uint64_t ns)
 	tally->area_ns += ns;
 }
 
-static void tally_gauge(struct tally *tally, uint64_t ns)
+static inline void tally_gauge(struct tally *tally, uint64_t ns)
 {
 	int64_t level = tally->series->entry.value;
 
@@ -272,24 +274,26 @@ static void note_unseen_wrap(struct tally *tally)
 	tally->timed = false;
 }
 
-static void tally_value(const struct replay *replay, const struct series *series)
+/* This runs for every value, and a call would add a sixth to its cost. */
+__attribute__((always_inline))
+static inline void tally_value(const struct replay *replay, const struct series *series)
 {
 	struct tally *tally = series->state;
 	uint64_t before;
 
 	tally->delta += series->delta;
 	tally->unrated += series->delta;
-	tally->stale += series->stale;
-	tally->compared |= series->delta != 0;
 	if (!series_is_fresh(series)) {
+		tally->stale += series->stale;
 		if (tally->kind == KTALLY_GAUGE)
 			tally_unknown_level(replay, tally);
 		else if (replay->reported && series->stale)
 			note_unseen_wrap(tally);
 		return;
 	}
-	tally->compared |= tally->timed;
-	if (!tally->timed)
+	if (tally->timed)
+		tally->compared = true;
+	else
 		start_timing(tally, replay->time);
 	/* The last tick repeats a backend's count, which was not read at the tick's time. */
 	if (tally->kind == KTALLY_COUNTER && series->entry.flags & KTALLY_COUNTER_REPORTED &&
@@ -307,17 +311,23 @@ static void tally_value(const struct replay *replay, const struct series *series
 /* Sums come last, since they end their cores' intervals. */
 static void on_sample(struct replay *replay)
 {
-	struct series **sampled = replay->series.sampled;
+	struct tally *sums = NULL;
 
 	for (size_t i = 0; i < replay->series.nr_sampled; i++) {
-		if (sampled[i]->sum)
-			note_part_read(sampled[i]->sum->state, replay->time);
-		if (!sampled[i]->nr_parts)
-			tally_value(replay, sampled[i]);
+		const struct series *series = replay->series.sampled[i];
+		struct tally *tally = series->state;
+
+		if (series->nr_parts) {
+			tally->next_sum = sums;
+			sums = tally;
+			continue;
+		}
+		if (series->sum)
+			note_part_read(series->sum->state, replay->time);
+		tally_value(replay, series);
 	}
-	for (size_t i = 0; i < replay->series.nr_sampled; i++)
-		if (sampled[i]->nr_parts)
-			tally_value(replay, sampled[i]);
+	for (; sums; sums = sums->next_sum)
+		tally_value(replay, sums->series);
 }
 
 static void finish_tally(struct tally *tally)
@@ -328,15 +338,20 @@ static void finish_tally(struct tally *tally)
 		tally_gauge(tally, 0);
 }
 
+static bool was_read_twice(const struct tally *tally)
+{
+	return tally->compared || tally->delta;
+}
+
 /* The sum of some cores would pass for the counter's total. */
 static bool has_delta(const struct tally *tally)
 {
 	if (tally->kind == KTALLY_GAUGE)
 		return has_figures(tally);
 	for (const struct series *part = tally->series->parts; part; part = part->next_part)
-		if (!((const struct tally *)part->state)->compared)
+		if (!was_read_twice(part->state))
 			return false;
-	return tally->compared && !tally->may_have_wrapped;
+	return was_read_twice(tally) && !tally->may_have_wrapped;
 }
 
 static struct summary_row make_row(const struct series *series)
