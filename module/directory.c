@@ -12,6 +12,7 @@
 #include "debugfs.h"
 #include "directory.h"
 #include "group.h"
+#include "pace.h"
 #include "quota.h"
 #include "view.h"
 #include "watch.h"
@@ -373,10 +374,12 @@ static void prune_from(unsigned long id, const struct ktally_patterns *patterns,
 		       const struct ktally_scope *user, u32 *pruned, u32 *in_use)
 {
 	struct ktally_instance *instance;
+	struct ktally_pace pace;
 
 	lockdep_assert_held(&ktally_lock);
 	*pruned = 0;
 	*in_use = 0;
+	ktally_pace_begin(&pace, KTALLY_CALLER);
 	while ((instance = xa_find(&instances_by_id, &id, ULONG_MAX, XA_PRESENT))) {
 		struct ktally_definition *definition = instance->definition;
 
@@ -391,14 +394,16 @@ static void prune_from(unsigned long id, const struct ktally_patterns *patterns,
 			*pruned += definition->info.cores;
 			unlist(definition);
 		}
+		if (patterns)
+			ktally_pace(&pace);
 	}
 	if (!patterns || ktally_patterns_match_all(patterns))
 		ktally_groups_prune(user);
 }
 
 /*
- * NULL @patterns match everything. With a @user, only what belongs to that user alone
- * is removed. The built-in counters always stay.
+ * NULL @patterns match everything; with others, it lets go of ktally_lock at times. With a @user,
+ * only what belongs to that user alone is removed. The built-in counters always stay.
  */
 void ktally_directory_prune(const struct ktally_patterns *patterns, const struct ktally_scope *user,
 			    u32 *pruned, u32 *in_use)
