@@ -5,6 +5,7 @@ The programs that python_test.sh runs. Each checks what it can see itself.
 """
 
 import asyncio
+import atexit
 import contextlib
 import copy
 import inspect
@@ -222,7 +223,9 @@ def tasks():
                 await asyncio.sleep(seconds / 2)
                 with ktally.span("py", "step"):
                     pass
-                ktally.measure("owner", number)
+                await asyncio.to_thread(ktally.measure, "owner", number)
+            copy.deepcopy(shared)
+            ktally.measure("owner", number)
             least = time.monotonic_ns() - began
         print([number, least, time.monotonic_ns() - before])
 
@@ -239,6 +242,11 @@ def tasks():
     asyncio.run(main())
     explicit = ktally.async_begin("py", "explicit")
     in_threads(1, lambda: ktally.async_end(explicit))
+    ktally.tag_end()
+    ktally.tag(0)
+    last = ktally.span("py", "last")
+    last.__enter__()
+    atexit.register(last.__exit__, None, None, None)
     now = time.monotonic_ns()
     ktally.span_at("py", "given", now - 1234, now)
 

@@ -52,11 +52,12 @@ test_each_task_has_its_own_spans_tag_and_measurements() {
 	# The stamps of a cycle counter are only near the clock's.
 	# shellcheck disable=SC2016 # jq expands this
 	holds run.json '[.events[] | select(.name == "request")] | sort_by(.tag) |
-		map([.tag, .measurements[].value]) == [[0, 0, 0], [1, 1, 1], [2, 2, 2]] and
+		map([.tag, .measurements[].value]) == [range(3) | [., ., ., .]] and
 		all(. as $span | $bounds[] | select(.[0] == $span.tag) |
 			.[1] - 2e5 <= $span.duration_ns and $span.duration_ns <= .[2] + 2e5)' \
 		--slurpfile bounds bounds
 	holds run.json '([.events[] | select(.name == "step").tag] | sort) == [0, 0, 1, 1, 2, 2] and
+		(.events[] | select(.name == "last").tagged) and
 		(.spans | INDEX(.name) | all(.cut == 0) and .explicit.count == 1 and
 			.given.total_ns == 1234 and
 			all(.decorated, .stacked; .count == 1 and .total_ns >= 1.9e8))'

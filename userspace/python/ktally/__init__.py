@@ -7,9 +7,10 @@ module the program runs as usual, and connection_error() says why.
 
 from ._counters import Counter, Gauge, connection_error, find
 from ._spans import (async_begin, async_end, instant, measure, span, span_at,
-                     tag)
+                     tag, tag_begin, tag_end)
 
 __all__ = [
     "Counter", "Gauge", "connection_error", "find",
-    "async_begin", "async_end", "instant", "measure", "span", "span_at", "tag",
+    "async_begin", "async_end", "instant", "measure", "span", "span_at",
+    "tag", "tag_begin", "tag_end",
 ]

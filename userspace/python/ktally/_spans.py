@@ -22,7 +22,8 @@ _UINT64_MAX = (1 << 64) - 1
 class _Entry:
     """One entry into a span. Its frame is None once it has been left."""
 
-    __slots__ = ("span", "handle", "frame", "parent", "resumed")
+    __slots__ = ("span", "handle", "frame", "parent", "resumed", "thread",
+                 "late")
 
     def __init__(self, owner: span | None, handle: int | None,
                  frame: FrameType | None, parent: _Entry | None) -> None:
@@ -31,6 +32,9 @@ class _Entry:
         self.frame = frame
         self.parent = parent
         self.resumed = False
+        self.thread = threading.get_ident()
+        # Measurements from other threads, which wait for the span's own.
+        self.late: list[tuple[bytes, float, bytes]] = []
 
 
 class _Thread(threading.local):
@@ -44,9 +48,16 @@ _UNKNOWN = _Entry(None, None, None, None)
 _NO_TAG = -1
 
 _thread = _Thread()
-# Each task has its own. A tag is None until the first call of tag().
+# Each task has its own. A tag is None until the first group begins.
 _innermost: ContextVar[_Entry | None] = ContextVar("span", default=None)
 _tag: ContextVar[int | None] = ContextVar("tag", default=None)
+
+
+def _caller() -> FrameType:
+    try:
+        return sys._getframe(2)
+    except ValueError:  # C code is calling, as it does for atexit.
+        return sys._getframe(1)
 
 
 def _still_open(entry: _Entry | None) -> _Entry | None:
@@ -100,11 +111,17 @@ class span:
         self._entries: dict[FrameType, list[_Entry]] = {}
         self._unheard: list[None] = []
 
+    def __getstate__(self) -> tuple[Any, dict[str, Any]]:
+        """A copy has the names, and none of the open entries."""
+        return getattr(self, "__dict__", None), {
+            "_backend": self._backend, "_name": self._name,
+            "_entries": {}, "_unheard": []}
+
     def __enter__(self) -> None:
         if not listening[0] and not self._entries:
             self._unheard.append(None)
             return
-        frame = sys._getframe(1)
+        frame = _caller()
         _use_own_tag()
         entry = _Entry(self, None, frame, _use_own_span())
         self._entries.setdefault(frame, []).append(entry)
@@ -113,10 +130,15 @@ class span:
         entry.handle = _library.span_begin(self._backend, self._name)
 
     def __exit__(self, kind: object, error: object, trace: object) -> None:
-        entry = self._find(sys._getframe(1)) if self._entries else None
+        entry = self._find(_caller()) if self._entries else None
         if not entry or not entry.frame:
             del self._unheard[-1:]
             return
+        if entry.late:
+            entry.resumed = True
+            _library.span_resume(entry.handle)
+            for measurement in entry.late:
+                _library.measure(*measurement)
         _library.span_end(entry.handle)
         siblings = self._entries[entry.frame]
         siblings.remove(entry)
@@ -215,17 +237,30 @@ def instant(backend: str, name: str) -> None:
 
 def measure(name: str, value: SupportsFloat, units: str = "") -> None:
     """Attach a figure to this thread's or task's innermost open span."""
-    _use_own_span()
-    _library.measure(_encoded(name), float(value), _encoded(units))
-
-
-def tag(number: int | None) -> None:
-    """Group the spans that this thread or task begins from now on.
-
-    None ends the group. So does 0, unless it is the first tag.
-    """
-    if number is None or (number == 0 and _tag.get() is not None):
-        _tag.set(_NO_TAG)
+    measurement = _encoded(name), float(value), _encoded(units)
+    entry = _use_own_span()
+    if entry and entry.thread != threading.get_ident():
+        entry.late.append(measurement)
     else:
-        _tag.set(fitting("tag", number, 0, _UINT64_MAX))
+        _library.measure(*measurement)
+
+
+def tag_begin(number: int) -> None:
+    """Group the spans that this thread or task begins from now on."""
+    _tag.set(fitting("tag", number, 0, _UINT64_MAX))
     _use_own_tag()
+
+
+def tag_end() -> None:
+    """End the group."""
+    if _tag.get() is not None:
+        _tag.set(_NO_TAG)
+    _use_own_tag()
+
+
+def tag(number: int) -> None:
+    """As tag_begin(), but 0 ends the group if there has ever been one."""
+    if number == 0 and _tag.get() is not None:
+        tag_end()
+    else:
+        tag_begin(number)
