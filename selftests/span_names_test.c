@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The names of spans: long ones, a forked child's, and those that the module refuses. */
+#include <sys/resource.h>
+
 #include "traced.h"
 
 static size_t count_objects(const struct recording *recording, enum ktally_object_type type)
@@ -41,6 +43,25 @@ TEST(long_names_that_differ_anywhere_stay_apart)
 	EXPECT_NE(NULL, strstr(name_of_event(&capture, 0), "éé...éé"));
 	EXPECT_NE(NULL, strstr(name_of_event(&capture, 0), "éé #"));
 	EXPECT_STREQ(name, name_of_event(&capture, 2));
+}
+
+TEST(a_long_name_takes_no_more_memory_than_a_short_one)
+{
+	static char name[64 << 10];
+	struct rusage before, after;
+	struct recording capture;
+
+	memset(name, 'x', sizeof(name) - 1);
+	start_tracing(&capture, open_fresh());
+	ASSERT_EQ(0, getrusage(RUSAGE_SELF, &before));
+	for (int i = 0; i < 400; i++) {
+		memcpy(name + 1000, &(uint32_t){ 0x01010101 + i % 20 + (i / 20 << 8) }, 4);
+		ktally_instant("", name);
+	}
+	ASSERT_EQ(0, getrusage(RUSAGE_SELF, &after));
+	finish(&capture);
+	EXPECT_EQ(400, count_objects(&capture, KTALLY_OBJECT_NAME));
+	EXPECT_LT(after.ru_maxrss - before.ru_maxrss, 400 * 64 / 2);
 }
 
 static void literal_span(void)

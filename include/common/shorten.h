@@ -11,9 +11,9 @@ static inline bool ktally_utf8_continues(char byte)
 }
 
 /*
- * Copy @text into @out, which has @size bytes, at least 32. A longer text keeps its start and
- * its end, and gains a hash of the whole, so that different names stay different. Return the
- * length of the copy.
+ * Copy @text into @out, which has @size bytes. A text that does not fit needs at least 32. It
+ * keeps its start and its end, and gains a hash of the whole, so that different names stay
+ * different. Return the length of the copy.
  */
 static inline size_t ktally_text_shorten(char *out, size_t size, const char *text)
 {

@@ -26,8 +26,9 @@ struct ktally_name {
 	uint64_t attribute;
 	enum ktally_object_type type;
 	uint32_t serial;	/* above @base once the module has the name */
-	size_t lengths[2];
-	char text[];
+	size_t lengths[2];	/* of the whole texts */
+	char *second;
+	char text[];		/* both texts, shortened if need be */
 };
 
 /* What to look for, still in the caller's strings. */
@@ -66,19 +67,18 @@ static inline struct ktally_name *load_entry(struct ktally_name *const *place)
 	return entry;
 }
 
-static inline const char *second_text(const struct ktally_name *entry)
+/* Only the hash tells long texts apart, so that memory does not grow with their length. */
+static inline bool has_text(const char *kept, const struct query *query, int which)
 {
-	return entry->text + entry->lengths[0] + 1;
+	return query->lengths[which] >= KTALLY_NAME_SIZE ||
+	       !memcmp(kept, query->texts[which], query->lengths[which]);
 }
 
 static inline bool matches(const struct ktally_name *entry, const struct query *query)
 {
-	const size_t *lengths = query->lengths;
-
 	return entry->hash == query->hash && entry->type == query->type &&
-	       entry->lengths[0] == lengths[0] && entry->lengths[1] == lengths[1] &&
-	       !memcmp(entry->text, query->texts[0], lengths[0]) &&
-	       !memcmp(second_text(entry), query->texts[1], lengths[1]);
+	       entry->lengths[0] == query->lengths[0] && entry->lengths[1] == query->lengths[1] &&
+	       has_text(entry->text, query, 0) && has_text(entry->second, query, 1);
 }
 
 static inline struct ktally_name *find(const struct query *query)
@@ -92,8 +92,9 @@ static inline struct ktally_name *find(const struct query *query)
 
 static struct ktally_name *add(const struct query *query)
 {
-	const size_t *lengths = query->lengths;
-	struct ktally_name *entry = calloc(1, sizeof(*entry) + lengths[0] + 1 + lengths[1] + 1);
+	size_t first = MIN(query->lengths[0] + 1, KTALLY_NAME_SIZE);
+	size_t second = MIN(query->lengths[1] + 1, KTALLY_NAME_SIZE);
+	struct ktally_name *entry = calloc(1, sizeof(*entry) + first + second);
 	struct ktally_name **bucket = &buckets[query->hash % BUCKETS];
 
 	if (!entry)
@@ -101,9 +102,10 @@ static struct ktally_name *add(const struct query *query)
 	entry->hash = query->hash;
 	entry->type = query->type;
 	entry->attribute = query->attribute;
-	memcpy(entry->lengths, lengths, sizeof(entry->lengths));
-	memcpy(entry->text, query->texts[0], lengths[0]);
-	memcpy(entry->text + lengths[0] + 1, query->texts[1], lengths[1]);
+	memcpy(entry->lengths, query->lengths, sizeof(entry->lengths));
+	entry->second = entry->text + first;
+	ktally_text_shorten(entry->text, first, query->texts[0]);
+	ktally_text_shorten(entry->second, second, query->texts[1]);
 	if (entry->type != KTALLY_OBJECT_NAME) {
 		*after_labels = entry;
 		after_labels = &entry->next_label;
@@ -160,7 +162,7 @@ static inline struct ktally_name *find_name(const char *first, const char *secon
 
 	first = first ?: "";
 	second = second ?: "";
-	if (entry && !strcmp(second_text(entry), second) && !strcmp(entry->text, first))
+	if (entry && !strcmp(entry->second, second) && !strcmp(entry->text, first))
 		return entry;
 	entry = intern_name(first, second, limit);
 	if (entry)
@@ -201,10 +203,10 @@ static bool declare(const struct ktally_name *entry, uint64_t guid)
 		char bytes[sizeof(struct ktally_record_object) + 2 * KTALLY_NAME_SIZE];
 	} record = { .bytes = { 0 } };
 	struct ktally_record_object *object = &record.object;
-	size_t size = ktally_text_shorten(object->text, KTALLY_NAME_SIZE, entry->text) + 1;
+	size_t size = stpcpy(stpcpy(object->text, entry->text) + 1, entry->second) + 1 -
+		      object->text;
 	bool refused;
 
-	size += ktally_text_shorten(object->text + size, KTALLY_NAME_SIZE, second_text(entry)) + 1;
 	object->head.size = sizeof(*object) + roundup(size, KTALLY_RECORD_ALIGN);
 	object->head.type = KTALLY_RECORD_OBJECT;
 	object->type = entry->type;
