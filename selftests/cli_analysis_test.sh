@@ -153,7 +153,7 @@ test_an_inference_gathers_its_own_process_threads() {
 		(.inferences | map([.pid, .tag, .time_ns, .duration_ns, .cut,
 			(.spans[] | .count, .total_ns)])) ==
 		[[20, 5, 1e6, 1e6, false, 1, 1e6], [10, 5, 9e6, 6e6, false, 2, 8e6],
-			[10, 6, 2e7, 3e7, true, 2, 1e6]]'
+			[10, 6, 2e7, null, true, 2, 1e6]]'
 }
 
 test_spans_that_are_in_no_inference_are_counted() {
@@ -450,6 +450,31 @@ test_version_1_capture() {
 		(.jobs.processes[] | [.comm, .wait.total_ns, .run.total_ns,
 			.counts["sim.npu0.cycles"].delta]) == ["one", 55785, 2887516, 2000000] and
 		(.jobs.cores | map(.core)) == [1]'
+}
+
+test_spans_inside_an_async_one_move_up_in_the_tree() {
+	cli_forge >run <<-END
+		start 0 10
+		name 0 10 1 Cpu request
+		name 0 10 2 Cpu step
+		events 99 10 11 B:1:1 B:2:2 E:3:11/1 E:4:11/0 B:5:1 B:6:2 E:8:11/5
+		events 99 10 12 E:9:11/4
+		stop 99
+	END
+	exits 0 ktally report --json --tree run
+	holds out '.tree | map([.name, .depth, .count, .total_ns / 1e6, .self_ns / 1e6]) ==
+		[["request", 0, 2, 7, 6], ["step", 1, 1, 1, 1], ["step", 0, 1, 2, 2]]'
+}
+
+test_resuming_a_span_from_before_the_capture() {
+	cli_forge >run <<-END
+		start 0 10
+		name 0 10 1 Cpu request
+		events 99 10 11 I:0:1 B:1:1 U:0:11/0 B:2:1 E:3:11/3 E:5:11/1
+		stop 99
+	END
+	exits 0 ktally report --json --tree run
+	holds out '.tree | map([.depth, .count, .self_ns / 1e6]) == [[0, 2, 5]]'
 }
 
 run_tests

@@ -103,6 +103,43 @@ test_spans_nest_even_at_equal_times() {
 	END
 }
 
+test_an_async_span_gets_a_track_and_leaves_the_others_in_order() {
+	cli_forge >run <<-END
+		start 0 10
+		name 0 10 1 Cpu outer
+		name 0 10 2 Cpu moved
+		name 0 10 3 Cpu leaf
+		events 9 10 11 B:1:1 B:1:2 B:1:3 E:2:11/2 U:0:11/0 E:3:11/1 E:5:11/0
+		stop 9
+	END
+	decode
+	has tracks '^2 "async"'
+	sort -s -n -k 1,1 events >sorted
+	lines_are sorted <<-END
+		1 2 BEGIN "Cpu" "moved"
+		1 1 BEGIN "Cpu" "outer"
+		1 1 BEGIN "Cpu" "leaf"
+		2 1 END
+		3 2 END
+		5 1 END
+	END
+}
+
+test_a_pile_of_abandoned_spans_buries_no_later_one() {
+	{
+		printf '%s\n' 'start 0 10' 'name 0 10 1 Cpu abandoned' 'name 0 10 2 Cpu work'
+		seq 0 299 | awk '{ print "events 999 10 11 B:" 2 * $1 ":1 B:" 2 * $1 ":2",
+			"E:" 2 * $1 + 1 ":11/" 3 * $1 + 1 }'
+		echo 'stop 999'
+	} | cli_forge >run
+	decode
+	sort -s -n -k 1,1 events | awk '$3 == "BEGIN" && ++depth[$2] > most { most = depth[$2] }
+		$3 == "END" { depth[$2]-- } /BEGIN.*work/ { work++ } END { print most, work }' >figures
+	consists_of figures '250 300'
+	exits 0 ktally report --json --tree run
+	holds out '.tree | length == 32 and (map(.count) | add) == 600 and (map(.cut) | add) == 300'
+}
+
 test_overlapping_jobs_keep_their_durations() {
 	cli_forge >run <<-END
 		start 0 10

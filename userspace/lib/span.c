@@ -346,7 +346,7 @@ static void set_tag(struct thread_ring *thread, uint64_t tag, bool is_zero)
 	thread->tag_changed |= tag != thread->tag || is_zero != thread->tag_is_zero;
 	thread->tag = tag;
 	thread->tag_is_zero = is_zero;
-	thread->ever_tagged = true;
+	thread->ever_tagged |= tag || is_zero;
 	ktally_slow_down(thread);
 }
 

@@ -221,7 +221,8 @@ static void write_inference(void *context, const struct ktally_inference_info *i
 	line_signed(output, ",\"pid\":", inference->pid);
 	line_text(output, ",\"comm\":", inference->comm);
 	line_number(output, ",\"time_ns\":", inference->begin);
-	line_number(output, ",\"duration_ns\":", inference->end - inference->begin);
+	line_number_or_null(output, ",\"duration_ns\":", !inference->cut,
+			    inference->end - inference->begin);
 	line_boolean(output, ",\"cut\":", inference->cut);
 	output_puts(output, ",\"spans\":[");
 	for (const struct ktally_inference_row *row = inference->rows; row; row = row->next) {

@@ -62,13 +62,12 @@ static void fill_inference(struct columns *columns, const void *rows)
 
 void print_inference(void *context, const struct ktally_inference_info *inference)
 {
+	struct figure duration = figure_duration(inference->end - inference->begin);
 	struct replay *replay = context;
 
-	print_line("Inference %" PRIu64 " of %s (%" PRId32 "): %s from %.6f s%s", inference->tag,
-		   inference->comm, inference->pid,
-		   figure_duration(inference->end - inference->begin).text,
-		   (double)(int64_t)(inference->begin - replay->start.head.time) / NS_PER_SECOND,
-		   inference->cut ? ", cut short" : "");
+	print_line("Inference %" PRIu64 " of %s (%" PRId32 "): %s from %.6f s", inference->tag,
+		   inference->comm, inference->pid, inference->cut ? "cut short" : duration.text,
+		   (double)(int64_t)(inference->begin - replay->start.head.time) / NS_PER_SECOND);
 	print_rows("", "SPAN", fill_inference, inference->rows);
 	putchar('\n');
 	replay->abandoned = ferror(stdout);

@@ -49,6 +49,14 @@ static void put_attachments(struct output *output, const struct ktally_span_info
 		output_puts(output, "]");
 }
 
+/* What has no known end has no duration. */
+static void put_duration(struct output *output, uint64_t ns, bool cut)
+{
+	line_number_or_null(output, ",\"duration_ns\":", !cut, ns);
+	if (cut)
+		line_number(output, ",\"open_ns\":", ns);
+}
+
 static void write_span(void *context, struct ktally_span_info *span)
 {
 	struct lines *lines = context;
@@ -57,8 +65,8 @@ static void write_span(void *context, struct ktally_span_info *span)
 
 	OPEN_EVENT(lines, "span", span->begin);
 	put_place(output, span);
-	line_number(output, ",\"duration_ns\":", ns);
-	line_number(output, ",\"self_ns\":", ns - span->children_ns);
+	put_duration(output, ns, span->cut);
+	line_number_or_null(output, ",\"self_ns\":", !span->cut, ns - span->children_ns);
 	line_boolean(output, ",\"cut\":", span->cut);
 	if (span->async)
 		line_boolean(output, ",\"async\":", true);
@@ -84,7 +92,7 @@ static void put_job(struct output *output, const struct ktally_job_info *job)
 	line_signed(output, ",\"pid\":", job->pid);
 	line_signed(output, ",\"tid\":", job->tid);
 	line_text(output, ",\"comm\":", job->comm);
-	line_number(output, ",\"duration_ns\":", job->end - job->begin);
+	put_duration(output, job->end - job->begin, job->cut);
 	line_boolean(output, ",\"cut\":", job->cut);
 }
 

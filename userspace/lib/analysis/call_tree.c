@@ -5,38 +5,134 @@
 #include "times.h"
 #include "tree.h"
 
+/* Only its end tells whether a span nests, so a span is placed once this many more have begun. */
+#define MAX_WAITING	32768
+/* A crash leaves a short stack of cut spans. A longer one is a pile of abandoned spans. */
+#define MAX_CUT_STACK	16
+
 struct call_node {
 	struct tree_node node;
 	struct ktally_call_row row;
 	struct tree_node *new_parent;	/* of its children, once the tree is finished */
 };
 
+/* One span, until it has ended and it and the spans directly inside it have been placed. */
+struct call {
+	struct ktally_link link;		/* while it waits */
+	struct call *parent;			/* at its begin; while it waits */
+	const struct ktally_span_info *open;	/* NULL once it has ended */
+	struct ktally_name_info *name;
+	struct ktally_times times;		/* known at its end */
+	bool async, placed;
+	uint32_t users;
+	struct tree_node *node;			/* its own, or NULL if the tree is full */
+	struct tree_node *inside;		/* the parent of the spans that began inside it */
+};
+
 struct ktally_call_tree {
 	struct tree paths;
+	struct ktally_queue waiting;
+	size_t nr_waiting;
 	uint64_t left_out;
 };
 
+static void put_call(struct call *call)
+{
+	if (call && !--call->users)
+		free(call);
+}
+
+static void count_call(struct ktally_call_tree *tree, struct call *call)
+{
+	struct tree_node *node = call->node;
+
+	/* One that never ended stays where it began, since it was probably abandoned there. */
+	if (call->async && !call->times.cut)
+		node = ktally_tree_child(&tree->paths, &tree->paths.root, call->name, 0);
+	if (node)
+		times_merge(&((struct call_node *)node)->row.times, &call->times);
+	else
+		tree->left_out++;
+}
+
+static struct call *take_oldest(struct ktally_call_tree *tree)
+{
+	struct call *call = ktally_queue_first(&tree->waiting);
+
+	ktally_queue_remove(&tree->waiting, &call->link);
+	tree->nr_waiting--;
+	return call;
+}
+
+static void place_oldest(struct ktally_call_tree *tree)
+{
+	struct call *call = take_oldest(tree);
+	struct tree_node *parent = call->parent ? call->parent->inside : &tree->paths.root;
+	bool async = call->open ? call->open->async : call->async;
+
+	if (call->open || !async || call->times.cut)
+		call->node = ktally_tree_child(&tree->paths, parent, call->name, 0);
+	call->inside = async ? parent : call->node;
+	call->placed = true;
+	if (!call->open)
+		count_call(tree, call);
+	put_call(call->parent);
+	put_call(call);
+}
+
 static void on_span_begin(void *context, struct ktally_span_info *span)
 {
-	struct tree *paths = &((struct ktally_call_tree *)context)->paths;
-	struct tree_node *parent = span->parent ? (struct tree_node *)decoded(span->parent)->call :
-						  &paths->root;
+	struct ktally_call_tree *tree = context;
+	struct call *call = ktally_decoder_check(tree->paths.decoder, malloc(sizeof(*call)));
 
-	decoded(span)->call = ktally_tree_child(paths, parent, span->name, 0);
+	decoded(span)->call = call;
+	if (!call)
+		return;
+	*call = (struct call){ .open = span, .name = span->name, .users = 2 };
+	call->parent = span->parent ? decoded(span->parent)->call : NULL;
+	if (call->parent)
+		call->parent->users++;
+	ktally_queue_append(&tree->waiting, &call->link, call);
+	if (++tree->nr_waiting > MAX_WAITING)
+		place_oldest(tree);
 }
 
 static void on_span_end(void *context, struct ktally_span_info *span)
 {
-	struct ktally_call_tree *tree = context;
-	struct call_node *call = decoded(span)->call;
+	struct call *call = decoded(span)->call;
 
-	/* One that never ended stays where it began, since it was probably abandoned there. */
-	if (span->async && !span->cut)
-		call = ktally_tree_child(&tree->paths, &tree->paths.root, span->name, 0);
-	if (call)
-		times_add(&call->row.times, span);
-	else
-		tree->left_out++;
+	if (!call)
+		return;
+	decoded(span)->call = NULL;
+	call->open = NULL;
+	call->async = span->async;
+	times_add(&call->times, span);
+	if (call->placed)
+		count_call(context, call);
+	put_call(call);
+}
+
+static bool is_all_cut(const struct tree_node *node)
+{
+	const struct ktally_times *times = &((const struct call_node *)node)->row.times;
+
+	return times->count == times->cut;
+}
+
+/* Where @call belongs: under @parent, unless it only adds to a pile of abandoned spans. */
+static struct tree_node *fold_pile(const struct call_node *call, struct tree_node *parent)
+{
+	struct tree_node *outer = parent, *same = NULL;
+
+	if (!is_all_cut(&call->node))
+		return parent;
+	for (int i = 0; i < MAX_CUT_STACK; i++, outer = outer->parent) {
+		if (!outer->parent || !is_all_cut(outer))
+			return parent;
+		if (!same && outer->name == call->node.name)
+			same = outer;
+	}
+	return same ? same->parent : parent;
 }
 
 /* Return the node that has @call's times now, which is NULL if the tree is full. */
@@ -55,20 +151,27 @@ static struct call_node *move_under(struct ktally_call_tree *tree, struct call_n
 	return heir;
 }
 
-/* A node is empty if all its spans turned out to be async. What ran inside them moves up. */
+/* A node is empty if its spans turned out to be async after they were placed. */
 static void on_finish(void *context)
 {
 	struct ktally_call_tree *tree = context;
 	struct tree_node *root = &tree->paths.root;
 
+	while (tree->nr_waiting)
+		place_oldest(tree);
 	for (struct call_node *call = ktally_tree_next(root, root); call;
 	     call = ktally_tree_next(&call->node, root)) {
 		struct tree_node *parent = call->node.parent;
 
 		if (parent != root)
 			parent = ((struct call_node *)parent)->new_parent;
-		call->new_parent = call->row.times.count ?
-				   (struct tree_node *)move_under(tree, call, parent) : parent;
+		if (parent && call->row.times.count)
+			parent = (struct tree_node *)move_under(tree, call, fold_pile(call, parent));
+		else
+			tree->left_out += call->row.times.count;
+		if (!parent)
+			call->row.times.count = 0;
+		call->new_parent = parent;
 	}
 	for (struct call_node *call = ktally_tree_next(root, root); call;
 	     call = ktally_tree_next(&call->node, root))
@@ -110,7 +213,14 @@ uint64_t ktally_call_tree_left_out(const struct ktally_call_tree *tree)
 
 void ktally_call_tree_free(struct ktally_call_tree *tree)
 {
-	if (tree)
-		ktally_tree_release(&tree->paths);
+	if (!tree)
+		return;
+	while (tree->nr_waiting) {
+		struct call *call = take_oldest(tree);
+
+		put_call(call->parent);
+		put_call(call);
+	}
+	ktally_tree_release(&tree->paths);
 	free(tree);
 }

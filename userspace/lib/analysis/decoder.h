@@ -82,7 +82,7 @@ struct decoded_span {
 	struct ktally_link link;	/* while it is async */
 	uint64_t ended_at;		/* on another thread, or 0 */
 	struct ktally_link ended_link;
-	struct call_node *call;
+	struct call *call;
 	struct inference *inference;
 	struct armnn_node *armnn_node;
 	struct ktally_map armnn_repeats;	/* of the spans directly inside */

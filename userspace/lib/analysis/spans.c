@@ -298,18 +298,6 @@ static struct decoded_span *find_span(struct ktally_decoder *decoder, struct dec
 	return ktally_map_get(&decoder->open_spans, thread->info.process, id);
 }
 
-static bool is_on_stack(const struct decoded_span *span, const struct decoded_thread *thread)
-{
-	return !span->info.async && span->info.thread == &thread->info;
-}
-
-static void unwind_to(struct ktally_decoder *decoder, struct decoded_thread *thread,
-		      const struct decoded_span *span)
-{
-	while (thread->open != span)
-		make_async(decoder, thread->open);
-}
-
 void ktally_spans_end(struct ktally_decoder *decoder, struct decoded_thread *thread, uint32_t id)
 {
 	struct decoded_span *span = thread->open;
@@ -318,8 +306,9 @@ void ktally_spans_end(struct ktally_decoder *decoder, struct decoded_thread *thr
 		span = find_span(decoder, thread, id);
 	if (!span) {
 		note_early_end(decoder, thread, id);
-	} else if (is_on_stack(span, thread)) {
-		unwind_to(decoder, thread, span);
+	} else if (!span->info.async && span->info.thread == &thread->info) {
+		while (thread->open != span)
+			make_async(decoder, thread->open);
 		close_span(decoder, span, thread->time, false);
 	} else {
 		end_elsewhere(decoder, span, thread->time);
@@ -328,27 +317,35 @@ void ktally_spans_end(struct ktally_decoder *decoder, struct decoded_thread *thr
 		thread->resumed = 0;
 }
 
+/* How many events ago the span with @id began, if it began on @thread. */
+static uint32_t age_of(const struct decoded_thread *thread, uint32_t id)
+{
+	return (KTALLY_SPAN_ID(thread->info.thread, thread->position) - id) / 2;
+}
+
+/* The result must not depend on whether another thread's events have been read yet. */
 void ktally_spans_resume(struct ktally_decoder *decoder, struct decoded_thread *thread, uint32_t id)
 {
 	const struct decoded_span *span = find_span(decoder, thread, id);
+	uint32_t age = age_of(thread, id);
+	bool own = span ? span->info.thread == &thread->info : id && age <= thread->position;
 
-	thread->resumed = 0;
-	if (!id || (span && is_on_stack(span, thread))) {
-		unwind_to(decoder, thread, span);
-		return;
-	}
-	while (span && thread->open && thread->open->info.begin > span->info.begin)
+	while (thread->open && thread->open != span &&
+	       (!own || age_of(thread, thread->open->id) < age))
 		make_async(decoder, thread->open);
-	thread->resumed = id;
+	thread->resumed = span && span == thread->open ? 0 : id;
 	thread->resumed_depth = thread->depth;
 }
 
 struct decoded_span *ktally_spans_innermost(const struct ktally_decoder *decoder,
 					    const struct decoded_thread *thread)
 {
-	if (thread->resumed && thread->depth <= thread->resumed_depth)
-		return ktally_map_get(&decoder->open_spans, thread->info.process, thread->resumed);
-	return thread->open;
+	struct decoded_span *span;
+
+	if (!thread->resumed || thread->depth > thread->resumed_depth)
+		return thread->open;
+	span = ktally_map_get(&decoder->open_spans, thread->info.process, thread->resumed);
+	return span && span->info.thread == &thread->info ? span : NULL;
 }
 
 void ktally_spans_instant(struct ktally_decoder *decoder, struct decoded_thread *thread,
@@ -388,6 +385,7 @@ void ktally_spans_free(struct ktally_decoder *decoder)
 		next = span->inner;
 		free(span->info.measurements);
 		free(span->info.jobs);
+		free(span->call);
 		ktally_map_free_all(&span->armnn_repeats);
 		free(span);
 	}

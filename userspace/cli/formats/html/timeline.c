@@ -13,6 +13,8 @@
 /* Every track may have these. All tracks share the lanes past them. */
 #define OWN_LANES	48
 #define SHARED_LANES	4096
+/* Abandoned spans can pile up, and must not push later ones out of the picture. */
+#define MAX_DEPTH	256
 
 /* A lane that nothing has used is NULL. */
 struct lane_strips {
@@ -90,7 +92,7 @@ static bool fits_its_depth(const struct track *track, const struct ktally_span_i
 {
 	const struct strip *lane;
 
-	if (span->async)
+	if (span->async || span->depth >= MAX_DEPTH)
 		return false;
 	lane = span->depth < track->lanes.count ? track->lanes.all[span->depth] : NULL;
 	return !lane || ((struct stretch *)strip_item(lane, lane->count - 1))->end <= span->begin;

@@ -14,11 +14,33 @@
 #include "formats/perfetto/tracks.h"
 #include "text.h"
 
+/* Perfetto ends no slice that is deeper than 255. */
+#define MAX_DEPTH 250
+
+/* A list and not a buffer, or each level of a deep nest would copy all that is in it. */
+struct waiting_event {
+	STAILQ_ENTRY(waiting_event) link;
+	size_t size;
+	uint8_t bytes[];
+};
+
+STAILQ_HEAD(waiting_list, waiting_event);
+
+static void write_waiting(struct output *output, struct waiting_list *list)
+{
+	for (struct waiting_event *waiting = STAILQ_FIRST(list), *next; waiting; waiting = next) {
+		next = STAILQ_NEXT(waiting, link);
+		output_write(output, waiting->bytes, waiting->size);
+		free(waiting);
+	}
+}
+
 /* Slices on a track must nest, so each lane of async spans is a track of its own. */
 struct thread_tracks {
 	uint64_t nested;
 	struct lanes lanes;
 	uint64_t *of_lane;
+	struct waiting_list orphans;	/* that waited in a span which turned out to be async */
 };
 
 static uint64_t track_of(const struct ktally_thread_info *thread)
@@ -76,6 +98,7 @@ void perfetto_begin_thread(void *replay, struct ktally_thread_info *thread)
 	struct thread_tracks *tracks = allocated(calloc(1, sizeof(*tracks)));
 
 	tracks->nested = new_track();
+	STAILQ_INIT(&tracks->orphans);
 	thread->state = tracks;
 	describe(output_of(replay), thread);
 }
@@ -86,19 +109,11 @@ void perfetto_end_thread(void *replay, struct ktally_thread_info *thread)
 	struct thread_tracks *tracks = thread->state;
 
 	describe(output_of(replay), thread);
+	write_waiting(output_of(replay), &tracks->orphans);
 	free(tracks->lanes.ends);
 	free(tracks->of_lane);
 	free(tracks);
 }
-
-/* A list and not a buffer, or each level of a deep nest would copy all that is in it. */
-struct waiting_event {
-	STAILQ_ENTRY(waiting_event) link;
-	size_t size;
-	uint8_t bytes[];
-};
-
-STAILQ_HEAD(waiting_list, waiting_event);
 
 /* Where @span's events at @time wait, or NULL if they need not. */
 static struct waiting_list *list_for(struct ktally_span_info *span, uint64_t time)
@@ -138,15 +153,13 @@ static void pass_on(struct output *output, struct ktally_span_info *span, uint64
 static void pass_on_waiting(struct output *output, struct ktally_span_info *span)
 {
 	struct waiting_list *own = span->state, *outer = list_for(span, span->begin);
-	struct waiting_event *waiting, *next;
 
+	/* A span that is still open around them may have the same begin. */
+	if (span->async)
+		outer = &((struct thread_tracks *)span->thread->state)->orphans;
 	if (outer)
 		STAILQ_CONCAT(outer, own);
-	for (waiting = STAILQ_FIRST(own); waiting; waiting = next) {
-		next = STAILQ_NEXT(waiting, link);
-		output_write(output, waiting->bytes, waiting->size);
-		free(waiting);
-	}
+	write_waiting(output, own);
 	free(own);
 }
 
@@ -170,9 +183,17 @@ static void write_first_event(struct output *output, struct ktally_span_info *sp
 void perfetto_span(void *replay, struct ktally_span_info *span)
 {
 	struct output *output = output_of(replay);
-	uint64_t track = span->async ? async_track_for(output, span) : track_of(span->thread);
-	Perfetto__Event end = make_event(PERFETTO__EVENT__TYPE__END, track);
+	bool too_deep = span->depth >= MAX_DEPTH;
+	Perfetto__Event end;
+	uint64_t track;
 
+	/* Abandoned spans can pile up, and each would take a track to the end of the capture. */
+	if (too_deep && span->cut) {
+		perfetto_instant(replay, span);
+		return;
+	}
+	track = span->async || too_deep ? async_track_for(output, span) : track_of(span->thread);
+	end = make_event(PERFETTO__EVENT__TYPE__END, track);
 	write_first_event(output, span, PERFETTO__EVENT__TYPE__BEGIN, track);
 	pass_on(output, span, span->end, &end);
 }
