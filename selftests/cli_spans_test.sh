@@ -67,8 +67,8 @@ test_goto_past_a_span_ends_no_other() {
 
 test_overlapping_spans_in_every_form() {
 	ktally record -o run -- cli_spans overlap 5
-	ktally report --json --tree --events run >report
-	holds report '(.tree | map([.name, .depth, .count, .cut]) | sort) == [["backwards", 0, 1, 1],
+	ktally report --json --tree --events run >run.json
+	holds run.json '(.tree | map([.name, .depth, .count, .cut]) | sort) == [["backwards", 0, 1, 1],
 		["explicit", 0, 5, 0], ["first", 1, 5, 0], ["given", 0, 5, 0], ["main", 0, 1, 0],
 		["moved", 0, 5, 0], ["second", 0, 5, 0], ["work", 1, 5, 0]] and
 		(.spans[] | select(.name == "given") | .min_ns == 1234 and .max_ns == 1234) and
@@ -90,7 +90,7 @@ test_overlapping_spans_in_every_form() {
 		sort -sn | awk '$2 == "BEGIN" { depth[$3]++; at[$3, depth[$3]] = $1; of[$3, depth[$3]] = $4 }
 			$2 == "END" { printf "[%s,%.0f]\n", of[$3, depth[$3]], $1 - at[$3, depth[$3]]
 				depth[$3]-- }' | grep -v backwards | sort >slices
-	jq -c '.events[] | select(.type == "span" and (.cut | not)) | [.name, .duration_ns]' report |
+	jq -c '.events[] | select(.type == "span" and (.cut | not)) | [.name, .duration_ns]' run.json |
 		sort >expected
 	consists_of slices "$(cat expected)"
 }

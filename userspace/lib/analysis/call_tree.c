@@ -136,19 +136,19 @@ static struct tree_node *fold_pile(const struct call_node *call, struct tree_nod
 }
 
 /* Return the node that has @call's times now, which is NULL if the tree is full. */
-static struct call_node *move_under(struct ktally_call_tree *tree, struct call_node *call,
+static struct tree_node *move_under(struct ktally_call_tree *tree, struct call_node *call,
 				    struct tree_node *parent)
 {
 	struct call_node *heir = ktally_tree_child(&tree->paths, parent, call->node.name, 0);
 
 	if (heir == call)
-		return call;
+		return &call->node;
 	if (heir)
 		times_merge(&heir->row.times, &call->row.times);
 	else
 		tree->left_out += call->row.times.count;
 	call->row.times = (struct ktally_times){};
-	return heir;
+	return (struct tree_node *)heir;
 }
 
 /* A node is empty if its spans turned out to be async after they were placed. */
@@ -166,7 +166,7 @@ static void on_finish(void *context)
 		if (parent != root)
 			parent = ((struct call_node *)parent)->new_parent;
 		if (parent && call->row.times.count)
-			parent = (struct tree_node *)move_under(tree, call, fold_pile(call, parent));
+			parent = move_under(tree, call, fold_pile(call, parent));
 		else
 			tree->left_out += call->row.times.count;
 		if (!parent)

@@ -22,8 +22,9 @@ struct early_end {
 	uint32_t id;
 };
 
-static struct decoded_span *new_span(struct ktally_decoder *decoder, struct decoded_thread *thread,
-				     struct ktally_name_info *name, uint64_t time, bool async)
+static inline struct decoded_span *new_span(struct ktally_decoder *decoder,
+					    struct decoded_thread *thread,
+					    struct ktally_name_info *name, uint64_t time, bool async)
 {
 	struct decoded_span *span = decoder->spare_spans;
 
@@ -57,7 +58,7 @@ static void recycle(struct ktally_decoder *decoder, struct decoded_span *span)
 	decoder->spare_spans = span;
 }
 
-static void leave_stack(struct decoded_span *span)
+static inline void leave_stack(struct decoded_span *span)
 {
 	struct decoded_thread *thread = thread_of_span(span);
 
@@ -92,49 +93,53 @@ static void make_async(struct ktally_decoder *decoder, struct decoded_span *span
 	join_async(decoder, span);
 }
 
-/* @span is async or innermost. */
-static void close_span(struct ktally_decoder *decoder, struct decoded_span *span, uint64_t time,
-		       bool cut)
+/* @span has left its stack or its queue, and has its end. */
+static inline void announce_end(struct ktally_decoder *decoder, struct decoded_span *span)
 {
-	struct decoded_thread *thread = thread_of_span(span);
-	struct ktally_span_info *info = &span->info;
-
-	if (span->ended_at) {
-		ktally_queue_remove(&thread->ended_elsewhere, &span->ended_link);
-		/* Of two ends, the first counts. */
-		if (cut || span->ended_at <= time) {
-			if (!info->async)
-				make_async(decoder, span);
-			time = later(span->ended_at, info->begin);
-			cut = false;
-		}
-		span->ended_at = 0;
-	}
-	info->end = time;
-	info->cut = cut;
-	if (info->async) {
-		ktally_queue_remove(&decoder->async_spans, &span->link);
-		decoder->nr_async_spans--;
-	} else {
-		leave_stack(span);
-		info->depth = thread->depth;
-		if (info->parent && !cut)
-			info->parent->children_ns += time - info->begin;
-	}
 	if (span->indexed)
-		ktally_map_remove(&decoder->open_spans, thread->info.process, span->id);
+		ktally_map_remove(&decoder->open_spans, span->info.thread->process, span->id);
 	span->indexed = false;
-	NOTIFY(decoder, span_end, info);
+	NOTIFY(decoder, span_end, &span->info);
 	recycle(decoder, span);
-	ktally_thread_put(decoder, thread);
+	ktally_thread_put(decoder, thread_of_span(span));
 }
 
 static void close_async(struct ktally_decoder *decoder, struct decoded_span *span, uint64_t time,
 			bool cut)
 {
+	if (span->ended_at) {
+		ktally_queue_remove(&thread_of_span(span)->ended_elsewhere, &span->ended_link);
+		/* Of two ends, the first counts. */
+		time = cut ? span->ended_at : earlier(time, span->ended_at);
+		cut = false;
+		span->ended_at = 0;
+	}
 	if (!span->info.async)
 		make_async(decoder, span);
-	close_span(decoder, span, later(time, span->info.begin), cut);
+	ktally_queue_remove(&decoder->async_spans, &span->link);
+	decoder->nr_async_spans--;
+	span->info.end = later(time, span->info.begin);
+	span->info.cut = cut;
+	announce_end(decoder, span);
+}
+
+static inline void close_innermost(struct ktally_decoder *decoder, struct decoded_thread *thread,
+				   bool cut)
+{
+	struct decoded_span *span = thread->open;
+	struct ktally_span_info *info = &span->info;
+
+	if (span->ended_at) {
+		close_async(decoder, span, thread->time, cut);
+		return;
+	}
+	leave_stack(span);
+	info->end = thread->time;
+	info->cut = cut;
+	info->depth = thread->depth;
+	if (info->parent && !cut)
+		info->parent->children_ns += info->end - info->begin;
+	announce_end(decoder, span);
 }
 
 /* The span's own thread may have earlier events to come, such as a measurement for it. */
@@ -253,7 +258,7 @@ void ktally_spans_cut_from(struct ktally_decoder *decoder, struct decoded_thread
 			   unsigned int depth)
 {
 	while (thread->open && thread->open->stated_depth >= depth)
-		close_span(decoder, thread->open, thread->time, true);
+		close_innermost(decoder, thread, true);
 }
 
 void ktally_spans_begin(struct ktally_decoder *decoder, struct decoded_thread *thread,
@@ -288,7 +293,7 @@ void ktally_spans_end_by_depth(struct ktally_decoder *decoder, struct decoded_th
 {
 	ktally_spans_cut_from(decoder, thread, depth + 1);
 	if (thread->open && thread->open->stated_depth == depth)
-		close_span(decoder, thread->open, thread->time, false);
+		close_innermost(decoder, thread, false);
 }
 
 static struct decoded_span *find_span(struct ktally_decoder *decoder, struct decoded_thread *thread,
@@ -309,7 +314,7 @@ void ktally_spans_end(struct ktally_decoder *decoder, struct decoded_thread *thr
 	} else if (!span->info.async && span->info.thread == &thread->info) {
 		while (thread->open != span)
 			make_async(decoder, thread->open);
-		close_span(decoder, span, thread->time, false);
+		close_innermost(decoder, thread, false);
 	} else {
 		end_elsewhere(decoder, span, thread->time);
 	}
