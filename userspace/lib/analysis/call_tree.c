@@ -55,21 +55,14 @@ static void count_call(struct ktally_call_tree *tree, struct call *call)
 		tree->left_out++;
 }
 
-static struct call *take_oldest(struct ktally_call_tree *tree)
-{
-	struct call *call = ktally_queue_first(&tree->waiting);
-
-	ktally_queue_remove(&tree->waiting, &call->link);
-	tree->nr_waiting--;
-	return call;
-}
-
 static void place_oldest(struct ktally_call_tree *tree)
 {
-	struct call *call = take_oldest(tree);
+	struct call *call = ktally_queue_first(&tree->waiting);
 	struct tree_node *parent = call->parent ? call->parent->inside : &tree->paths.root;
 	bool async = call->open ? call->open->async : call->async;
 
+	ktally_queue_remove(&tree->waiting, &call->link);
+	tree->nr_waiting--;
 	if (call->open || !async || call->times.cut)
 		call->node = ktally_tree_child(&tree->paths, parent, call->name, 0);
 	call->inside = async ? parent : call->node;
@@ -215,9 +208,8 @@ void ktally_call_tree_free(struct ktally_call_tree *tree)
 {
 	if (!tree)
 		return;
-	while (tree->nr_waiting) {
-		struct call *call = take_oldest(tree);
-
+	for (struct call *call = ktally_queue_first(&tree->waiting), *next; call; call = next) {
+		next = ktally_queue_next(&call->link);
 		put_call(call->parent);
 		put_call(call);
 	}
