@@ -39,8 +39,7 @@ struct ktally_binding {
 	bool asked;			/* by a report, which has not brought a reading yet */
 	u64 raw;
 	u64 time;			/* of that reading, or 0 */
-	u64 checked_at;			/* it had not wrapped unseen by then */
-	u64 unread_ns;			/* a gap in which it may have wrapped unseen, or 0 */
+	u64 read_at;			/* likewise, but not moved on while powered down */
 };
 
 /* What a backend is told, and what it should be told. */
@@ -148,9 +147,7 @@ void ktally_backend_set_active(struct ktally_binding *binding, enum ktally_use u
 void ktally_backend_expire_before(struct ktally_binding *binding, u64 time);
 bool ktally_backend_begin_poll(struct ktally_binding *binding, u64 now);
 void ktally_backend_repeat_powered_down(struct ktally_backend *backend, u64 now);
-u64 ktally_backend_unread_ns(struct ktally_instance *instance);
 u64 ktally_backend_await_report(struct ktally_instance *instance);
-void ktally_backends_reset(void);
 
 /* job.c */
 bool ktally_jobs_are_wanted(const struct ktally_backend *backend);

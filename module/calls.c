@@ -101,18 +101,21 @@ bool ktally_backend_has_call(struct ktally_backend *backend)
 	return has;
 }
 
-/* If it will not be polled without a reader, it must not go on at the last reader's period. */
+/* A device may have too few slots for all its counters, so offer it only what readers want. */
 static void stop_guarding(struct ktally_backend *backend)
 {
 	struct ktally_binding *binding;
+	bool any_selected = false;
 
-	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
-		if (binding->offered == KTALLY_SELECTED || binding->wanted == KTALLY_SELECTED)
-			return;
-	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
+	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
+		any_selected |= binding->wanted == KTALLY_SELECTED;
+		if (binding->wanted != KTALLY_GUARDED)
+			continue;
 		binding->wanted = KTALLY_UNUSED;
-	backend->wanted_period_ns = 0;
-	backend->activation_due = true;
+		backend->activation_due = true;
+	}
+	if (!any_selected)
+		backend->wanted_period_ns = 0;
 }
 
 /* A backend cannot refuse to stop. */
@@ -123,7 +126,9 @@ static void end_activation(struct ktally_backend *backend, int refusal, u64 now)
 
 	backend->refusal = backend->offered_period_ns ? refusal : 0;
 	if (backend->refusal) {
-		stop_guarding(backend);
+		/* Otherwise what is wanted has changed, and has not been refused. */
+		if (!backend->activation_due)
+			stop_guarding(backend);
 		return;
 	}
 	backend->polling = false;

@@ -230,9 +230,13 @@ struct ktally_value ktally_counter_settled(const struct ktally_instance *instanc
 struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 					 const struct ktally_scope *scope)
 {
+	u32 flags = ktally_instance_flags(instance, ktime_get_ns());
 	struct ktally_value sum = ktally_counter_settled(instance, scope);
 	struct ktally_share *share;
 
+	/* Pairs with the release in take_reading(). */
+	if (ktally_instance_is_polled(instance) && !smp_load_acquire(&instance->was_read))
+		flags |= KTALLY_VALUE_ABSENT;
 	list_for_each_entry(share, &instance->shares, node) {
 		if (ktally_scope_has_user(scope, share->provider->uid) &&
 		    ktally_cells_are_set(&share->cells)) {
@@ -240,9 +244,7 @@ struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 			sum.flags = 0;
 		}
 	}
-	if (ktally_instance_is_polled(instance) && !READ_ONCE(instance->was_read))
-		sum.flags = KTALLY_VALUE_ABSENT;
-	sum.flags |= ktally_instance_flags(instance, ktime_get_ns());
+	sum.flags |= flags;
 	return sum;
 }
 
@@ -275,6 +277,7 @@ void ktally_counter_reset(struct ktally_instance *instance)
 	struct ktally_share *share;
 
 	lockdep_assert_held(&ktally_lock);
+	atomic64_set(&instance->unread_ns, 0);
 	list_for_each_entry_safe(account, next, &instance->accounts, node) {
 		/* A level falls for perf too, but a count that it is taking goes on. */
 		if (ktally_instance_is_gauge(instance))

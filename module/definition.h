@@ -14,6 +14,7 @@ struct ktally_instance {
 	u32 nr_shares;			/* perf reads it without the lock */
 	u32 id;
 	atomic64_t fresh_until;		/* a polled or pushed value is stale after this */
+	atomic64_t unread_ns;		/* a gap in which its register may have wrapped, or 0 */
 	bool was_read;			/* by some backend; under that backend's lock */
 	struct list_head accounts;
 	struct list_head views;
@@ -56,10 +57,12 @@ static inline bool ktally_instance_is_polled(const struct ktally_instance *insta
 
 static inline bool ktally_instance_is_stale(const struct ktally_instance *instance, u64 now)
 {
-	return ktally_instance_is_reported(instance) && now > atomic64_read(&instance->fresh_until);
+	/* Pairs with the release in follow_polled(): a value that is read after this is no older. */
+	return ktally_instance_is_reported(instance) &&
+	       now > atomic64_read_acquire(&instance->fresh_until);
 }
 
-/* The flags of its value at @now. */
+/* The flags of its value at @now. Read the value after them, or an old one could look fresh. */
 static inline u32 ktally_instance_flags(const struct ktally_instance *instance, u64 now)
 {
 	return ktally_instance_is_stale(instance, now) ? KTALLY_VALUE_STALE : 0;

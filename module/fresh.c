@@ -63,12 +63,12 @@ static struct ktally_value read_total(struct ktally_instance *instance,
 				      const struct ktally_scope *scope, char *why)
 {
 	struct ktally_value value = ktally_counter_value(instance, scope);
-	u64 unread_ns = ktally_backend_unread_ns(instance);
+	u64 unread_ns = atomic64_read(&instance->unread_ns);
 
 	if (unread_ns) {
-		value.flags |= KTALLY_VALUE_STALE;
+		value.flags |= KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT | KTALLY_VALUE_WRAPPED;
 		snprintf(why, KTALLY_WHY_SIZE,
-			 "%s was not read for %llu ms and may have wrapped; restart its backend or run \"ktally reset\"",
+			 "%s was not read for %llu ms and may have wrapped; stop its backend and prune it, or run \"ktally reset\"",
 			 instance->key, div_u64(unread_ns, NSEC_PER_MSEC));
 	}
 	return value;

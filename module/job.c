@@ -53,6 +53,7 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 	for (u32 i = 0; i < nr_per_job; i++) {
 		const struct ktally_column *column = READ_ONCE(capture->selection.per_job[i]);
 		const struct ktally_instance *instance = column->view.instance;
+		u32 flags = ktally_instance_flags(instance, now);
 
 		if (!column->announced || is_another_core(job, instance))
 			continue;
@@ -64,7 +65,7 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 		}
 		values[count] = ktally_view_value(&column->view);
 		values[count].id = column->id;
-		values[count++].flags |= ktally_instance_flags(instance, now);
+		values[count++].flags |= flags;
 	}
 	return count;
 }
@@ -119,14 +120,15 @@ static void note_running(const struct ktally_job *job, bool running)
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&backend->running_lock, flags);
-	if (running && backend->nr_running < KTALLY_RUNNING_JOBS)
-		backend->running[backend->nr_running++] = *job;
-	for (u32 i = 0; !running && i < backend->nr_running; i++) {
+	/* A job that is retried or moved begins again. */
+	for (u32 i = 0; i < backend->nr_running; i++) {
 		if (backend->running[i].serial == job->serial) {
 			backend->running[i] = backend->running[--backend->nr_running];
 			break;
 		}
 	}
+	if (running && backend->nr_running < KTALLY_RUNNING_JOBS)
+		backend->running[backend->nr_running++] = *job;
 	raw_spin_unlock_irqrestore(&backend->running_lock, flags);
 }
 

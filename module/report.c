@@ -51,7 +51,7 @@ void ktally_backend_set_active(struct ktally_binding *binding, enum ktally_use u
 /* The backend's longest period is at most half of the time that a register takes to wrap. */
 static bool is_overdue(const struct ktally_binding *binding, u64 time)
 {
-	return time >= binding->checked_at + 2 * binding->backend->max_period_ns;
+	return time >= binding->read_at + 2 * binding->backend->max_period_ns;
 }
 
 /* A report begins. Return whether it should ask for this counter, which is active and polled. */
@@ -62,11 +62,8 @@ bool ktally_backend_begin_poll(struct ktally_binding *binding, u64 now)
 	bool ask;
 
 	raw_spin_lock_irq(&backend->values_lock);
-	/* A backend that answers in time with no reading has a register that is not running. */
-	if (binding->asked && !is_overdue(binding, now))
-		binding->checked_at = now;
 	ask = !binding->powered_down && (binding->active == KTALLY_SELECTED || binding->asked ||
-					 next >= binding->checked_at + backend->max_period_ns);
+					 next >= binding->read_at + backend->max_period_ns);
 	binding->asked = ask;
 	raw_spin_unlock_irq(&backend->values_lock);
 	return ask;
@@ -95,34 +92,6 @@ u64 ktally_backend_await_report(struct ktally_instance *instance)
 	return time;
 }
 
-/* The length of the last gap in which the counter's register may have wrapped unseen, or 0. */
-u64 ktally_backend_unread_ns(struct ktally_instance *instance)
-{
-	struct ktally_binding *binding = binding_of(instance);
-	u64 ns;
-
-	if (!binding)
-		return 0;
-	raw_spin_lock_irq(&binding->backend->values_lock);
-	ns = binding->unread_ns;
-	raw_spin_unlock_irq(&binding->backend->values_lock);
-	return ns;
-}
-
-/* Every total has become zero, and so is known again. */
-void ktally_backends_reset(void)
-{
-	struct ktally_backend *backend;
-
-	lockdep_assert_held(&ktally_lock);
-	list_for_each_entry(backend, &ktally_backends, node) {
-		raw_spin_lock_irq(&backend->values_lock);
-		for (u32 i = 0; i < backend->nr_bindings; i++)
-			backend->bindings[i].unread_ns = 0;
-		raw_spin_unlock_irq(&backend->values_lock);
-	}
-}
-
 /* Return whether readers have gone without counts, as the register may have wrapped unseen. */
 static bool take_reading(struct ktally_binding *binding, const struct ktally_value *value, u64 time)
 {
@@ -142,13 +111,14 @@ static bool take_reading(struct ktally_binding *binding, const struct ktally_val
 	else if (binding->time || !instance->was_read || restarted)
 		atomic64_add(gain, &share->unseen);
 	if (after_gap)
-		binding->unread_ns = time - binding->checked_at;
+		atomic64_set(&instance->unread_ns, time - binding->read_at);
 
-	instance->was_read = true;
+	/* Pairs with the acquire in ktally_counter_value(). */
+	smp_store_release(&instance->was_read, true);
 	binding->watched = binding->active == KTALLY_SELECTED;
 	binding->raw = value->value;
 	binding->time = time;
-	binding->checked_at = time;
+	binding->read_at = time;
 	return after_gap && watched;
 }
 
@@ -168,7 +138,8 @@ static bool follow_polled(struct ktally_binding *binding, u32 flags, u64 now)
 		fresh_until = now + 2 * atomic64_read(&backend->period_ns) + GRACE_NS;
 	else if (binding->active == KTALLY_GUARDED)
 		fresh_until = now + backend->min_period_ns;
-	atomic64_set(&binding->instance->fresh_until, fresh_until);
+	/* Pairs with the acquire in ktally_instance_is_stale(). */
+	atomic64_set_release(&binding->instance->fresh_until, fresh_until);
 
 	if (was_down && !binding->powered_down && binding->active &&
 	    !hrtimer_is_queued(&backend->timer))

@@ -5,9 +5,10 @@
 
 static struct ktally_value read_column(const struct ktally_column *column, u64 now)
 {
+	u32 flags = ktally_instance_flags(column->view.instance, now);
 	struct ktally_value value = ktally_view_value_locked(&column->view);
 
-	value.flags |= ktally_instance_flags(column->view.instance, now);
+	value.flags |= flags;
 	return value;
 }
 

@@ -46,5 +46,4 @@ void ktally_service_reset(void)
 	ktally_directory_prune(NULL, NULL, &pruned, &in_use);
 	while ((instance = ktally_directory_next(&id, &ktally_everyone)))
 		ktally_counter_reset(instance);
-	ktally_backends_reset();
 }

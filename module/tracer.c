@@ -73,9 +73,9 @@ static void send_objects(struct ktally_tracer *tracer, struct ktally_pace *pace)
 	} while (more && xa_load(&tracers, id));
 }
 
-/* Pass on what these tracers have by now. Newcomers cannot keep it going. */
-void ktally_tracers_drain(ktally_tracer_filter filter, const void *context,
-			  struct ktally_pace *pace)
+/* Newcomers cannot keep this going. */
+static void send_all_objects(ktally_tracer_filter filter, const void *context,
+			     struct ktally_pace *pace)
 {
 	struct ktally_tracer *tracer;
 	u32 left = nr_tracers;
@@ -89,6 +89,13 @@ void ktally_tracers_drain(ktally_tracer_filter filter, const void *context,
 		pass_on_spans_without_ring(tracer);
 		send_objects(tracer, pace);
 	}
+}
+
+/* Pass on what these tracers have by now. */
+void ktally_tracers_drain(ktally_tracer_filter filter, const void *context,
+			  struct ktally_pace *pace)
+{
+	send_all_objects(filter, context, pace);
 	ktally_threads_drain(filter, context, pace);
 }
 
@@ -107,6 +114,8 @@ void ktally_tracers_flush(struct ktally_capture *capture)
 		running->stopping |= !capture || running == capture;
 	ktally_pace_begin(&pace, KTALLY_CALLER);
 	ktally_tracers_drain(is_heard_by, capture, &pace);
+	/* A flight recorder wants a process's names only once it has that process's events. */
+	send_all_objects(is_heard_by, capture, &pace);
 }
 
 /* Every object is new to this capture, and no event so far is for it. */

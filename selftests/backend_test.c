@@ -18,6 +18,8 @@ FIXTURE(backend) {
 	struct puppet *puppet;
 };
 
+#define UNKNOWN_AFTER_WRAP (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT | KTALLY_VALUE_WRAPPED)
+
 FIXTURE_VARIANT(backend) {
 	bool is_driver;
 };
@@ -456,8 +458,12 @@ TEST_F(backend, a_total_is_unknown_after_a_wrap_may_have_been_missed)
 	PUPPET_SET(self->puppet->cycles, 0x10005);
 	PUPPET_SET(self->puppet->stalled, 0);
 	await_report(self);
-	EXPECT_EQ(KTALLY_VALUE_STALE, read_fresh(self->fd, "puppet.cycles").flags);
+	EXPECT_EQ(UNKNOWN_AFTER_WRAP, read_fresh(self->fd, "puppet.cycles").flags);
 	EXPECT_TRUE(strstr(ktally_error(), "may have wrapped"));
+	/* The total stays too low when the backend comes back. */
+	order(self, ORDER_UNREGISTER, 0, 0);
+	enter(self);
+	EXPECT_EQ(UNKNOWN_AFTER_WRAP, read_fresh(self->fd, "puppet.cycles").flags);
 
 	ASSERT_EQ(0, ktally_reset(self->fd));
 	AWAIT(!read_fresh(self->fd, "puppet.cycles").flags);
@@ -777,6 +783,23 @@ TEST_F(backend, a_job_has_its_owner_its_times_and_its_cores_counts)
 	EXPECT_EQ(2, end->values[1].value - begin->values[1].value);
 	if (variant->is_driver)
 		EXPECT_EQ(KTALLY_JOB_SPAN | KTALLY_JOB_END, capture.kept[2]->flags);
+}
+
+TEST(a_job_that_began_twice_is_over_after_one_end)
+{
+	int fd = open_fresh();
+	struct ktally_backend *backend =
+		ktally_backend_register(&(struct ktally_backend_info){ .name = "test" });
+	struct recording capture;
+	struct ktally_job job;
+
+	ktally_job_submit(&job, backend, "moved", 0);
+	ktally_job_begin(&job, 0);
+	ktally_job_begin(&job, 1);
+	ktally_job_end(&job);
+	start(&capture, fd, "none.*", HOUR, OPTIONS(.flags = KTALLY_CAPTURE_SPANS));
+	finish(&capture);
+	EXPECT_EQ(0, capture.nr_kept);
 }
 
 TEST(long_job_names_stay_distinct)

@@ -86,7 +86,10 @@ struct ktally_cursor {
 
 int ktally_cursor_init(struct ktally_cursor *cursor, int fd, const char *key);
 
-/* The change since the last call, or since ktally_cursor_init(). */
+/*
+ * The change since the last call, or since ktally_cursor_init(). It fails with EOVERFLOW
+ * once the counter's register may have wrapped unseen.
+ */
 int ktally_cursor_delta(struct ktally_cursor *cursor, int64_t *delta);
 
 /*

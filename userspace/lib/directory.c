@@ -177,6 +177,11 @@ int ktally_cursor_delta(struct ktally_cursor *cursor, int64_t *delta)
 
 	if (ktally_read_totals(cursor->fd, &now, 1))
 		return -1;
+	/* The module has given the reason. */
+	if (now.flags & KTALLY_VALUE_WRAPPED) {
+		errno = EOVERFLOW;
+		return -1;
+	}
 	/* A backend's first reading holds all that it counted before, so that is only the base. */
 	if ((cursor->last.flags & never_read) == never_read)
 		cursor->last = now;

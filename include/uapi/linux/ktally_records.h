@@ -105,6 +105,8 @@ struct ktally_record_counter {
 #define KTALLY_VALUE_RESTARTED	(1 << 2)
 /* In a push: the register is powered down, so it is not polled until its next push. */
 #define KTALLY_VALUE_POWERED_DOWN (1 << 3)
+/* From a read, with the first two flags: the register may have wrapped unseen. */
+#define KTALLY_VALUE_WRAPPED	(1 << 4)
 
 /**
  * struct ktally_value - one counter's absolute value

@@ -18,7 +18,7 @@ static struct ktally_value read_sum(int device, uint32_t first_id, uint32_t coun
 	must(ktally_read_totals(device, values, count));
 	for (uint32_t i = 0; i < count; i++) {
 		sum.value = (uint64_t)sum.value + values[i].value;
-		sum.flags |= values[i].flags & KTALLY_VALUE_STALE;
+		sum.flags |= values[i].flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_WRAPPED);
 		if (!(values[i].flags & KTALLY_VALUE_ABSENT))
 			sum.flags &= ~KTALLY_VALUE_ABSENT;
 	}
@@ -32,7 +32,7 @@ static int run_get(struct arguments *arguments)
 	bool all_cores;
 	struct ktally_entry *entry = find_counter(device, arguments->operands[0], &all_cores);
 	struct ktally_value total = read_sum(device, entry->id, all_cores ? entry->info.cores : 1);
-	bool absent = total.flags & KTALLY_VALUE_ABSENT;
+	bool absent = total.flags & (KTALLY_VALUE_ABSENT | KTALLY_VALUE_WRAPPED);
 
 	if (total.flags & KTALLY_VALUE_STALE)
 		complain("%s: %s", absent ? "there is no value" : "this is the last value known",
