@@ -23,4 +23,4 @@ ktally-$(CONFIG_PERF_EVENTS) += $(ktally-perf-objects)
 
 # Each of these files is a module of its own.
 obj-m += $(call ktally-objects-in,module/backends)
-obj-$(KTALLY_SELFTESTS) += $(call ktally-objects-in,selftests/module)
+obj-$(KTALLY_SELFTESTS) += $(call ktally-objects-in,selftests/support/module)

@@ -44,7 +44,7 @@ peer-headers:
 peer-programs:
 	@$(if $(filter no,$(PEERS)),:,scripts/install-packages $(PEER_PROGRAMS))
 
-$(BENCH)/helpers/armnn_client: $(OUT)/selftests/helpers/armnn_client
+$(BENCH)/helpers/armnn_client: $(OUT)/selftests/support/helpers/armnn_client
 	$(call step,INSTALL) install $< $@
 
 bench-programs: $(BENCH)/helpers/armnn_client | peer-programs

@@ -37,7 +37,7 @@ $(OUT)/obj/fuzzed.a: $(call objects,$(filter-out $(UNFUZZED),$(CLI_SOURCES)) $(F
 		$(TRACE_CODE).o
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
-fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/helpers/cli_forge selftests/helpers/armnn_client)
+fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/support/helpers/cli_forge selftests/support/helpers/armnn_client)
 
 $(addprefix $(OUT)/,$(FUZZERS)): $(OUT)/%: $(OUT)/obj/selftests/fuzz/%.o \
 		$(call objects,selftests/fuzz/harness.c selftests/fuzz/mutate.c) \

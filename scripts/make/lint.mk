@@ -6,7 +6,7 @@ LINT_TARGETS := $(addprefix lint-,$(LINTERS))
 
 .PHONY: lint $(LINT_TARGETS) user-objects module-objects
 
-lint $(LINT_TARGETS): export LINT_USER_FLAGS = $(USER_CPPFLAGS) $(CLI_CPPFLAGS) -Iselftests \
+lint $(LINT_TARGETS): export LINT_USER_FLAGS = $(USER_CPPFLAGS) $(CLI_CPPFLAGS) -Iselftests/support \
 					      $(BENCH_CPPFLAGS)
 lint $(LINT_TARGETS): export LINT_WARNINGS = $(WARNINGS)
 lint $(LINT_TARGETS): export LINT_KERNEL_SOURCE = $(KERNEL_SOURCE)

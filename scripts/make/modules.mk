@@ -21,10 +21,10 @@ KERNEL_RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 
 MODULE_SOURCES := $(sort $(wildcard module/*.c))
 BACKEND_SOURCES := $(sort $(wildcard module/backends/*.c))
-TEST_MODULE_SOURCES := $(sort $(wildcard selftests/module/*.c))
+TEST_MODULE_SOURCES := $(sort $(wildcard selftests/support/module/*.c))
 
 KBUILD_TREE := $(MODULE_OUT)/kbuild
-KBUILD_INPUTS := Kbuild include $(wildcard module/*.h module/backends/*.h selftests/module/*.h) \
+KBUILD_INPUTS := Kbuild include $(wildcard module/*.h module/backends/*.h selftests/support/module/*.h) \
 		 $(MODULE_SOURCES) $(BACKEND_SOURCES) $(TEST_MODULE_SOURCES)
 KBUILD_ARGUMENTS = -C $(KDIR) M=$(abspath $(KBUILD_TREE)) KTALLY_SELFTESTS=m
 
@@ -51,7 +51,7 @@ $(MODULE_LIST): $(KBUILD_INPUTS) $(shell find include -name '*.h') $(KERNEL_STAM
 		$(wildcard $(KERNEL_OBJECTS)/Module.symvers) $(UNLESS_INSTALLING) | kbuild-tree
 	$(Q)$(MAKE) $(KBUILD_ARGUMENTS) modules
 	$(Q)install -C -m 644 $(MODULES) $(TEST_MODULES) $(KBUILD_TREE)/Module.symvers $(@D)
-	$(Q)sed -E '\,selftests/module/[^/]*$$,d; s,(kbuild/)?(module/backends/)?([^/]*)$$,\3,' \
+	$(Q)sed -E '\,selftests/support/module/[^/]*$$,d; s,(kbuild/)?(module/backends/)?([^/]*)$$,\3,' \
 		$(KBUILD_TREE)/modules.order >$@
 
 ifneq ($(HAVE_KERNEL),)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The plug-in that plugin_test.sh loads, linked with each form of the library.
 
-PLUGIN_OBJECT := $(call objects,selftests/plugin/plugin.c)
+PLUGIN_OBJECT := $(call objects,selftests/lib/plugin/plugin.c)
 PLUGINS := $(OUT)/selftests/plugin_static.so $(OUT)/selftests/plugin_shared.so
 
 $(PLUGIN_OBJECT): OBJECT_FLAGS = -fPIC

@@ -8,24 +8,25 @@ COLLECTION := $(INSTALL_PATH)/ktally
 KERNEL_SOURCE ?= build/kernel-source
 KSELFTEST := $(KERNEL_SOURCE)/tools/testing/selftests
 
-TEST_SOURCES := $(sort $(wildcard selftests/*_test.c))
-TEST_SCRIPTS := $(sort $(wildcard selftests/*_test.sh))
-HELPER_SOURCES := $(sort $(wildcard selftests/helpers/*.c))
-TEST_DATA := selftests/settings selftests/config selftests/python_cases.py $(TRACE_PROTO) \
-	     $(filter-out $(TEST_SCRIPTS),$(wildcard selftests/*.sh))
+TEST_FOLDERS := $(addprefix selftests/,kernel lib cli offline)
+TEST_SOURCES := $(sort $(wildcard $(TEST_FOLDERS:=/*_test.c)))
+TEST_SCRIPTS := $(sort $(wildcard $(TEST_FOLDERS:=/*_test.sh)))
+HELPER_SOURCES := $(sort $(wildcard selftests/support/helpers/*.c))
+TEST_DATA := selftests/settings selftests/config selftests/lib/python_cases.py $(TRACE_PROTO) \
+	     $(wildcard selftests/support/*.sh)
 
 # The real Arm NN, Prometheus and toolchain are the host's, so only a guest of its architecture
 # has them.
 ifdef NATIVE_GUEST
-TEST_SCRIPTS += $(wildcard $(patsubst %,selftests/%/*_test.sh,libarmnn prometheus toolchain))
-CXX_HELPERS := $(OUT)/selftests/libarmnn/armnn_app $(OUT)/selftests/toolchain/coroutines
+TEST_SCRIPTS += $(wildcard $(TEST_FOLDERS:=/*/*_test.sh))
+CXX_HELPERS := $(OUT)/selftests/cli/libarmnn/armnn_app $(OUT)/selftests/lib/toolchain/coroutines
 selftests: link-prometheus $(COLLECTION)/de_DE/LC_NUMERIC
 endif
 
 TEST_PROGRAMS := $(TEST_SOURCES:%.c=$(OUT)/%)
 HELPERS := $(HELPER_SOURCES:%.c=$(OUT)/%)
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES) $(HELPER_SOURCES))
-TEST_CPPFLAGS := -Iselftests -isystem $(KSELFTEST)
+TEST_CPPFLAGS := -Iselftests/support -isystem $(KSELFTEST)
 
 build/kernel-source:
 	@mkdir -p $(@D)
@@ -39,12 +40,12 @@ $(TEST_OBJECTS): | $(KERNEL_SOURCE)
 $(TEST_PROGRAMS) $(HELPERS): $(OUT)/%: $(OUT)/obj/%.o $(STATIC_LIB)
 	$(call step,LD) $(LINK)
 
-$(OUT)/selftests/libarmnn/%: selftests/libarmnn/%.cpp $(COMPILE_STAMP)
+$(OUT)/selftests/cli/libarmnn/%: selftests/cli/libarmnn/%.cpp $(COMPILE_STAMP)
 	$(call step,CXX) $(CXX) $(CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
 		-pthread -o $@ $< -larmnn
 
 # ThreadSanitizer cannot be combined with the sanitizers of "make test-sanitize".
-$(OUT)/selftests/toolchain/%: selftests/toolchain/%.cpp $(STATIC_LIB)
+$(OUT)/selftests/lib/toolchain/%: selftests/lib/toolchain/%.cpp $(STATIC_LIB)
 	$(call step,CXX) $(CXX) $(USER_CPPFLAGS) -std=c++20 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
 		$(if $(findstring -fsanitize,$(CFLAGS)),,-fsanitize=thread) -pthread -o $@ $^
 

@@ -2,7 +2,7 @@
 # shellcheck shell=sh disable=SC2154 # run sets the variables
 # What the tests of installing share. A script's cases are the steps of one story.
 
-# shellcheck source=selftests/lib.sh
+# shellcheck source=lib.sh
 . ../lib.sh
 
 kit=${suite%/*}

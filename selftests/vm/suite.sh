@@ -10,7 +10,7 @@ guest_wrapper=()
 select_tests() {
 	local available test name pattern=
 
-	available=$(cut -d: -f2 "$suite_folder/kselftest-list.txt"; basename -a selftests/host/*_test.py)
+	available=$(cut -d: -f2 "$suite_folder/kselftest-list.txt"; basename -a selftests/*/*_test.py)
 	for name; do
 		grep -qxE "$name(_test(\.sh|\.py)?)?" <<<"$available" ||
 			die "no test is named '$name'; there are: $(xargs <<<"$available")"

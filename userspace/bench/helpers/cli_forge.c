@@ -1,2 +1,2 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "../../../selftests/helpers/cli_forge.c"	/* NOLINT(bugprone-suspicious-include) */
+#include "../../../selftests/support/helpers/cli_forge.c"	/* NOLINT(bugprone-suspicious-include) */

@@ -2,7 +2,7 @@
 # shellcheck shell=sh
 # For the tests of ktally metrics.
 
-# shellcheck source=selftests/lib.sh
+# shellcheck source=lib.sh
 . ./lib.sh
 
 # Usage: counter VALUE DEFINE-ARGUMENT...

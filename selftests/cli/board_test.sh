@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # ktally board, on trees that follow the kernel's Documentation/ABI.
 
-# shellcheck source=selftests/lib.sh
+# shellcheck source=lib.sh
 . ./lib.sh
 
 # Usage: put FOLDER [FILE=TEXT]...

@@ -3,7 +3,7 @@
 # The simulated accelerator through record and report. sim_icount_test.sh checks the times.
 # shellcheck disable=SC2016 # the variables are jq's
 
-# shellcheck source=selftests/sim.sh
+# shellcheck source=sim.sh
 . ./sim.sh
 
 # A recorder waits only half a second for the first reading and the last. This waits on,

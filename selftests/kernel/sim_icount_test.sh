@@ -3,7 +3,7 @@
 # The simulated accelerator's times, on a clock that the host's load cannot disturb.
 # shellcheck disable=SC2016 # the variables are jq's
 
-# shellcheck source=selftests/sim.sh
+# shellcheck source=sim.sh
 . ./sim.sh
 
 # One core runs alice's jobs from 20 to 50 and to 80 ms, and then bob's, which came at 30 and 40.

@@ -3,7 +3,7 @@
 # Per-job counts, shares and utilisation, from captures with chosen contents.
 # shellcheck disable=SC2016 # the variables are jq's
 
-# shellcheck source=selftests/lib.sh
+# shellcheck source=lib.sh
 . ./lib.sh
 
 # Usage: job BEGIN END NAME BEGIN-VALUES END-VALUES

@@ -2,7 +2,7 @@
 # shellcheck shell=sh disable=SC2016 # the variables are jq's
 # For the tests of the simulated accelerator. helpers/sim_jobs.c explains its steps.
 
-# shellcheck source=selftests/lib.sh
+# shellcheck source=lib.sh
 . ./lib.sh
 
 # Usage: record_and_report RECORD-ARGUMENT...

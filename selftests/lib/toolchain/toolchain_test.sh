@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Programs that need the host's toolchain: C++ coroutines under ThreadSanitizer, and a locale.
 
-# shellcheck source=../lib.sh
+# shellcheck source=lib.sh
 . ./lib.sh
 
 test_coroutines_end_their_spans_on_another_thread() {

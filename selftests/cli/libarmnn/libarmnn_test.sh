@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # ktally armnn and ktally import, with programs that use the real Arm NN.
 
-# shellcheck source=../perf.sh
+# shellcheck source=perf.sh
 . ./perf.sh
 
 # Emulated CPUs take long turns, and Arm NN aborts if its sending thread waits that long.

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The code and the commands of docs/drivers.md and docs/backends.md.
 
-# shellcheck source=selftests/lib.sh
+# shellcheck source=lib.sh
 . ./lib.sh
 
 test_a_driver_is_visible_in_perf() {

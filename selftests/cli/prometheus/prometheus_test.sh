@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # ktally metrics, as read by Debian's promtool, node_exporter and Prometheus.
 
-# shellcheck source=../metrics.sh
+# shellcheck source=metrics.sh
 . ./metrics.sh
 
 PATH=$suite/prometheus:$PATH
