@@ -2,7 +2,7 @@
 /* Cycle stamps while NTP changes the rate of the clock, as chrony does by up to a twelfth. */
 #include <sys/timex.h>
 
-#include "resident.h"
+#include "prefault.h"
 #include "stamps.h"
 
 #define NOMINAL_TICK	10000

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "files.h"
-#include "resident.h"
+#include "prefault.h"
 #include "traced.h"
 
 #define ROUNDS 300

@@ -17,7 +17,8 @@ def suspend_a_guest():
     """Return the guest's log. The guest can give no verdict, so the status of run says nothing."""
     with tempfile.NamedTemporaryFile("r", errors="replace") as log:
         run = subprocess.run([Path(__file__).parent.parent / "vm/run", "--timeout", "300",
-                              "--kernel-log", log.name, "--", shutil.which("suspend")],
+                              "--stable-tsc", "--kernel-log", log.name, "--",
+                              shutil.which("suspend")],
                              stderr=subprocess.PIPE, text=True, errors="replace", check=False)
         if "the guest gave no verdict" not in run.stderr:
             sys.exit(run.stderr)
@@ -37,6 +38,9 @@ def main():
         "its_length_is_known": abs(seen["suspended_ns"] - seen["slept_ns"]) < MS < seen["slept_ns"],
         "a_loss_record_marks_its_place": seen["before_ns"] < seen["mark_ns"] < seen["after_ns"],
         "spans_on_both_sides_keep_their_times": seen["worst_stamp_error_ns"] < MS,
+        "no_driver_is_called_while_its_device_is_suspended":
+            seen["device_suspends"] == 1 and seen["calls_while_suspended"] == 0 < seen["calls"],
+        "a_capture_carries_on_afterwards": seen["sampled_before"] and seen["sampled_after"],
     }
 
     print(f"TAP version 13\n1..{len(results)}\n# {seen}")

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Deadlines and the timer budget. Under --icount the host's load cannot make a tick late. */
+#include "prefault.h"
 #include "recording.h"
-#include "resident.h"
 
 static void provide(int count)
 {

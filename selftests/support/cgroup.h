@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A memory cgroup for the calling process. */
+/* A cgroup for the calling process or a child. */
 #ifndef KTALLY_SELFTESTS_CGROUP_H
 #define KTALLY_SELFTESTS_CGROUP_H
 
@@ -9,11 +9,16 @@
 
 #define CGROUP "/sys/fs/cgroup/ktally_test"
 
-static inline void enter_cgroup(void)
+static inline void make_cgroup(const char *controllers)
 {
-	write_file("/sys/fs/cgroup/cgroup.subtree_control", "+memory");
+	write_file("/sys/fs/cgroup/cgroup.subtree_control", controllers);
 	rmdir(CGROUP);
 	MUST(!mkdir(CGROUP, 0755));
+}
+
+static inline void enter_cgroup(void)
+{
+	make_cgroup("+memory");
 	write_file(CGROUP "/cgroup.procs", "0");
 }
 
@@ -23,21 +28,10 @@ static inline void leave_cgroup(void)
 	MUST(!rmdir(CGROUP));
 }
 
-static inline long long number_after(const char *path, const char *label)
-{
-	char *text = read_file(path), *found = strstr(text, label);
-	long long number;
-
-	MUST(found);
-	number = strtoll(found + strlen(label), NULL, 10);
-	free(text);
-	return number;
-}
-
 /* It runs ahead by what each CPU has charged in advance, which is up to 64 pages. */
 static inline long long cgroup_kib(void)
 {
-	return number_after(CGROUP "/memory.current", "") / 1024;
+	return number_in(CGROUP "/memory.current") / 1024;
 }
 
 static inline long long cgroup_kernel_kib(void)

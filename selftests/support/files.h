@@ -31,6 +31,22 @@ static inline char *read_file(const char *path)
 	return text;
 }
 
+static inline long long number_after(const char *path, const char *label)
+{
+	char *text = read_file(path), *found = strstr(text, label);
+	long long number;
+
+	MUST(found);
+	number = strtoll(found + strlen(label), NULL, 10);
+	free(text);
+	return number;
+}
+
+static inline long long number_in(const char *path)
+{
+	return number_after(path, "");
+}
+
 static inline void set_cpu1_online(bool online)
 {
 	write_file("/sys/devices/system/cpu/cpu1/online", online ? "1" : "0");

@@ -5,8 +5,8 @@
 
 #include <sys/param.h>
 
+#include "prefault.h"
 #include "raw.h"
-#include "resident.h"
 
 #define MOST_CAPTURES 64
 

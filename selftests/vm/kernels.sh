@@ -75,6 +75,8 @@ select_kernel() {
 	read -r kernel suite architecture flavour < <(kernel_table | awk -v name="$1" '$1 == name') ||
 		die "no kernel is named '$1'; there are: $(kernel_table | cut -d' ' -f1 | xargs)"
 	describe_architecture "$architecture"
+	# This kernel has no jump labels, so it does not patch code that another CPU may be running.
+	[[ $kernel != debug ]] || tcg_threads=multi
 
 	module_out=$out/kernel/$kernel
 	if [[ $architecture == "$host_architecture" ]]; then

@@ -5,10 +5,33 @@
 # A command that a guest runs the suite through.
 guest_wrapper=()
 
-# Sorts the named tests, or all of them, into plain_tests, icount_tests and host_tests.
-# Only arm64 shows races under emulation, so only it runs the second kind.
+# Usage: select_special_guests TEST...
+# Sets special_options and special_tests, with one element for each line of the file guests that
+# has some of the tests. Sets special_only to the tests that run in no other guest.
+select_special_guests() {
+	local kernels options names name test chosen
+
+	special_options=() special_tests=() special_only=' '
+	while IFS='|' read -r kernels options names; do
+		chosen=
+		for name in $names; do
+			for test; do
+				[[ ${test%_test*} == "${name#+}" ]] || continue
+				chosen+=" $test"
+				[[ $name == +* ]] || special_only+="$test "
+			done
+		done
+		# shellcheck disable=SC2053 # it is a pattern
+		[[ $chosen && $kernel == ${kernels// /} ]] || continue
+		special_options+=("$options")
+		special_tests+=("$chosen")
+	done < <(grep '^[^#]' selftests/vm/guests)
+}
+
+# Sorts the named tests, or all of them, into plain_tests, icount_tests, host_tests and
+# special_tests. Only arm64 shows races under emulation, so only it runs the second kind.
 select_tests() {
-	local available test name pattern=
+	local available selected test name pattern=
 
 	available=$(cut -d: -f2 "$suite_folder/kselftest-list.txt"; basename -a selftests/*/*_test.py)
 	for name; do
@@ -18,16 +41,17 @@ select_tests() {
 	done
 
 	plain_tests=() icount_tests=() host_tests=()
-	for test in $available; do
-		[[ $test =~ ^(${pattern:-.*})(_test(\.sh|\.py)?)?$ ]] || continue
+	mapfile -t selected < <(grep -xE "(${pattern:-.*})(_test(\.sh|\.py)?)?" <<<"$available")
+	select_special_guests "${selected[@]}"
+	for test in "${selected[@]}"; do
 		if [[ $test == *.py ]]; then
 			host_tests+=("$test")
-		elif [[ $test != *_icount_test* ]]; then
+		elif [[ $special_only != *" $test "* && $test != *_icount_test* ]]; then
 			plain_tests+=("$test")
-		elif [[ $architecture == arm64 ]]; then
+		elif [[ $special_only != *" $test "* && $architecture == arm64 ]]; then
 			icount_tests+=("$test")
-		elif [[ $pattern ]]; then
-			note "$test is left out: it runs only on arm64"
+		elif [[ $pattern && "${special_tests[*]} " != *" $test "* ]]; then
+			note "$test is left out: it does not run on $kernel"
 		fi
 	done
 }
@@ -60,6 +84,24 @@ boot_two() {
 	done
 	boot "$mode" "${second[@]}" >"$scratch/second" &
 	boot "$mode" "${first[@]}"
+	wait $!
+	cat "$scratch/second"
+}
+
+# Usage: boot_special FIRST
+# Boots every second special guest, beginning with that index.
+boot_special() {
+	local i tests
+
+	for ((i = $1; i < ${#special_tests[@]}; i += 2)); do
+		read -ra tests <<<"${special_tests[i]}"
+		boot "${special_options[i]}" "${tests[@]}"
+	done
+}
+
+boot_all_special() {
+	boot_special 1 >"$scratch/second" &
+	boot_special 0
 	wait $!
 	cat "$scratch/second"
 }
