@@ -2,7 +2,8 @@
 /* The module keeps off isolated CPUs. The kernel is booted with nohz_full=1 isolcpus=1. */
 #include "tick_cpus.h"
 
-#define ISOLATED 1
+#define ISOLATED	1
+#define MIGRATION	"/proc/sys/kernel/timer_migration"
 
 FIXTURE(isolation) {
 	int fd;
@@ -21,11 +22,13 @@ FIXTURE_TEARDOWN(isolation)
 
 TEST_F(isolation, a_capture_started_on_the_isolated_cpu_puts_no_tick_there)
 {
-	uint64_t cpus = 0;
+	long long migration = number_in(MIGRATION);
+	uint64_t cpus;
 
-	/* The kernel moves some timers away by itself, so one capture is not enough. */
-	for (int i = 0; i < 3; i++)
-		cpus |= tick_cpus_when_started_on(self->fd, ISOLATED);
+	/* Otherwise the kernel moves some timers away by itself, depending on when they are due. */
+	write_file(MIGRATION, "0");
+	cpus = tick_cpus_when_started_on(self->fd, ISOLATED);
+	write_file(MIGRATION, numbered("", migration));
 	EXPECT_EQ(0, cpus & 1 << ISOLATED);
 }
 
