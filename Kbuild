@@ -10,17 +10,26 @@ ktally-probe = $(shell grep -qsw $(1) $(2) && echo -DKTALLY_HAVE_$(3))
 ccflags-y += $(call ktally-probe,hrtimer_setup,$(srctree)/include/linux/hrtimer.h,HRTIMER_SETUP)
 ccflags-y += $(call ktally-probe,vm_flags_mod,$(srctree)/include/linux/mm.h,VM_FLAGS_MOD)
 ccflags-y += $(call ktally-probe,PG_kmemcg,$(srctree)/include/linux/page-flags.h,PG_KMEMCG)
+ccflags-y += $(call ktally-probe,HK_TYPE_TIMER,$(srctree)/include/linux/sched/isolation.h,HK_TYPE)
 ccflags-y += $(call ktally-probe,int_active_memcg,$(objtree)/Module.symvers,SET_ACTIVE_MEMCG)
 
-# Kbuild leaves its own *.mod.c among the sources.
-ktally-sources-in = $(filter-out %.mod.c,$(sort $(wildcard $(src)/$(1)/*.c)))
-ktally-objects-in = $(patsubst $(src)/%.c,%.o,$(call ktally-sources-in,$(1)))
+ktally-layer = $(patsubst %,module/$(1)/%.o,$(2))
 
+# From the lowest layer up. Each calls only those before it.
 obj-m += ktally.o
-ktally-perf-objects := module/alias.o module/pmu.o
-ktally-y := $(filter-out $(ktally-perf-objects),$(call ktally-objects-in,module))
-ktally-$(CONFIG_PERF_EVENTS) += $(ktally-perf-objects)
+ktally-y += $(call ktally-layer,base,budget clock cpus memory quota request ring scope)
+ktally-y += $(call ktally-layer,counter,definition directory files group kapi pattern provider \
+	share view)
+ktally-y += $(call ktally-layer,capture,capture create events flight prune registry sample seen \
+	selection service stream timer)
+ktally-y += $(call ktally-layer,backend,calls file job kapi readings register sync table totals)
+ktally-y += $(call ktally-layer,span,drain objects thread tracer worker)
+ktally-$(CONFIG_PERF_EVENTS) += $(call ktally-layer,perf,pmu sysfs)
+ktally-y += $(call ktally-layer,dev,abi capture_file chardev debugfs ioctl)
+ktally-y += module/main.o
 
-# Each of these files is a module of its own.
-obj-m += $(call ktally-objects-in,module/backends)
-obj-$(KTALLY_SELFTESTS) += $(call ktally-objects-in,selftests/support/module)
+obj-m += module/drivers/ktally_sim.o module/drivers/ktally_system.o
+
+# Each of these files is a module of its own. Kbuild leaves its own *.mod.c among them.
+obj-$(KTALLY_SELFTESTS) += $(patsubst $(src)/%.c,%.o,\
+	$(filter-out %.mod.c,$(wildcard $(src)/selftests/support/module/*.c)))

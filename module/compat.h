@@ -35,6 +35,12 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_f
 #define KTALLY_GFP_MAPPED	GFP_KERNEL_ACCOUNT
 #endif
 
+/* Linux 5.18 */
+#ifndef KTALLY_HAVE_HK_TYPE
+#define HK_TYPE_DOMAIN	HK_FLAG_DOMAIN
+#define HK_TYPE_TIMER	HK_FLAG_TIMER
+#endif
+
 /* In 5.10 it uses a variable that modules cannot reach, though only for interrupts. */
 #if defined(CONFIG_MEMCG) && !defined(KTALLY_HAVE_SET_ACTIVE_MEMCG)
 #define set_active_memcg ktally_set_active_memcg

@@ -1,34 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
-#include <linux/suspend.h>
 
-#include "chardev.h"
-#include "clock.h"
-#include "core.h"
-#include "debugfs.h"
-#include "directory.h"
-#include "group.h"
-#include "pmu.h"
-#include "tracer.h"
-#include "watch.h"
+#include "dev/dev.h"
+#include "perf/perf.h"
 
-DEFINE_MUTEX(ktally_lock);	/* core.h says what it guards */
-struct workqueue_struct *ktally_tick_wq;
-struct workqueue_struct *ktally_wq;
+static int on_counter_event(struct notifier_block *block, unsigned long event, void *subject)
+{
+	struct ktally_definition *definition = subject;
+
+	for (u32 core = 0; event == KTALLY_UPDATE_FILES && core < definition->info.cores; core++) {
+		ktally_aliases_update(&definition->instances[core], READ_ONCE(definition->listed));
+		ktally_debugfs_update(&definition->instances[core], READ_ONCE(definition->listed));
+		cond_resched();
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block files_block = { .notifier_call = on_counter_event };
 
 /* No file and no event is open, but what they held may be on its way out. */
 static void tear_down(void)
 {
-	unregister_pm_notifier(&ktally_watch_pm_notifier);
-	rcu_barrier();
-	drain_workqueue(ktally_wq);
+	ktally_tracers_exit();
+	ktally_captures_exit();
+	/* A provider is folded, and freed a grace period after its tracer, which waits for one. */
+	for (int round = 0; round < 3; round++) {
+		rcu_barrier();
+		flush_workqueue(ktally_wq);
+	}
 	ktally_directory_exit();
 	ktally_debugfs_exit();
 	ktally_pmu_exit();
 
 	/* An insertion that ran out of memory can leave nodes in an array that is empty. */
-	ktally_groups_exit();
-	ktally_tracers_exit();
 	ktally_quotas_exit();
 	xa_destroy(&ktally_providers);
 }
@@ -37,27 +41,34 @@ static int __init ktally_init(void)
 {
 	int err = -ENOMEM;
 
-	ktally_tick_wq = alloc_workqueue("ktally_tick", WQ_UNBOUND | WQ_HIGHPRI, 0);
-	if (!ktally_tick_wq)
+	ktally_data_wq = alloc_workqueue("ktally_data", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (!ktally_data_wq)
 		return err;
 	ktally_wq = alloc_workqueue("ktally", WQ_UNBOUND, 0);
 	if (!ktally_wq)
-		goto out_tick_wq;
-	err = ktally_pmu_init();
+		goto out_data_wq;
+	err = ktally_cpus_init();
 	if (err)
 		goto out_wq;
+	raw_notifier_chain_register(&ktally_counter_notifier, &files_block);
+	ktally_backends_init();
+	ktally_tracers_init();
 	ktally_clock_init();
+	err = ktally_pmu_init();
+	if (err)
+		goto out_cpus;
 	ktally_debugfs_init();
-	err = register_pm_notifier(&ktally_watch_pm_notifier) ?: ktally_directory_init() ?:
-	      ktally_chardev_init();
+	err = ktally_captures_init() ?: ktally_directory_init() ?: ktally_chardev_init();
 	if (!err)
 		return 0;
 
 	tear_down();
+out_cpus:
+	ktally_cpus_exit();
 out_wq:
 	destroy_workqueue(ktally_wq);
-out_tick_wq:
-	destroy_workqueue(ktally_tick_wq);
+out_data_wq:
+	destroy_workqueue(ktally_data_wq);
 	return err;
 }
 
@@ -65,8 +76,9 @@ static void __exit ktally_exit(void)
 {
 	ktally_chardev_exit();
 	tear_down();
+	ktally_cpus_exit();
 	destroy_workqueue(ktally_wq);
-	destroy_workqueue(ktally_tick_wq);
+	destroy_workqueue(ktally_data_wq);
 }
 
 module_init(ktally_init);

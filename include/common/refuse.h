@@ -10,7 +10,12 @@
 #endif
 #include <linux/ktally.h>
 
-/* Word the reason into @why, of KTALLY_WHY_SIZE bytes, and yield -@error. */
-#define ktally_refuse(why, error, ...) (snprintf(why, KTALLY_WHY_SIZE, __VA_ARGS__), -(error))
+static inline size_t ktally_why_size(const char *why)
+{
+	return why ? KTALLY_WHY_SIZE : 0;
+}
+
+/* Write the reason into @why, which is NULL or has KTALLY_WHY_SIZE bytes, and yield -@error. */
+#define ktally_refuse(why, error, ...) (snprintf(why, ktally_why_size(why), __VA_ARGS__), -(error))
 
 #endif

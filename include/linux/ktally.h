@@ -282,7 +282,7 @@ s64 ktally_read(const struct ktally_counter *counter);
 /* Private. From here on, readers take the gauge's base as a level. */
 static inline void ktally_mark_set(struct ktally_counter *counter)
 {
-	/* Pairs with the acquire in ktally_cells_are_set(). */
+	/* Pairs with the acquire in ktally_share_has_value(). */
 	if (unlikely(!atomic64_read(&counter->is_set)))
 		atomic64_set_release(&counter->is_set, 1);
 }

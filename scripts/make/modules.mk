@@ -19,16 +19,15 @@ KERNEL_OBJECTS := $(or $(O),$(KBUILD_OUTPUT),$(KDIR))
 KERNEL_RELEASE = $(shell sed -n 's/.*UTS_RELEASE "\(.*\)"/\1/p' \
 			 $(KERNEL_OBJECTS)/include/generated/utsrelease.h 2>/dev/null)
 
-MODULE_SOURCES := $(sort $(wildcard module/*.c))
-BACKEND_SOURCES := $(sort $(wildcard module/backends/*.c))
+DRIVER_SOURCES := $(sort $(wildcard module/drivers/*.c))
 TEST_MODULE_SOURCES := $(sort $(wildcard selftests/support/module/*.c))
 
 KBUILD_TREE := $(MODULE_OUT)/kbuild
-KBUILD_INPUTS := Kbuild include $(wildcard module/*.h module/backends/*.h selftests/support/module/*.h) \
-		 $(MODULE_SOURCES) $(BACKEND_SOURCES) $(TEST_MODULE_SOURCES)
+KBUILD_INPUTS := Kbuild include $(wildcard module/*.[ch] module/*/*.[ch] \
+		 selftests/support/module/*.[ch])
 KBUILD_ARGUMENTS = -C $(KDIR) M=$(abspath $(KBUILD_TREE)) KTALLY_SELFTESTS=m
 
-MODULES := $(addprefix $(KBUILD_TREE)/,ktally.ko $(BACKEND_SOURCES:.c=.ko))
+MODULES := $(addprefix $(KBUILD_TREE)/,ktally.ko $(DRIVER_SOURCES:.c=.ko))
 TEST_MODULES := $(addprefix $(KBUILD_TREE)/,$(TEST_MODULE_SOURCES:.c=.ko))
 
 .PHONY: modules kbuild-tree
@@ -51,7 +50,7 @@ $(MODULE_LIST): $(KBUILD_INPUTS) $(shell find include -name '*.h') $(KERNEL_STAM
 		$(wildcard $(KERNEL_OBJECTS)/Module.symvers) $(UNLESS_INSTALLING) | kbuild-tree
 	$(Q)$(MAKE) $(KBUILD_ARGUMENTS) modules
 	$(Q)install -C -m 644 $(MODULES) $(TEST_MODULES) $(KBUILD_TREE)/Module.symvers $(@D)
-	$(Q)sed -E '\,selftests/support/module/[^/]*$$,d; s,(kbuild/)?(module/backends/)?([^/]*)$$,\3,' \
+	$(Q)sed -E '\,selftests/support/module/[^/]*$$,d; s,(kbuild/)?(module/drivers/)?([^/]*)$$,\3,' \
 		$(KBUILD_TREE)/modules.order >$@
 
 ifneq ($(HAVE_KERNEL),)

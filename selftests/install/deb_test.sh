@@ -16,7 +16,7 @@ test_dkms_gets_every_module_but_no_test() {
 	find usr >files
 	lacks files selftests
 	# shellcheck disable=SC2016 # bash expands this
-	prints "$(cd "$checkout/module/backends" && basename -s .c ktally ./*.c | xargs)" \
+	prints "$(cd "$checkout/module/drivers" && basename -s .c ktally ./*.c | xargs)" \
 		bash -c '. usr/src/ktally-*/dkms.conf; echo "${BUILT_MODULE_NAME[*]}"'
 }
 

@@ -45,30 +45,16 @@ static void start_outsider(int fd, int alive[2])
 	_exit(0);
 }
 
-static long long context_switches(void)
-{
-	return number_after("/proc/stat", "\nctxt ");
-}
-
-/* A tick in the timer switches no task. One in a worker switches to the worker and back. */
 static bool ticks_in_timer(int fd, const struct ktally_capture_options *options)
 {
 	struct recording capture;
-	uint64_t samples, switches;
+	long long in_worker;
 
 	start(&capture, fd, "test.*", 5 * MS, options);
-	await_samples(&capture, 5);
-	samples = status_of(&capture).samples;
-	switches = context_switches();
-	do {
-		usleep(500000);
-	} while (status_of(&capture).samples - samples < 100);
-	switches = context_switches() - switches;
-	samples = status_of(&capture).samples - samples;
+	await_samples(&capture, 20);
+	in_worker = number_after("/sys/kernel/debug/ktally/captures", "worker_ticks: ");
 	finish(&capture);
-	fprintf(stderr, "# %llu context switches in %llu ticks\n", (unsigned long long)switches,
-		(unsigned long long)samples);
-	return switches < samples;
+	return !in_worker;
 }
 
 static void run_jobs(void)
@@ -143,6 +129,13 @@ TEST_F(many_cpus, 128_counters_are_sampled_in_the_timer)
 {
 	register_counters(128);
 	EXPECT_TRUE(ticks_in_timer(self->fd, NULL));
+}
+
+TEST_F(many_cpus, a_selection_that_is_too_large_goes_to_the_worker)
+{
+	for (int i = 0; i < 3; i++)
+		MUST(ktally_register(INFO("test", numbered("wide", i), .cores = 512)));
+	EXPECT_FALSE(ticks_in_timer(self->fd, NULL));
 }
 
 TEST_F(many_cpus, jobs_keep_128_counts)

@@ -60,10 +60,9 @@ static inline int spare_percent(uint64_t duration_ns)
 static inline void probe_lock(int fd, uint64_t *worst_ns)
 {
 	uint64_t due = now_ns() + MS;
-	struct ktally_info info;
 
 	usleep(1000);
-	MUST(!ktally_get_info(fd, &info));
+	total_of(fd, "armnn_runtime.network_loads");
 	due = now_ns() - due;
 	*worst_ns = MAX(*worst_ns, due);
 }

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The CPU time that captures' ticks and drain workers share. While it lasts, any of them may
+ * use it. Once it is spent, each timer is held to an equal part and the workers take turns.
+ * So a modest capture keeps its period beside a greedy one, or beside a flood of spans.
+ */
+#include "base.h"
+
+/* A burst of one millisecond is free. */
+#define BURST_NS (KTALLY_BUDGET_DIVISOR * NSEC_PER_MSEC)
+
+struct workqueue_struct *ktally_data_wq, *ktally_wq;
+
+static atomic64_t spent_until;	/* when the budget will have paid for the work so far */
+static atomic64_t next_turn;
+
+/* Work that ran between @start and @end took @cost nanoseconds of CPU time. */
+void ktally_budget_charge(u64 start, u64 end, u64 cost)
+{
+	s64 old = atomic64_read(&spent_until), until;
+
+	do {
+		until = min(max_t(u64, old, start) + cost * KTALLY_BUDGET_DIVISOR,
+			    end + 2 * BURST_NS);
+	} while (!atomic64_try_cmpxchg_relaxed(&spent_until, &old, until));
+}
+
+bool ktally_budget_is_spent(u64 now)
+{
+	return atomic64_read(&spent_until) > now + BURST_NS;
+}
+
+/* The time in which a timer earns @cost. Workers that wait for turns get half of the budget. */
+u64 ktally_budget_rest(u64 cost, unsigned int nr_timers, u64 now)
+{
+	return cost * KTALLY_BUDGET_DIVISOR * nr_timers * (atomic64_read(&next_turn) > now ? 2 : 1);
+}
+
+/* Return how long a worker must wait for its turn. */
+u64 ktally_budget_take_turn(u64 now)
+{
+	s64 old = atomic64_read(&next_turn), turn;
+
+	do {
+		turn = max_t(u64, old, now) + 2 * KTALLY_BUDGET_DIVISOR * KTALLY_TURN_NS;
+	} while (!atomic64_try_cmpxchg_relaxed(&next_turn, &old, turn));
+	return turn - now;
+}

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Which CPUs can hold counts, and which may be interrupted. */
+#include <linux/cpuhotplug.h>
+#include <linux/sched/isolation.h>
+
+#include "base.h"
+
+u16 ktally_used_cpus[NR_CPUS];
+unsigned int __ktally_nr_used_cpus = 1;
+
+static enum cpuhp_state hotplug_state;
+
+/* This runs before the CPU does, and for one CPU at a time. */
+static int note_used_cpu(unsigned int cpu)
+{
+	unsigned int count = __ktally_nr_used_cpus;
+
+	for (unsigned int i = 0; i < count; i++)
+		if (ktally_used_cpus[i] == cpu)
+			return 0;
+	ktally_used_cpus[count] = cpu;
+	/* Pairs with the acquire in ktally_nr_used_cpus(). */
+	smp_store_release(&__ktally_nr_used_cpus, count + 1);
+	return 0;
+}
+
+/* Neither nohz_full= nor isolcpus= names it. */
+bool ktally_cpu_is_housekeeping(unsigned int cpu)
+{
+	return housekeeping_cpu(cpu, HK_TYPE_TIMER) && housekeeping_cpu(cpu, HK_TYPE_DOMAIN);
+}
+
+int __init ktally_cpus_init(void)
+{
+	int ret = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "ktally:prepare", note_used_cpu, NULL);
+
+	hotplug_state = ret;
+	return min(ret, 0);
+}
+
+void ktally_cpus_exit(void)
+{
+	cpuhp_remove_state_nocalls(hotplug_state);
+}

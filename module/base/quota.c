@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Limits on what users create. Each user has a part, so that one cannot lock out
+ * the rest, and root's lies outside the total, so that all of them cannot lock out root.
+ */
+#include <linux/vmalloc.h>
+
+#include "base.h"
+
+struct limit {
+	const char *name;
+	u32 per_user;
+	u32 total;
+	/* This memory cannot be reclaimed, so each is also held to 1/N of RAM. */
+	u8 ram_divisor_per_user;
+	u8 ram_divisor_total;
+};
+
+static const struct limit limits[KTALLY_NR_RESOURCES] = {
+	[KTALLY_QUOTA_COUNTERS]		= { "counters", 16384, 65536 },
+	[KTALLY_QUOTA_GROUPS]		= { "categories, devices and sets", 16384, 65536 },
+	[KTALLY_QUOTA_PROVIDERS]	= { "providing processes", 1024, 4096 },
+	[KTALLY_QUOTA_SHARES]		= { "shares of counters", 262144, 1048576 },
+	[KTALLY_QUOTA_BACKENDS]		= { "backends", 64, 256 },
+	[KTALLY_QUOTA_THREADS]		= { "tracing threads", 1024, 4096 },
+	[KTALLY_QUOTA_CAPTURES]		= { "captures", 64, KTALLY_MAX_CAPTURES - 64 },
+	[KTALLY_QUOTA_PROVIDER_KIB]	= { "KiB for providers", SZ_512K, SZ_2M, 6, 4 },
+	[KTALLY_QUOTA_OBJECT_KIB]	= { "KiB of names and timelines", SZ_32K, SZ_128K, 16, 8 },
+	[KTALLY_QUOTA_CAPTURE_KIB]	= { "KiB for captures", SZ_512K + SZ_64K, SZ_2M, 3, 2 },
+};
+
+#define PRUNE_SOME	"\"ktally prune\" removes the unused ones"
+#define END_PROGRAMS	"end some of the programs that use ktally"
+
+static const char *const ways_out[KTALLY_NR_RESOURCES] = {
+	[KTALLY_QUOTA_COUNTERS]		= PRUNE_SOME,
+	[KTALLY_QUOTA_GROUPS]		= PRUNE_SOME,
+	[KTALLY_QUOTA_PROVIDERS]	= END_PROGRAMS,
+	[KTALLY_QUOTA_SHARES]		= "end some programs, or run \"ktally prune\"",
+	[KTALLY_QUOTA_BACKENDS]		= "end some of the programs that are backends",
+	[KTALLY_QUOTA_THREADS]		= END_PROGRAMS,
+	[KTALLY_QUOTA_CAPTURES]		= "stop a capture",
+	[KTALLY_QUOTA_PROVIDER_KIB]	= END_PROGRAMS,
+	[KTALLY_QUOTA_OBJECT_KIB]	= "end the programs that have many span names",
+	[KTALLY_QUOTA_CAPTURE_KIB]	= "stop a capture, or use a smaller ring",
+};
+
+struct usage {
+	u32 used[KTALLY_NR_RESOURCES];
+};
+
+/* The array's lock guards all of this. */
+static struct usage everyone;	/* but root */
+static DEFINE_XARRAY(users);	/* struct usage by uid, while any of it is not zero */
+
+/* A 32-bit kernel has far fewer addresses to map rings at than RAM, and maps each twice. */
+static unsigned long ram_kib_for(enum ktally_resource resource)
+{
+	unsigned long kib = totalram_pages() << (PAGE_SHIFT - 10);
+
+	if (IS_ENABLED(CONFIG_64BIT) || resource == KTALLY_QUOTA_OBJECT_KIB)
+		return kib;
+	return min_t(unsigned long, kib, (VMALLOC_END - VMALLOC_START) / SZ_2K);
+}
+
+static struct limit limit_of(enum ktally_resource resource)
+{
+	struct limit limit = limits[resource];
+
+	if (limit.ram_divisor_total) {
+		unsigned long ram_kib = ram_kib_for(resource);
+
+		limit.per_user = min_t(unsigned long, limit.per_user,
+				       ram_kib / limit.ram_divisor_per_user);
+		limit.total = min_t(unsigned long, limit.total, ram_kib / limit.ram_divisor_total);
+	}
+	return limit;
+}
+
+static int check_room(kuid_t uid, enum ktally_resource resource, u32 amount, char *why)
+{
+	const struct usage *user = xa_load(&users, __kuid_val(uid));
+	struct limit limit = limit_of(resource);
+
+	if ((user ? user->used[resource] : 0) + amount > limit.per_user)
+		return ktally_refuse(why, EDQUOT, "the limit of %u %s for one user is reached; %s",
+				     limit.per_user, limit.name, ways_out[resource]);
+	if (!uid_eq(uid, GLOBAL_ROOT_UID) && everyone.used[resource] + amount > limit.total)
+		return ktally_refuse(why, EDQUOT,
+				     "the limit of %u %s for all users is reached; %s, as root if need be",
+				     limit.total, limit.name, ways_out[resource]);
+	return 0;
+}
+
+/* Return NULL if there is no memory. It may drop the lock, to allocate. */
+static struct usage *find_or_add_user(kuid_t uid)
+{
+	struct usage *user = xa_load(&users, __kuid_val(uid)), *old;
+
+	if (user)
+		return user;
+	xa_unlock(&users);
+	user = ktally_alloc(sizeof(*user));
+	xa_lock(&users);
+	if (!user)
+		return NULL;
+	old = __xa_cmpxchg(&users, __kuid_val(uid), NULL, user, GFP_KERNEL);
+	if (old)
+		kfree(user);
+	return xa_is_err(old) ? NULL : old ?: user;
+}
+
+static void add_usage(kuid_t uid, struct usage *user, enum ktally_resource resource, s32 amount)
+{
+	user->used[resource] += amount;
+	if (!uid_eq(uid, GLOBAL_ROOT_UID))
+		everyone.used[resource] += amount;
+	if (!user->used[resource] && !memchr_inv(user, 0, sizeof(*user)))
+		kfree(__xa_erase(&users, __kuid_val(uid)));
+}
+
+int ktally_quota_charge(kuid_t uid, enum ktally_resource resource, u32 amount, char *why)
+{
+	struct usage *user;
+	int err = -ENOMEM;
+
+	if (ktally_is_driver(uid))
+		return 0;
+	xa_lock(&users);
+	user = find_or_add_user(uid);
+	if (user) {
+		err = check_room(uid, resource, amount, why);
+		add_usage(uid, user, resource, err ? 0 : amount);
+	}
+	xa_unlock(&users);
+	return err;
+}
+
+void ktally_quota_uncharge(kuid_t uid, enum ktally_resource resource, u32 amount)
+{
+	if (ktally_is_driver(uid))
+		return;
+	xa_lock(&users);
+	add_usage(uid, xa_load(&users, __kuid_val(uid)), resource, -amount);
+	xa_unlock(&users);
+}
+
+int ktally_quota_resize(kuid_t uid, enum ktally_resource resource, u32 *charged, u32 amount,
+			char *why)
+{
+	int err = 0;
+
+	if (amount > *charged)
+		err = ktally_quota_charge(uid, resource, amount - *charged, why);
+	else if (amount < *charged)
+		ktally_quota_uncharge(uid, resource, *charged - amount);
+	if (!err)
+		*charged = amount;
+	return err;
+}
+
+/* A line for each thing that a user has any of. */
+void ktally_quotas_show(struct seq_file *file)
+{
+	struct usage *user;
+	unsigned long uid;
+
+	xa_lock(&users);
+	seq_printf(file, "%10s %8s %8s  %s\n", "UID", "USED", "LIMIT", "OF");
+	xa_for_each(&users, uid, user)
+		for (int resource = 0; resource < KTALLY_NR_RESOURCES; resource++)
+			if (user->used[resource])
+				seq_printf(file, "%10u %8u %8u  %s\n",
+					   from_kuid_munged(seq_user_ns(file), KUIDT_INIT(uid)),
+					   user->used[resource], limit_of(resource).per_user,
+					   limits[resource].name);
+	xa_unlock(&users);
+}
+
+/* Refuse as a request would, if any quota has no room for one more of what it counts. */
+int ktally_quotas_check(kuid_t uid, char *why)
+{
+	/* About a thread's ring, the largest object, and the smallest capture. */
+	static const u32 kib_for_one[KTALLY_NR_RESOURCES] = {
+		[KTALLY_QUOTA_PROVIDER_KIB] = SZ_512,
+		[KTALLY_QUOTA_OBJECT_KIB] = 2,
+		[KTALLY_QUOTA_CAPTURE_KIB] = SZ_64,
+	};
+	int err = 0;
+
+	xa_lock(&users);
+	for (int resource = 0; resource < KTALLY_NR_RESOURCES && !err; resource++)
+		err = check_room(uid, resource, kib_for_one[resource] ?: 1, why);
+	xa_unlock(&users);
+	return err;
+}
+
+void ktally_quotas_exit(void)
+{
+	xa_destroy(&users);
+}

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding captures without ktally_lock, and freeing one once nobody has it. */
+#include <linux/memcontrol.h>
+#include <linux/pid_namespace.h>
+
+#include "capture.h"
+
+RAW_NOTIFIER_HEAD(ktally_capture_notifier);
+DEFINE_XARRAY_ALLOC(ktally_captures);
+LIST_HEAD(ktally_running_captures);
+bool ktally_enabled = true;
+
+static void free_capture(struct kref *ref)
+{
+	struct ktally_capture *capture = container_of(ref, struct ktally_capture, ref);
+
+	xa_cmpxchg(&ktally_captures, capture->scope.slot, capture, NULL, 0);
+	ktally_flight_destroy(capture);
+	ktally_seen_clear(capture);
+	ktally_quota_uncharge(capture->scope.uid, KTALLY_QUOTA_CAPTURES, 1);
+	put_pid(capture->scope.root);
+	put_pid_ns(capture->pid_ns);
+	mem_cgroup_put(capture->memcg);
+	/* Jobs, reports and drains may still look, and will find the stream closed. */
+	kfree_rcu(capture, rcu);
+}
+
+void ktally_capture_put(struct ktally_capture *capture)
+{
+	kref_put(&capture->ref, free_capture);
+}
+
+/* Drop the reference to @previous, and return the next capture with one. */
+struct ktally_capture *ktally_capture_next(struct ktally_capture *previous)
+{
+	unsigned long slot = previous ? previous->scope.slot + 1 : 0;
+	struct ktally_capture *capture;
+
+	if (previous)
+		ktally_capture_put(previous);
+	rcu_read_lock();
+	xa_for_each_start(&ktally_captures, slot, capture, slot)
+		if (kref_get_unless_zero(&capture->ref))
+			break;
+	rcu_read_unlock();
+	return capture;
+}

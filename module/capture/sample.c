@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reading columns into samples, and the records that wait for room in the ring. */
+#include "capture.h"
+
+struct ktally_value ktally_column_read(const struct ktally_column *column, u64 now)
+{
+	u32 flags = ktally_instance_flags(column->view.instance, now);
+	struct ktally_value value = ktally_view_value(&column->view);
+
+	value.flags |= flags;
+	return value;
+}
+
+/* A backend's values come in records of their own, with their own times, until they are stale. */
+static bool is_in_ticks(const struct ktally_column *column, u64 now)
+{
+	return !column->reported || ktally_instance_is_stale(column->view.instance, now);
+}
+
+/* The time comes second, so that no column's base is later than a sample of it. */
+struct ktally_sample ktally_sample_begin(const struct ktally_capture *capture)
+{
+	/* Pairs with the release in append_active(). */
+	struct ktally_sample sample = { .end = smp_load_acquire(&capture->selection.nr_active) };
+
+	sample.time = ktime_get_ns();
+	return sample;
+}
+
+/* Read @all the columns, or those of a tick. The caller is the timer's worker, or has paused it. */
+void ktally_sample_save(struct ktally_capture *capture, struct ktally_sample *sample, bool all)
+{
+	sample->saved = true;
+	for (u32 i = 0; i < sample->end; i++) {
+		struct ktally_column *column;
+
+		rcu_read_lock();
+		column = ktally_active(&capture->selection)[i];
+		column->is_saved = all || is_in_ticks(column, sample->time);
+		if (column->is_saved)
+			column->saved = ktally_column_read(column, sample->time);
+		rcu_read_unlock();
+		cond_resched();
+	}
+}
+
+/* This and the next return where the values end. */
+static noinline struct ktally_value *read_columns(struct ktally_column **columns, u32 count,
+						  struct ktally_value *value, u64 now)
+{
+	struct ktally_rows rows = ktally_rows();
+
+	for (struct ktally_column **end = columns + count; columns != end; columns++) {
+		if (likely(ktally_view_read_single(&(*columns)->view, rows, value)))
+			value++;
+		else if (is_in_ticks(*columns, now))
+			*value++ = ktally_column_read(*columns, now);
+	}
+	return value;
+}
+
+static struct ktally_value *copy_saved(struct ktally_column **columns, u32 count,
+				       struct ktally_value *value, bool gets_reports)
+{
+	for (struct ktally_column **end = columns + count; columns != end; columns++) {
+		if (!(*columns)->is_saved)
+			continue;
+		*value = (*columns)->saved;
+		/* A report that has overtaken the saved value may have shown more. */
+		if ((*columns)->reported && gets_reports)
+			value->value = ktally_view_value(&(*columns)->view).value;
+		value++;
+	}
+	return value;
+}
+
+/* Write one record of @sample, and leave the rest in it. */
+static bool put_some_values(struct ktally_capture *capture, struct ktally_sample *sample)
+{
+	u32 room = min_t(u32, sample->end - sample->next, KTALLY_VALUES_PER_RECORD), used = 0;
+	struct ktally_stream *stream = &capture->stream;
+	struct ktally_record_sample *record;
+
+	if (!ktally_stream_put_loss(stream, sample->time))
+		return false;
+	record = ktally_ring_reserve(&stream->ring, struct_size(record, values, room));
+	if (!record)
+		return false;
+	while (used < room && sample->next < sample->end) {
+		struct ktally_column **columns = ktally_active(&capture->selection) + sample->next;
+		u32 count = min(room - used, sample->end - sample->next);
+		struct ktally_value *end = record->values + used;
+
+		if (sample->saved)
+			end = copy_saved(columns, count, end,
+					 stream->open && ktally_capture_is_running(capture));
+		else
+			end = read_columns(columns, count, end, sample->time);
+		used = end - record->values;
+		sample->next += count;
+	}
+	record->head = (struct ktally_record){
+		.size = sizeof(*record) + used * sizeof(struct ktally_value),
+		.type = KTALLY_RECORD_SAMPLE,
+		.flags = sample->next < sample->end ? KTALLY_SAMPLE_MORE : 0,
+		.time = sample->time,
+	};
+	ktally_stream_commit(stream, &record->head);
+	stream->samples += sample->next == sample->end;
+	return true;
+}
+
+/* Return false if the sample was lost, in whole or in part. */
+bool ktally_sample_write(struct ktally_capture *capture, struct ktally_sample *sample)
+{
+	struct ktally_stream *stream = &capture->stream;
+	unsigned long flags;
+	bool written;
+
+	rcu_read_lock();
+	do {
+		raw_spin_lock_irqsave(&stream->lock, flags);
+		written = !ktally_pending_any(capture) && put_some_values(capture, sample);
+		stream->loss.lost += !written;
+		raw_spin_unlock_irqrestore(&stream->lock, flags);
+	} while (written && sample->next < sample->end);
+	rcu_read_unlock();
+	return written;
+}
+
+/* Whether records of the running capture wait for room. Without the lock, it is only a hint. */
+bool ktally_pending_any(const struct ktally_capture *capture)
+{
+	return !list_empty(&capture->pending.definitions) ||
+	       READ_ONCE(capture->pending.period.head.size);
+}
+
+static bool put_definition(struct ktally_stream *stream, struct ktally_column *column)
+{
+	struct ktally_record_counter *record =
+		ktally_ring_reserve(&stream->ring, KTALLY_MAX_RECORD_SIZE);
+
+	if (!record)
+		return false;
+	ktally_instance_encode(column->view.instance, column->first_time, &column->first, record);
+	ktally_stream_commit(stream, &record->head);
+	column->announced = true;
+	list_del_init(&column->node);
+	return true;
+}
+
+static bool put_and_forget(struct ktally_stream *stream, struct ktally_record *head,
+			   const void *record)
+{
+	if (!ktally_stream_put(stream, record, head->size))
+		return false;
+	WRITE_ONCE(head->size, 0);
+	return true;
+}
+
+static bool put_next_pending(struct ktally_capture *capture)
+{
+	struct ktally_pending *pending = &capture->pending;
+	struct ktally_stream *stream = &capture->stream;
+
+	if (!list_empty(&pending->definitions))
+		return put_definition(stream, list_first_entry(&pending->definitions,
+							       struct ktally_column, node));
+	if (pending->period.head.size)
+		return put_and_forget(stream, &pending->period.head, &pending->period);
+	if (!pending->last.time)
+		return put_and_forget(stream, &pending->stop.head, &pending->stop);
+	if (!put_some_values(capture, &pending->last))
+		return false;
+	if (pending->last.next == pending->last.end)
+		pending->last.time = 0;
+	return true;
+}
+
+/* Write what is pending, as far as there is room. Return whether all is. It needs no lock. */
+bool ktally_pending_flush(struct ktally_capture *capture)
+{
+	bool done, room;
+
+	do {
+		cond_resched();
+		rcu_read_lock();
+		raw_spin_lock_irq(&capture->stream.lock);
+		done = !ktally_pending_any(capture) && !capture->pending.stop.head.size;
+		room = !done && put_next_pending(capture);
+		raw_spin_unlock_irq(&capture->stream.lock);
+		rcu_read_unlock();
+	} while (room);
+	return done;
+}
+
+/* A flight recorder would overwrite a definition, so its reader asks by ioctl. */
+void ktally_column_announce(struct ktally_capture *capture, struct ktally_column *column)
+{
+	struct list_head *definitions = &capture->pending.definitions;
+
+	raw_spin_lock_irq(&capture->stream.lock);
+	if (ktally_capture_is_flight(capture))
+		column->announced = true;
+	else if (list_empty(&column->node) &&
+		 !(list_empty(definitions) && put_definition(&capture->stream, column)))
+		list_add_tail(&column->node, definitions);
+	raw_spin_unlock_irq(&capture->stream.lock);
+}
+
+/* Take the base of a column's deltas, unless it has one. A polled one is as old as its reading. */
+void ktally_column_begin(struct ktally_capture *capture, struct ktally_column *column, u64 now)
+{
+	u64 read_at = atomic64_read(&column->view.instance->read_at);
+
+	lockdep_assert_held(&ktally_lock);
+	if (column->first_time)
+		return;
+	if (column->reported)
+		ktally_view_add_idle_gain(&column->view);
+	column->first = ktally_column_read(column, now);
+	column->first_time = read_at && !column->first.flags ? read_at : now;
+	ktally_column_announce(capture, column);
+}

@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Draining the threads' rings: copy, then check, then stamp. */
+#include <linux/pid_namespace.h>
+
+#include "span.h"
+
+/* Looking an interval up can walk the whole history of the clocks, so a run ends after these. */
+#define MAX_LOOKUPS 16
+
+/* Of the events that have a time, the odd types are those that count as spans. */
+static_assert(KTALLY_EVENT_BEGIN == 1 && KTALLY_EVENT_INSTANT == 3 && KTALLY_EVENT_TIMELINE == 4);
+
+/* The events at the start of a thread's copy. */
+struct run {
+	u32 count;
+	u32 spans;	/* and instants */
+	u64 tag;	/* before the first */
+	u16 flags;
+};
+
+static bool has_time(const struct ktally_event *event)
+{
+	return event->type <= KTALLY_EVENT_TIMELINE;
+}
+
+/* Check and convert the times. What the loop needs is in locals, which its stores cannot alias. */
+static __always_inline void stamp_run(struct ktally_thread *thread, struct run *run, bool cycles)
+{
+	struct ktally_event *event, *end = thread->copy + run->count;
+	u64 last = thread->last_time, now = thread->looked_at;
+	s64 offset = thread->tracer->time_offset;
+	struct ktally_interval interval = {};
+	u32 spans = 0, lookups = 0;
+
+	for (event = thread->copy; event < end; event++) {
+		u64 time = event->value;
+
+		if (likely(has_time(event))) {
+			if (cycles && unlikely(!ktally_interval_holds(&interval, time))) {
+				if (lookups++ == MAX_LOOKUPS)
+					break;
+				interval = ktally_clock_find(time);
+			}
+			time = cycles ? ktally_interval_time(&interval, time) : time - offset;
+			spans += event->type & 1;
+			last = max(last, min(time, now));
+			event->value = last;
+		} else if (event->type == KTALLY_EVENT_TAG) {
+			thread->tag = event->value;
+			thread->tag_flags = event->name == KTALLY_TAG_IS_ZERO ?
+					    KTALLY_EVENTS_TAG_ZERO : 0;
+		} else if (event->type == KTALLY_EVENT_SPAN_AT) {
+			spans++;
+			event->value -= offset;
+		}
+	}
+	thread->last_time = last;
+	run->count = event - thread->copy;
+	run->spans = spans;
+}
+
+/* Take at most @count events out of the ring. */
+static struct run take_run(struct ktally_thread *thread, u32 count)
+{
+	const struct ktally_event *events = thread->ring->addr + PAGE_SIZE;
+	struct ktally_thread_head *shared = thread->ring->addr;
+	u32 first = thread->tail % KTALLY_THREAD_EVENTS;
+	struct run run = {
+		.count = min3(count, (u32)KTALLY_EVENTS_PER_RECORD, KTALLY_THREAD_EVENTS - first),
+		.tag = thread->tag,
+		.flags = thread->tag_flags,
+	};
+
+	memcpy(thread->copy, events + first, run.count * sizeof(*events));
+	/* From here on, only the copy is read. */
+	barrier();
+	/* Each kind of stamp gets a loop of its own, which is a tenth faster. */
+	if (thread->tracer->cycles)
+		stamp_run(thread, &run, true);
+	else
+		stamp_run(thread, &run, false);
+	thread->tail += run.count;
+	/* Pairs with the thread's acquire: we are done with the events below the tail. */
+	smp_store_release(&shared->tail, thread->tail);
+	return run;
+}
+
+static void put_run(struct ktally_capture *capture, const struct ktally_thread *thread,
+		    const struct run *run)
+{
+	struct ktally_stream *stream = &capture->stream;
+	struct ktally_record_events *record = NULL;
+	u32 size = struct_size(record, events, run->count);
+
+	raw_spin_lock_irq(&stream->lock);
+	if (!run->count || ktally_objects_are_known(thread->tracer, capture, thread->objects))
+		record = ktally_stream_reserve_spare(stream, size, thread->looked_at);
+	if (!record) {
+		stream->loss.lost_spans += stream->open ? run->spans : 0;
+		goto out;
+	}
+	*record = (struct ktally_record_events){
+		.head = { size, KTALLY_RECORD_EVENTS, run->flags, thread->looked_at },
+		.process = thread->tracer->provider->id,
+		.thread = thread->id,
+		.pid = pid_nr_ns(thread->process, capture->pid_ns),
+		.tid = pid_nr_ns(thread->pid, capture->pid_ns),
+		.position = thread->position,
+		.tag = run->tag,
+	};
+	memcpy(record->process_comm, thread->process_comm, sizeof(record->process_comm));
+	memcpy(record->thread_comm, thread->thread_comm, sizeof(record->thread_comm));
+	memcpy(record->events, thread->copy, run->count * sizeof(*thread->copy));
+	for (u32 i = 0; stream->time_offset && i < run->count; i++)
+		if (has_time(&record->events[i]) || record->events[i].type == KTALLY_EVENT_SPAN_AT)
+			record->events[i].value += stream->time_offset;
+	ktally_ring_note_spans(&stream->ring, run->spans);
+	ktally_stream_commit(stream, &record->head);
+	if (run->count)
+		ktally_tracer_state(thread->tracer, capture)->events_end = stream->ring.head;
+out:
+	raw_spin_unlock_irq(&stream->lock);
+}
+
+void ktally_thread_note_names(struct ktally_thread *thread)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = pid_task(thread->pid ?: thread->process, PIDTYPE_PID);
+	/* After an exec, the name is another program's. */
+	if (task && task->self_exec_id == thread->exec_id) {
+		strscpy_pad(thread->thread_comm, task->comm, KTALLY_COMM_SIZE);
+		strscpy_pad(thread->process_comm, task->group_leader->comm, KTALLY_COMM_SIZE);
+	}
+	rcu_read_unlock();
+}
+
+static void pass_on_thread_loss(struct ktally_thread *thread, u32 lost)
+{
+	struct ktally_capture *capture;
+
+	ktally_for_each_running(capture)
+		if (ktally_capture_traces(capture, thread->tracer))
+			ktally_stream_lose(&capture->stream, &capture->stream.loss.lost_spans,
+					   &capture->stream.causes.spans_outran_drain,
+					   lost - thread->lost);
+	thread->lost = lost;
+}
+
+/* Count the spans of threads that have no ring. */
+void ktally_tracer_pass_on_loss(struct ktally_tracer *tracer)
+{
+	unsigned long count = atomic_long_xchg(&tracer->spans_without_ring, 0);
+	struct ktally_capture *capture;
+
+	rcu_read_lock();
+	ktally_for_each_running(capture)
+		if (count && ktally_capture_traces(capture, tracer))
+			ktally_stream_lose(&capture->stream, &capture->stream.loss.lost_spans,
+					   &capture->stream.causes.spans_without_ring, count);
+	rcu_read_unlock();
+}
+
+/* Return the position at which the waiting events end. */
+static u64 read_head(struct ktally_thread *thread)
+{
+	struct ktally_thread_head *shared = thread->ring->addr;
+	/* Pairs with the thread's release: the events below its head are whole. */
+	u32 head = smp_load_acquire(&shared->head), lost = READ_ONCE(shared->lost);
+
+	lockdep_assert_held(&thread->lock);
+	if (lost != thread->lost)
+		pass_on_thread_loss(thread, lost);
+	/* A false head: start again from there, and let the gap show. */
+	if (head - thread->tail > KTALLY_THREAD_EVENTS) {
+		WRITE_ONCE(shared->tail, head);
+		thread->tail = head;
+		thread->end = ++thread->position;
+	}
+	return thread->position + (head - thread->tail);
+}
+
+/* Get all that the events up to @end need, none of which may be older than they are. */
+static void look_up_to(struct ktally_thread *thread, u64 end)
+{
+	thread->end = end;
+	/* Pairs with the release in add_object(). */
+	thread->objects = smp_load_acquire(&thread->tracer->next_object);
+	thread->looked_at = ktally_clock_read();
+	ktally_thread_note_names(thread);
+}
+
+/* Pass on one run of at most @count events, or else a batch of the objects that it needs. */
+static void pass_on_run(struct ktally_thread *thread, u32 count, u16 flags)
+{
+	DECLARE_BITMAP(takers, KTALLY_MAX_CAPTURES) = {};
+	struct ktally_capture *capture;
+	struct run run;
+
+	ktally_for_each_running(capture) {
+		u64 first = thread->first_event[capture->scope.slot];
+
+		if (!ktally_capture_traces(capture, thread->tracer))
+			continue;
+		/* No run straddles a capture's start. */
+		if (first > thread->position)
+			count = min_t(u64, count, first - thread->position);
+		else if (count && ktally_objects_send_some(thread->tracer, capture, thread->objects))
+			return;
+		else
+			__set_bit(capture->scope.slot, takers);
+	}
+	run = take_run(thread, count);
+	run.flags |= flags;
+	/* A capture that has started since, even in a slot that was just freed, gets none. */
+	ktally_for_each_running(capture)
+		if (test_bit(capture->scope.slot, takers) &&
+		    ktally_capture_traces(capture, thread->tracer))
+			put_run(capture, thread, &run);
+	thread->position += run.count;
+}
+
+/* Return false once the thread's ring has reached the drain's goal. */
+static bool step_thread(struct ktally_thread *thread, struct ktally_drain *drain)
+{
+	bool more = false;
+
+	raw_spin_lock(&thread->lock);
+	if (thread->closed)
+		goto out;
+	if (!drain->has_goal) {
+		drain->has_goal = true;
+		drain->goal = read_head(thread);
+		if (drain->goal > thread->end)
+			look_up_to(thread, drain->goal);
+	}
+	more = thread->position < min(drain->goal, thread->end);
+	if (more)
+		pass_on_run(thread, min(drain->goal, thread->end) - thread->position, 0);
+out:
+	raw_spin_unlock(&thread->lock);
+	return more;
+}
+
+static bool step_objects(struct ktally_tracer *tracer, struct ktally_drain *drain)
+{
+	struct ktally_capture *capture;
+
+	ktally_for_each_running(capture)
+		if (capture->stream.start.head.time - capture->stream.time_offset <= drain->began &&
+		    ktally_capture_traces(capture, tracer) &&
+		    ktally_objects_send_some(tracer, capture, drain->objects))
+			return true;
+	drain->objects = 0;
+	return false;
+}
+
+/* Later objects, events, threads and captures cannot keep this drain going. */
+void ktally_drain_begin(struct ktally_tracer *tracer, struct ktally_drain *drain)
+{
+	*drain = (struct ktally_drain){ .began = ktime_get_ns(), .last_thread = ULONG_MAX };
+	/* Pairs with the release in add_object(). */
+	drain->objects = smp_load_acquire(&tracer->next_object);
+	ktally_tracer_pass_on_loss(tracer);
+}
+
+/* Return false once the drain is done. Other tasks may lend a hand meanwhile. */
+bool ktally_drain_step(struct ktally_tracer *tracer, struct ktally_drain *drain)
+{
+	struct ktally_thread *thread;
+	bool more = true;
+
+	rcu_read_lock();
+	if (!drain->objects || !step_objects(tracer, drain)) {
+		unsigned long index = drain->thread;
+
+		thread = xa_find(&tracer->threads, &drain->thread, drain->last_thread, XA_PRESENT);
+		drain->has_goal &= index == drain->thread;
+		more = thread;
+		if (thread && !step_thread(thread, drain)) {
+			drain->thread++;
+			drain->has_goal = false;
+		}
+	}
+	rcu_read_unlock();
+	cond_resched();
+	return more;
+}
+
+static void drain_one_ring(struct ktally_tracer *tracer, unsigned long index)
+{
+	struct ktally_drain drain = { .thread = index, .last_thread = index };
+
+	while (ktally_drain_step(tracer, &drain))
+		;
+}
+
+/* Return whether the calling thread has a ring. */
+bool ktally_drain_own_ring(struct ktally_tracer *tracer)
+{
+	struct ktally_thread *thread;
+	unsigned long index;
+
+	rcu_read_lock();
+	xa_for_each(&tracer->threads, index, thread)
+		if (thread->pid == task_pid(current))
+			break;
+	rcu_read_unlock();
+	if (thread)
+		drain_one_ring(tracer, index);
+	return thread;
+}
+
+/* Nothing writes to the ring any more. After this, nothing reads it. */
+void ktally_thread_close(struct ktally_thread *thread)
+{
+	drain_one_ring(thread->tracer, thread->index);
+	rcu_read_lock();
+	raw_spin_lock(&thread->lock);
+	look_up_to(thread, thread->position);
+	pass_on_run(thread, 0, KTALLY_EVENTS_LAST);
+	thread->closed = true;
+	raw_spin_unlock(&thread->lock);
+	rcu_read_unlock();
+	xa_erase(&thread->tracer->threads, thread->index);
+}
+
+/* Whether a drain would find anything to do. */
+bool ktally_tracer_has_news(struct ktally_tracer *tracer)
+{
+	bool news = atomic_long_read(&tracer->spans_without_ring);
+	struct ktally_capture *capture;
+	struct ktally_thread *thread;
+	unsigned long index;
+
+	rcu_read_lock();
+	ktally_for_each_running(capture)
+		news |= ktally_capture_traces(capture, tracer) &&
+			!ktally_objects_are_known(tracer, capture, READ_ONCE(tracer->next_object));
+	xa_for_each(&tracer->threads, index, thread) {
+		if (news)
+			break;
+		raw_spin_lock(&thread->lock);
+		news = !thread->closed && read_head(thread) > thread->position;
+		raw_spin_unlock(&thread->lock);
+	}
+	rcu_read_unlock();
+	return news;
+}
+
+/* Every object is new to this capture. What the rings hold or have lost is for earlier ones. */
+void ktally_tracer_begin_capture(struct ktally_tracer *tracer, const struct ktally_capture *capture)
+{
+	struct ktally_thread *thread;
+	unsigned long index;
+
+	ktally_tracer_pass_on_loss(tracer);
+	*ktally_tracer_state(tracer, capture) = (struct ktally_tracer_state){};
+	rcu_read_lock();
+	xa_for_each(&tracer->threads, index, thread) {
+		raw_spin_lock(&thread->lock);
+		if (!thread->closed)
+			thread->first_event[capture->scope.slot] = read_head(thread);
+		raw_spin_unlock(&thread->lock);
+	}
+	rcu_read_unlock();
+}

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A process that has spans: its life, and which captures listen to it. */
+#include "span.h"
+
+#define SCAN_INTERVAL (HZ / 50)
+
+static DEFINE_XARRAY_ALLOC(tracers);
+
+static void scan_tracers(struct work_struct *work);
+static DECLARE_DELAYED_WORK(scan_work, scan_tracers);
+
+static void free_tracer(struct work_struct *work)
+{
+	struct ktally_tracer *tracer =
+		container_of(to_rcu_work(work), struct ktally_tracer, free_work);
+
+	cancel_delayed_work_sync(&tracer->drain_work);
+	ktally_objects_free(tracer);
+	xa_destroy(&tracer->threads);
+	ktally_pages_free(tracer->page);
+	ktally_provider_put(tracer->provider);
+	kfree(tracer);
+}
+
+static void free_tracer_after_readers(struct kref *ref)
+{
+	queue_rcu_work(ktally_wq, &container_of(ref, struct ktally_tracer, ref)->free_work);
+}
+
+/* Drop the reference to @previous, and return the next tracer with one. */
+static struct ktally_tracer *next_tracer(struct ktally_tracer *previous)
+{
+	unsigned long index = previous ? previous->index + 1 : 0;
+	struct ktally_tracer *tracer;
+
+	if (previous)
+		kref_put(&previous->ref, free_tracer_after_readers);
+	cond_resched();
+	rcu_read_lock();
+	xa_for_each_start(&tracers, index, tracer, index)
+		if (kref_get_unless_zero(&tracer->ref))
+			break;
+	rcu_read_unlock();
+	return tracer;
+}
+
+/* The body may sleep, but must not leave the loop. */
+#define for_each_tracer(tracer) for (tracer = NULL; (tracer = next_tracer(tracer));)
+
+/* While anyone listens, this wakes the workers of threads that are too slow to ring. */
+static void scan_tracers(struct work_struct *work)
+{
+	struct ktally_tracer *tracer;
+	bool any_listening = false;
+
+	/* This keeps the clocks' intervals short while the threads are idle. */
+	ktally_clock_read();
+	for_each_tracer(tracer) {
+		if (!READ_ONCE(tracer->listening))
+			continue;
+		any_listening = true;
+		if (ktally_tracer_has_news(tracer))
+			ktally_tracer_doorbell(tracer, 0);
+	}
+	if (any_listening)
+		queue_delayed_work(ktally_data_wq, &scan_work, SCAN_INTERVAL);
+}
+
+static void update_listening(struct ktally_tracer *tracer)
+{
+	struct ktally_trace_page *page = tracer->page->addr;
+	struct ktally_capture *capture;
+	bool listening = false;
+
+	spin_lock(&tracer->listening_lock);
+	rcu_read_lock();
+	ktally_for_each_running(capture)
+		listening |= ktally_capture_traces(capture, tracer);
+	rcu_read_unlock();
+	WRITE_ONCE(tracer->listening, listening);
+	WRITE_ONCE(page->listening, listening);
+	spin_unlock(&tracer->listening_lock);
+	if (listening)
+		queue_delayed_work(ktally_data_wq, &scan_work, SCAN_INTERVAL);
+}
+
+static void flush_tracer(struct ktally_tracer *tracer, struct ktally_capture *capture)
+{
+	struct ktally_drain drain;
+
+	ktally_drain_begin(tracer, &drain);
+	while (ktally_drain_step(tracer, &drain))
+		;
+	/* Now, so that little is left to copy under ktally_lock. */
+	if (ktally_capture_is_flight(capture))
+		ktally_objects_send_all(tracer, capture);
+}
+
+static int on_capture_event(struct notifier_block *block, unsigned long event, void *subject)
+{
+	struct ktally_capture *capture = subject;
+	struct ktally_tracer *tracer;
+
+	if (!capture || !ktally_capture_has(capture, KTALLY_CAPTURE_SPANS))
+		return NOTIFY_OK;
+	if (event == KTALLY_CAPTURE_STARTING)
+		ktally_clock_read();
+	/* Pairs with ktally_tracer_create(): we see a new tracer, or it sees the capture. */
+	smp_mb();
+	for_each_tracer(tracer) {
+		if (!ktally_capture_sees(capture, tracer->provider))
+			continue;
+		if (event == KTALLY_CAPTURE_STARTING)
+			ktally_tracer_begin_capture(tracer, capture);
+		else if (event == KTALLY_CAPTURE_FLUSH)
+			flush_tracer(tracer, capture);
+		else if (event == KTALLY_CAPTURE_STOPPING)
+			ktally_objects_send_all(tracer, capture);
+		else
+			update_listening(tracer);
+	}
+	return NOTIFY_OK;
+}
+
+struct ktally_tracer *ktally_tracer_create(struct ktally_provider *provider,
+					   const struct ktally_scope *opener, bool cycles)
+{
+	struct ktally_tracer *tracer = kzalloc(sizeof(*tracer), GFP_KERNEL_ACCOUNT);
+	unsigned long after_slabs = KTALLY_MAX_SLABS * (ktally_provider_slab_size() >> PAGE_SHIFT);
+
+	if (!tracer)
+		return ERR_PTR(-ENOMEM);
+	kref_init(&tracer->ref);
+	kref_get(&provider->ref);
+	tracer->provider = provider;
+	tracer->cycles = cycles && ktally_clock_has_cycles();
+	tracer->time_offset = opener->time_offset;
+	tracer->created = ktime_get_ns();
+	spin_lock_init(&tracer->listening_lock);
+	mutex_init(&tracer->objects_lock);
+	xa_init_flags(&tracer->objects, XA_FLAGS_ACCOUNT);
+	xa_init_flags(&tracer->threads, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	INIT_DELAYED_WORK(&tracer->drain_work, ktally_drain_in_worker);
+	INIT_RCU_WORK(&tracer->free_work, free_tracer);
+	tracer->page = ktally_pages_alloc(after_slabs, 1, 0);
+	if (!tracer->page || xa_alloc(&tracers, &tracer->index, tracer, xa_limit_31b, GFP_KERNEL)) {
+		kref_put(&tracer->ref, free_tracer_after_readers);
+		return ERR_PTR(-ENOMEM);
+	}
+	/* Pairs with on_capture_event(): we see a new capture, or it sees this tracer. */
+	smp_mb();
+	update_listening(tracer);
+	return tracer;
+}
+
+/* Its threads have gone. */
+void ktally_tracer_destroy(struct ktally_tracer *tracer)
+{
+	struct ktally_capture *capture;
+
+	WRITE_ONCE(tracer->leaving, true);
+	ktally_tracer_pass_on_loss(tracer);
+	ktally_for_each_capture(capture)
+		if (ktally_capture_is_running(capture) && ktally_capture_traces(capture, tracer))
+			ktally_objects_send_all(tracer, capture);
+	xa_erase(&tracers, tracer->index);
+	ktally_quota_resize(tracer->provider->uid, KTALLY_QUOTA_OBJECT_KIB, &tracer->kib, 0, NULL);
+	kref_put(&tracer->ref, free_tracer_after_readers);
+}
+
+void ktally_tracer_describe(const struct ktally_tracer *tracer, struct ktally_trace *trace)
+{
+	trace->page_offset = tracer->page->pgoff << PAGE_SHIFT;
+	trace->page_size = PAGE_SIZE;
+	trace->ring_map_size = KTALLY_THREAD_RING_SIZE;
+	trace->events_offset = PAGE_SIZE;
+	trace->nr_events = KTALLY_THREAD_EVENTS;
+	trace->cycles = tracer->cycles;
+}
+
+static struct notifier_block capture_block = { .notifier_call = on_capture_event };
+
+void __init ktally_tracers_init(void)
+{
+	raw_notifier_chain_register(&ktally_capture_notifier, &capture_block);
+}
+
+void ktally_tracers_exit(void)
+{
+	cancel_delayed_work_sync(&scan_work);
+	xa_destroy(&tracers);
+}

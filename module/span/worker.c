@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Each tracer's drain worker, and the doorbell that wakes it. */
+#include "span.h"
+
+/* Return whether there is more to do. */
+static bool drain_for_a_turn(struct ktally_tracer *tracer, u64 start)
+{
+	/* What waking a worker costs, which its own clock readings miss. */
+	const u64 wake_ns = 10 * NSEC_PER_USEC;
+	u64 now;
+
+	if (!tracer->is_draining)
+		ktally_drain_begin(tracer, &tracer->drain);
+	do {
+		tracer->is_draining = ktally_drain_step(tracer, &tracer->drain);
+		now = ktime_get_ns();
+	} while (tracer->is_draining && now - start < KTALLY_TURN_NS);
+	/* A much longer turn is a preempted worker or a paused virtual CPU, not our work. */
+	ktally_budget_charge(start, now, min_t(u64, now - start + wake_ns, 2 * KTALLY_TURN_NS));
+	return tracer->is_draining;
+}
+
+void ktally_drain_in_worker(struct work_struct *work)
+{
+	struct ktally_tracer *tracer =
+		container_of(to_delayed_work(work), struct ktally_tracer, drain_work);
+	u64 now;
+
+	do {
+		now = ktime_get_ns();
+		tracer->has_turn = !tracer->has_turn && ktally_budget_is_spent(now);
+		if (tracer->has_turn) {
+			mod_delayed_work(ktally_data_wq, &tracer->drain_work,
+					 nsecs_to_jiffies(ktally_budget_take_turn(now)) + 1);
+			return;
+		}
+	} while (drain_for_a_turn(tracer, now));
+}
+
+/* If it is urgent the worker is behind, and the thread drains its own ring on its own time. */
+void ktally_tracer_doorbell(struct ktally_tracer *tracer, u32 flags)
+{
+	if (flags & KTALLY_DOORBELL_NO_RING)
+		atomic_long_inc(&tracer->spans_without_ring);
+	else if (!(flags & KTALLY_DOORBELL_URGENT) || !ktally_drain_own_ring(tracer))
+		queue_delayed_work(ktally_data_wq, &tracer->drain_work, 0);
+}
