@@ -388,10 +388,11 @@ def test_a_merged_plot_keeps_its_peak(page):
 
 
 def test_what_is_not_drawn_is_counted(page):
-    page.open(b"start 0 10\nname 0 10 1 Cpu deep\n" + b"events 1 10 11 B:1:1\n" * 4146 +
-              b"events 2 10 11 E:2\n" * 4146 + b"stop 2\n")
+    """A thread has 48 lanes for nested spans, 48 for the others, and 4,096 that all share."""
+    page.open(b"start 0 10\nname 0 10 1 Cpu deep\n" + b"events 1 10 11 B:1:1\n" * 4194 +
+              b"events 2 10 11 E:2\n" * 4194 + b"stop 2\n")
     has(page.find("#notes").text, "2 spans and jobs are not drawn")
-    same(page.rows("spans")[0][2], "4,146")
+    same(page.rows("spans")[0][2], "4,194")
 
 
 def test_a_full_disk_and_wrong_options(_page):
