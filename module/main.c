@@ -23,8 +23,8 @@ static void tear_down(void)
 {
 	ktally_tracers_exit();
 	ktally_captures_exit();
-	/* A provider is folded, and freed a grace period after its tracer, which waits for one. */
-	for (int round = 0; round < 3; round++) {
+	/* The first round frees tracers and folds providers, and the second frees providers. */
+	for (int round = 0; round < 2; round++) {
 		rcu_barrier();
 		flush_workqueue(ktally_wq);
 	}

@@ -25,6 +25,7 @@ struct ktally_binding {
 	struct ktally_share *share;	/* NULL for a process's inline counter */
 	struct list_head node;		/* in the instance's bindings */
 	u64 mask;
+	enum ktally_use needed;		/* on its way to @wanted; under ktally_lock */
 
 	/* Under the backend's calls_lock. */
 	enum ktally_use wanted;
@@ -71,7 +72,7 @@ struct ktally_backend {
 	s64 time_offset;			/* a process's CLOCK_MONOTONIC less the kernel's */
 	u32 *ids;				/* of the call in progress, for its maker */
 
-	struct mutex calls_lock;		/* guards these; inside ktally_lock */
+	spinlock_t calls_lock;			/* guards these; no long walk holds it */
 	struct ktally_backend_state wanted;	/* a query reads .enabled without the lock */
 	struct ktally_backend_state told;
 	u64 wanted_period_ns;

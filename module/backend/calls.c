@@ -49,7 +49,7 @@ static enum hrtimer_restart ktally_poll_deadline(struct hrtimer *timer)
 
 void ktally_calls_init(struct ktally_backend *backend)
 {
-	mutex_init(&backend->calls_lock);
+	spin_lock_init(&backend->calls_lock);
 	init_waitqueue_head(&backend->wait);
 	hrtimer_setup(&backend->timer, ktally_poll_deadline, CLOCK_MONOTONIC, HRTIMER_MODE_ABS);
 }
@@ -94,9 +94,9 @@ bool ktally_backend_has_call(struct ktally_backend *backend)
 {
 	bool has;
 
-	mutex_lock(&backend->calls_lock);
+	spin_lock(&backend->calls_lock);
 	has = call_due(backend) != KTALLY_CALL_NONE;
-	mutex_unlock(&backend->calls_lock);
+	spin_unlock(&backend->calls_lock);
 	return has;
 }
 
@@ -199,7 +199,6 @@ static void begin_report(struct ktally_backend *backend, struct ktally_call *cal
 		backend->needs_timer |= binding->active == KTALLY_SELECTED ||
 					!READ_ONCE(binding->powered_down);
 	}
-	ktally_backend_repeat_powered_down(backend, now);
 	if (!call->count) {
 		set_reporter(backend, NULL);
 		schedule_report(backend, now);
@@ -229,9 +228,9 @@ static void begin_call(struct ktally_backend *backend, struct ktally_call *call)
 /* End the call in progress, with @call's refusal, and begin the next. Its ids are in @backend. */
 void ktally_backend_next_call(struct ktally_backend *backend, struct ktally_call *call)
 {
-	u64 now;
+	u64 now, reported_at = 0;
 
-	mutex_lock(&backend->calls_lock);
+	spin_lock(&backend->calls_lock);
 	now = ktime_get_ns();
 	if (backend->call == KTALLY_CALL_ACTIVATE)
 		end_activation(backend, call->refusal, now);
@@ -247,10 +246,14 @@ void ktally_backend_next_call(struct ktally_backend *backend, struct ktally_call
 		backend->waiting_since = ktime_get_ns();
 		call->type = backend->call;
 		begin_call(backend, call);
+		if (call->type == KTALLY_CALL_REPORT)
+			reported_at = backend->waiting_since;
 	} while (call->type == KTALLY_CALL_REPORT && !call->count);
 	if (!backend->call)
 		go_idle(backend);
-	mutex_unlock(&backend->calls_lock);
+	spin_unlock(&backend->calls_lock);
+	if (reported_at)
+		ktally_backend_repeat_powered_down(backend, reported_at);
 	wake_up(&ktally_answers);
 }
 
@@ -266,43 +269,48 @@ static u64 period_wanted(const struct ktally_binding *binding)
 	return period;
 }
 
-static void update_wants(struct ktally_backend *backend)
+/* Set what each binding needs, and return the period. This is too long a walk for calls_lock. */
+static u64 find_needs(struct ktally_backend *backend, bool enabled)
 {
 	struct ktally_binding *binding;
-	bool changed = false;
 	u64 period = 0;
 
 	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++) {
-		u64 wanted = backend->wanted.enabled ? period_wanted(binding) : 0;
-		enum ktally_use use = wanted ? KTALLY_SELECTED : KTALLY_UNUSED;
+		u64 wanted = enabled ? period_wanted(binding) : 0;
 
-		if (!wanted && backend->wanted.enabled && ktally_binding_can_wrap(binding)) {
-			use = KTALLY_GUARDED;
+		binding->needed = wanted ? KTALLY_SELECTED : KTALLY_UNUSED;
+		if (!wanted && enabled && ktally_binding_can_wrap(binding)) {
+			binding->needed = KTALLY_GUARDED;
 			wanted = backend->max_period_ns;
 		}
 		period = min_not_zero(period, wanted);
-		changed |= binding->wanted != use;
-		binding->wanted = use;
 		cond_resched();
 	}
-	if (period)
-		period = clamp(period, backend->min_period_ns, backend->max_period_ns);
-	backend->activation_due |= changed || period != backend->wanted_period_ns;
-	backend->wanted_period_ns = period;
+	return period ? clamp(period, backend->min_period_ns, backend->max_period_ns) : 0;
 }
 
 static void update_backend(struct ktally_backend *backend, bool enabled)
 {
-	mutex_lock(&backend->calls_lock);
-	backend->wants_changed |= enabled != backend->wanted.enabled;
-	WRITE_ONCE(backend->wanted.enabled, enabled);
-	backend->wanted.timeline = enabled && ktally_jobs_are_wanted(backend);
-	if (backend->wants_changed)
-		update_wants(backend);
+	bool changed = backend->wants_changed || enabled != backend->wanted.enabled;
+	u64 period = changed ? find_needs(backend, enabled) : 0;
+	bool timeline = enabled && ktally_jobs_are_wanted(backend);
+	struct ktally_binding *binding = backend->bindings;
+
 	backend->wants_changed = false;
+	spin_lock(&backend->calls_lock);
+	WRITE_ONCE(backend->wanted.enabled, enabled);
+	backend->wanted.timeline = timeline;
+	if (changed) {
+		for (; binding < ktally_bindings_end(backend); binding++) {
+			backend->activation_due |= binding->wanted != binding->needed;
+			binding->wanted = binding->needed;
+		}
+		backend->activation_due |= period != backend->wanted_period_ns;
+		backend->wanted_period_ns = period;
+	}
 	if (call_due(backend))
 		wake_backend(backend);
-	mutex_unlock(&backend->calls_lock);
+	spin_unlock(&backend->calls_lock);
 }
 
 /* Pass on whatever has changed in the views, the captures or the service. */
@@ -356,23 +364,23 @@ u64 ktally_next_ticket(void)
 /* The ticket is answered once the backend is up to date and has made a report. */
 void ktally_backend_ask(struct ktally_backend *backend, u64 ticket)
 {
-	mutex_lock(&backend->calls_lock);
+	spin_lock(&backend->calls_lock);
 	backend->asked = ticket;
 	backend->waiting_since = backend->waiting_since ?: ktime_get_ns();
 	if (backend->call || call_due(backend))
 		wake_backend(backend);
 	else
 		go_idle(backend);
-	mutex_unlock(&backend->calls_lock);
+	spin_unlock(&backend->calls_lock);
 }
 
 /* Its last calls are a report, a deactivation, and switching off. */
 void ktally_backend_wind_down(struct ktally_backend *backend)
 {
 	mutex_lock(&ktally_lock);
-	mutex_lock(&backend->calls_lock);
+	spin_lock(&backend->calls_lock);
 	WRITE_ONCE(backend->leaving, true);
-	mutex_unlock(&backend->calls_lock);
+	spin_unlock(&backend->calls_lock);
 	ktally_backend_ask(backend, ktally_next_ticket());
 	update_backend(backend, false);
 	mutex_unlock(&ktally_lock);

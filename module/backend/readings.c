@@ -79,6 +79,9 @@ static bool take_reading(struct ktally_binding *binding, const struct ktally_val
 	bool after_gap = gain && ktally_binding_can_wrap(binding) && binding->time &&
 			 !binding->powered_down && !restarted && is_overdue(binding, time);
 
+	atomic64_set(&instance->read_at, 0);
+	/* Pairs with ktally_column_begin(): the new value never has the last reading's time. */
+	smp_wmb();
 	if (ktally_instance_is_gauge(instance))
 		ktally_share_set(share, value->value);
 	else if (!ktally_instance_is_polled(instance) || has_readers)
@@ -108,7 +111,9 @@ static bool follow_polled(struct ktally_binding *binding, u32 flags, u64 now)
 	u64 valid_until = 0;
 
 	WRITE_ONCE(binding->powered_down, flags & KTALLY_VALUE_POWERED_DOWN);
-	atomic64_set(&binding->instance->read_at, binding->powered_down ? 0 : binding->time);
+	/* Pairs with the acquire in ktally_column_begin(). */
+	atomic64_set_release(&binding->instance->read_at,
+			     binding->powered_down ? 0 : binding->time);
 	if (binding->powered_down)
 		valid_until = S64_MAX;
 	else if (binding->active == KTALLY_SELECTED)

@@ -29,7 +29,7 @@ static struct ktally_binding *find_served(struct ktally_backend *backend,
 		return NULL;
 	cond_resched();
 	for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
-		if (!(inactive && binding->active == KTALLY_SELECTED) &&
+		if (!(inactive && READ_ONCE(binding->active) == KTALLY_SELECTED) &&
 		    serves_reader(binding, scope))
 			return binding;
 	return NULL;
@@ -39,10 +39,10 @@ static bool is_awaited(struct ktally_backend *backend, const struct ktally_scope
 {
 	bool is_due;
 
-	mutex_lock(&backend->calls_lock);
+	spin_lock(&backend->calls_lock);
 	is_due = backend->asked >= ticket && backend->answered < ticket &&
 		 ktime_get_ns() - backend->waiting_since < PATIENCE_NS;
-	mutex_unlock(&backend->calls_lock);
+	spin_unlock(&backend->calls_lock);
 	return is_due && find_served(backend, scope, false);
 }
 
@@ -63,15 +63,16 @@ static bool any_is_awaited(const struct ktally_scope *scope, u64 ticket)
 static void mark_stale_if_unanswered(struct ktally_backend *backend,
 				     const struct ktally_scope *scope, u64 ticket, u64 asked_at)
 {
-	struct ktally_binding *binding;
+	struct ktally_binding *binding = backend->bindings;
+	bool is_late;
 
-	mutex_lock(&backend->calls_lock);
-	if (backend->answered < ticket && (backend->call || ktime_get_ns() >= backend->rested_at))
-		for (binding = backend->bindings; binding < ktally_bindings_end(backend); binding++)
-			if (ktally_instance_is_polled(binding->instance) &&
-			    serves_reader(binding, scope))
-				ktally_backend_expire_before(binding, asked_at);
-	mutex_unlock(&backend->calls_lock);
+	spin_lock(&backend->calls_lock);
+	is_late = backend->answered < ticket &&
+		  (backend->call || ktime_get_ns() >= backend->rested_at);
+	spin_unlock(&backend->calls_lock);
+	for (; is_late && binding < ktally_bindings_end(backend); binding++)
+		if (ktally_instance_is_polled(binding->instance) && serves_reader(binding, scope))
+			ktally_backend_expire_before(binding, asked_at);
 }
 
 static int find_refusal(const struct ktally_scope *scope, char *why)
@@ -81,15 +82,17 @@ static int find_refusal(const struct ktally_scope *scope, char *why)
 
 	list_for_each_entry(backend, &ktally_backends, node) {
 		struct ktally_binding *binding;
+		int refusal;
 
-		mutex_lock(&backend->calls_lock);
-		binding = backend->refusal ? find_served(backend, scope, true) : NULL;
+		spin_lock(&backend->calls_lock);
+		refusal = backend->refusal;
+		spin_unlock(&backend->calls_lock);
+		binding = refusal ? find_served(backend, scope, true) : NULL;
 		if (binding)
-			err = ktally_refuse(why, backend->refusal,
+			err = ktally_refuse(why, refusal,
 					    "the backend %s refused to activate %s: %pe",
 					    backend->provider->name, binding->instance->key,
-					    ERR_PTR(-backend->refusal));
-		mutex_unlock(&backend->calls_lock);
+					    ERR_PTR(-refusal));
 	}
 	return err;
 }

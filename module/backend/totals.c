@@ -14,7 +14,8 @@ static int want_if_polled(struct xarray *views, const struct ktally_scope *scope
 	if (!ktally_instance_is_polled(instance) || xa_load(views, id))
 		return 0;
 	view = ktally_alloc(sizeof(*view));
-	if (!view || ktally_xa_insert(views, id, view) || ktally_view_attach(view, instance, scope)) {
+	if (!view || ktally_xa_insert(views, id, view) ||
+	    ktally_view_attach(view, instance, scope, why)) {
 		xa_erase(views, id);
 		kfree(view);
 		return -ENOMEM;

@@ -124,7 +124,7 @@ void ktally_cpus_exit(void);
 
 /* budget.c */
 
-/* All work that the module does on its own time gets this part of one CPU. */
+/* Ticks, drain workers and the sums for perf get this part of one CPU. */
 #define KTALLY_BUDGET_DIVISOR	4
 /* A worker that has a turn runs for this long. */
 #define KTALLY_TURN_NS		(500 * NSEC_PER_USEC)

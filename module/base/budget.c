@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The CPU time that captures' ticks and drain workers share. While it lasts, any of them may
+ * The CPU time that captures' ticks and the workers share. While it lasts, any of them may
  * use it. Once it is spent, each timer is held to an equal part and the workers take turns.
  * So a modest capture keeps its period beside a greedy one, or beside a flood of spans.
  */

@@ -189,6 +189,9 @@ void ktally_capture_end(struct ktally_capture *capture, enum ktally_stop_reason 
 	struct ktally_sample last;
 
 	WRITE_ONCE(capture->stopping, true);
+	raw_spin_lock_irq(&capture->stream.lock);
+	capture->stream.takes_events = false;
+	raw_spin_unlock_irq(&capture->stream.lock);
 	if (running)
 		ktally_capture_notify(KTALLY_CAPTURE_STOPPING, capture);
 	else

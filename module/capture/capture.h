@@ -20,6 +20,7 @@
 struct ktally_stream {
 	raw_spinlock_t lock;		/* guards these, for one record at a time */
 	bool open;			/* check it first: the ring and the columns may be gone */
+	bool takes_events;		/* false a little earlier, while their names are sent */
 	struct ktally_ring ring;
 	u64 samples;
 	struct ktally_loss loss;
@@ -59,7 +60,7 @@ enum ktally_pattern_set { KTALLY_PERIODIC, KTALLY_PER_JOB, KTALLY_NR_PATTERN_SET
 struct ktally_selection {
 	struct ktally_columns __rcu *active;	/* those that either set of patterns matches */
 	u32 nr_active;
-	u32 nr_shares[2];		/* in their views: with one cell, and with one for each CPU */
+	struct ktally_load load;
 	u32 nr_columns;			/* there is room for them all in @active */
 	u32 kib;			/* charged for the columns and the patterns */
 	u64 period_ns;			/* backends read it without a lock */
@@ -76,7 +77,7 @@ struct ktally_sample {
 	u64 time;
 	u32 next;
 	u32 end;
-	bool saved;	/* a task has read the columns, as that takes too long with interrupts off */
+	bool saved;	/* a task has read the columns, with interrupts on */
 };
 
 /* Records that must not be lost, and go out once there is room. Under the stream's lock. */
@@ -141,8 +142,8 @@ struct ktally_seen {
 
 /* Its ring and its columns go with its file. A reference keeps the rest, and its slot. */
 struct ktally_capture {
-	struct rcu_head rcu;
 	struct kref ref;
+	struct rcu_work free_work;
 	struct ktally_scope scope;
 	enum ktally_capture_state state;	/* changes under ktally_lock */
 	bool stopping;				/* it is collecting its last spans */
@@ -186,13 +187,15 @@ static inline struct ktally_column **ktally_active(const struct ktally_selection
 	return rcu_dereference_check(selection->active, lockdep_is_held(&ktally_lock))->items;
 }
 
-/* stream.c. The first five need the stream's lock. Those and the sixth are for any context. */
+/* stream.c. These need the stream's lock. */
 
 void *ktally_stream_reserve(struct ktally_stream *stream, u32 size, u64 time);
 void *ktally_stream_reserve_spare(struct ktally_stream *stream, u32 size, u64 time);
 void ktally_stream_commit(struct ktally_stream *stream, struct ktally_record *record);
 bool ktally_stream_put(struct ktally_stream *stream, const void *record, u32 size);
 bool ktally_stream_put_loss(struct ktally_stream *stream, u64 time);
+
+/* These take it. Only counting a loss is legal in an interrupt. */
 void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 *cause, u64 count);
 u64 ktally_stream_load(struct ktally_stream *stream, const u64 *word);
 void ktally_stream_note_suspend(struct ktally_stream *stream);
@@ -212,7 +215,7 @@ bool ktally_pending_flush(struct ktally_capture *capture);
 void ktally_column_announce(struct ktally_capture *capture, struct ktally_column *column);
 void ktally_column_begin(struct ktally_capture *capture, struct ktally_column *column, u64 now);
 
-/* timer.c. All but the first need ktally_lock. */
+/* timer.c. All but initializing need ktally_lock. */
 
 void ktally_timer_init(struct ktally_timer *timer);
 void ktally_timer_start(struct ktally_timer *timer, u64 from, u64 period_ns);
@@ -233,7 +236,7 @@ void ktally_selection_destroy(struct ktally_capture *capture);
 /* flight.c. These need no lock. */
 
 void ktally_flight_init(struct ktally_flight *flight);
-void ktally_flight_destroy(struct ktally_capture *capture);
+void ktally_flight_destroy(struct ktally_flight *flight);
 struct ktally_kept *ktally_flight_alloc(struct ktally_capture *capture, size_t size);
 bool ktally_flight_keep_object(struct ktally_capture *capture, enum ktally_kept_kind kind,
 			       struct ktally_kept *kept, u32 *unsent, u32 index);
@@ -255,7 +258,7 @@ enum ktally_counted {
 void ktally_capture_count_task(struct ktally_capture *capture, enum ktally_counted what,
 			       struct pid *pid);
 void ktally_capture_leave_out_counter(struct ktally_capture *capture, const char *key);
-void ktally_seen_clear(struct ktally_capture *capture);
+void ktally_seen_clear(struct ktally_seen *seen);
 
 /* registry.c */
 
@@ -292,7 +295,7 @@ static inline void ktally_capture_notify(enum ktally_capture_event event,
 
 /* It needs no lock. It holds a reference, so the body may sleep, but must not leave the loop. */
 #define ktally_for_each_capture(capture) \
-	for (capture = NULL; (capture = ktally_capture_next(capture));)
+	for (struct ktally_capture *held = NULL; ((capture) = held = ktally_capture_next(held));)
 
 static inline void ktally_capture_decide_scope(struct ktally_capture *capture,
 					       struct ktally_provider *provider)

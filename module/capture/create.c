@@ -9,8 +9,10 @@
 static struct ktally_capture *alloc_capture(const struct ktally_scope *scope, char *why)
 {
 	struct ktally_capture *capture = kzalloc(sizeof(*capture), GFP_KERNEL_ACCOUNT);
-	int err = capture ? ktally_quota_charge(scope->uid, KTALLY_QUOTA_CAPTURES, 1, why) : -ENOMEM;
+	int err = -ENOMEM;
 
+	if (capture)
+		err = ktally_quota_charge(scope->uid, KTALLY_QUOTA_CAPTURES, 1, why);
 	if (err) {
 		kfree(capture);
 		return ERR_PTR(err);

@@ -18,9 +18,8 @@ void ktally_flight_init(struct ktally_flight *flight)
 }
 
 /* No one else has the capture any more. */
-void ktally_flight_destroy(struct ktally_capture *capture)
+void ktally_flight_destroy(struct ktally_flight *flight)
 {
-	struct ktally_flight *flight = &capture->flight;
 	struct ktally_kept *kept;
 	unsigned long index;
 
@@ -31,7 +30,6 @@ void ktally_flight_destroy(struct ktally_capture *capture)
 		}
 		xa_destroy(&flight->queues[kind].entries);
 	}
-	ktally_quota_resize(capture->scope.uid, KTALLY_QUOTA_CAPTURE_KIB, &flight->kib, 0, NULL);
 }
 
 /* Return room for @size bytes of records, or NULL. */
@@ -114,7 +112,8 @@ bool ktally_flight_keep_object(struct ktally_capture *capture, enum ktally_kept_
 	spin_lock(&capture->flight.lock);
 	/* Enough to make room for the largest object, and no more while others may wait. */
 	for (int i = 0; i < 32; i++)
-		if (!pop_kept_before(objects, oldest + 1) && !pop_kept_before(forgotten, oldest + 1))
+		if (!pop_kept_before(objects, oldest + 1) &&
+		    !pop_kept_before(forgotten, oldest + 1))
 			break;
 	is_new = !unsent || *unsent <= index;
 	if (unsent && is_new)

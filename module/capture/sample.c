@@ -44,7 +44,7 @@ void ktally_sample_save(struct ktally_capture *capture, struct ktally_sample *sa
 	}
 }
 
-/* This and the next return where the values end. */
+/* Return where the values end. */
 static noinline struct ktally_value *read_columns(struct ktally_column **columns, u32 count,
 						  struct ktally_value *value, u64 now)
 {
@@ -59,6 +59,7 @@ static noinline struct ktally_value *read_columns(struct ktally_column **columns
 	return value;
 }
 
+/* Return where the values end. */
 static struct ktally_value *copy_saved(struct ktally_column **columns, u32 count,
 				       struct ktally_value *value, bool gets_reports)
 {
@@ -211,7 +212,8 @@ void ktally_column_announce(struct ktally_capture *capture, struct ktally_column
 /* Take the base of a column's deltas, unless it has one. A polled one is as old as its reading. */
 void ktally_column_begin(struct ktally_capture *capture, struct ktally_column *column, u64 now)
 {
-	u64 read_at = atomic64_read(&column->view.instance->read_at);
+	/* Pairs with the release in follow_polled(). */
+	u64 read_at = atomic64_read_acquire(&column->view.instance->read_at);
 
 	lockdep_assert_held(&ktally_lock);
 	if (column->first_time)
@@ -219,6 +221,10 @@ void ktally_column_begin(struct ktally_capture *capture, struct ktally_column *c
 	if (column->reported)
 		ktally_view_add_idle_gain(&column->view);
 	column->first = ktally_column_read(column, now);
-	column->first_time = read_at && !column->first.flags ? read_at : now;
+	/* Pairs with take_reading(): if the time is the same, no reading came between. */
+	smp_rmb();
+	if (column->first.flags || read_at != atomic64_read(&column->view.instance->read_at))
+		read_at = 0;
+	column->first_time = read_at ?: now;
 	ktally_column_announce(capture, column);
 }

@@ -56,7 +56,8 @@ static bool add_if_new(struct ktally_capture *capture, u64 key, struct pid *pid)
 	set_active_memcg(old_memcg);
 	spin_lock(&seen->lock);
 	is_new = !has_entry(seen, key, pid);
-	if (is_new && entry && seen->count < MAX_ENTRIES && !charge_seen(capture, seen->count + 1)) {
+	if (is_new && entry && seen->count < MAX_ENTRIES &&
+	    !charge_seen(capture, seen->count + 1)) {
 		*entry = (struct seen_entry){ .pid = get_pid(pid), .key = key };
 		hash_add(seen->entries, &entry->node, key + (unsigned long)pid);
 		seen->count++;
@@ -95,13 +96,14 @@ void ktally_capture_leave_out_counter(struct ktally_capture *capture, const char
 }
 
 /* No one else has the capture any more. */
-void ktally_seen_clear(struct ktally_capture *capture)
+void ktally_seen_clear(struct ktally_seen *seen)
 {
 	struct hlist_node *next;
 	struct seen_entry *entry;
 	unsigned int bucket;
 
-	hash_for_each_safe(capture->seen.entries, bucket, next, entry, node)
-		remove_entry(&capture->seen, entry);
-	charge_seen(capture, 0);
+	hash_for_each_safe(seen->entries, bucket, next, entry, node) {
+		remove_entry(seen, entry);
+		cond_resched();
+	}
 }

@@ -79,11 +79,13 @@ static struct ktally_column *add_column(struct ktally_capture *capture,
 	if (!column)
 		return ERR_PTR(err ?: -ENOMEM);
 	column->reported = ktally_instance_is_reported(instance);
-	column->view.share_count = &selection->nr_shares[!ktally_instance_has_one_cell(instance)];
+	column->view.load = &selection->load;
 	INIT_LIST_HEAD(&column->node);
-	if (ktally_view_attach(&column->view, instance, &capture->scope))
+	err = ktally_view_attach(&column->view, instance, &capture->scope, why);
+	if (err)
 		goto out_free;
-	if (ktally_xa_insert(&selection->columns, instance->id, column))
+	err = ktally_xa_insert(&selection->columns, instance->id, column);
+	if (err)
 		goto out_detach;
 	selection->nr_columns++;
 	return column;
@@ -92,7 +94,7 @@ out_detach:
 	ktally_view_detach(&column->view);
 out_free:
 	kfree(column);
-	return ERR_PTR(-ENOMEM);
+	return ERR_PTR(err);
 }
 
 /* Do all that can fail in selecting @patterns. What is sampled stays as it is. */
@@ -194,7 +196,8 @@ int ktally_selection_offer(struct ktally_capture *capture, struct ktally_instanc
 	u32 nr_per_job = selection->nr_per_job;
 	struct ktally_column *column;
 
-	if (!is_matched(selection, instance) || !ktally_scope_has_counter(&capture->scope, instance))
+	if (!is_matched(selection, instance) ||
+	    !ktally_scope_has_counter(&capture->scope, instance))
 		return 0;
 	column = add_column(capture, instance, NULL);
 	if (IS_ERR(column))

@@ -130,6 +130,7 @@ void ktally_stream_start(struct ktally_stream *stream, u64 time, u64 period_ns)
 
 	raw_spin_lock_irq(&stream->lock);
 	stream->open = true;
+	stream->takes_events = true;
 	stream->slept = ktally_clock_slept();
 	/* The ring is empty, so the reader's cursor has no say yet. */
 	if (!stream->ring.overwriting) {
@@ -146,6 +147,7 @@ void ktally_stream_close(struct ktally_stream *stream)
 	ktally_stream_note_suspend(stream);
 	raw_spin_lock_irq(&stream->lock);
 	stream->open = false;
+	stream->takes_events = false;
 	ktally_ring_stop_overwriting(&stream->ring);
 	raw_spin_unlock_irq(&stream->lock);
 }

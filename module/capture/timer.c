@@ -32,8 +32,8 @@ static void charge_tick(struct ktally_timer *timer, u64 start, u64 end, bool in_
 	cost = min(cost, most);
 	ktally_budget_charge(start, end, cost);
 	if (ktally_budget_is_spent(end))
-		timer->resume_at = max(timer->resume_at,
-				       start + ktally_budget_rest(cost, READ_ONCE(nr_running), end));
+		timer->resume_at = max(timer->resume_at, start +
+				       ktally_budget_rest(cost, READ_ONCE(nr_running), end));
 }
 
 static void count_missed(struct ktally_timer *timer, u64 ticks, bool throttled)
@@ -58,7 +58,7 @@ static void drop_due(struct ktally_timer *timer)
 static bool fits_in_interrupt(const struct ktally_capture *capture,
 			      const struct ktally_sample *sample)
 {
-	const u32 *nr_shares = capture->selection.nr_shares;
+	const u32 *nr_shares = capture->selection.load.wanted;
 	u64 lines = sample->end + READ_ONCE(nr_shares[0]) +
 		    (u64)READ_ONCE(nr_shares[1]) * (1 + ktally_nr_used_cpus());
 

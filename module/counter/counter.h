@@ -37,7 +37,7 @@ struct ktally_instance {
 	struct list_head views;
 	struct hlist_node by_key;
 
-	/* The backend layer owns these. It writes the last four under a backend's values_lock. */
+	/* The backend layer owns these, and writes the values under a values_lock. */
 	struct list_head bindings;
 	atomic64_t valid_until;		/* a polled or pushed value is stale after this */
 	atomic64_t read_at;		/* of a polled value; 0 if it still holds, or is none */
@@ -95,7 +95,7 @@ static inline bool ktally_instance_is_polled(const struct ktally_instance *insta
 
 static inline bool ktally_instance_is_stale(const struct ktally_instance *instance, u64 now)
 {
-	/* Pairs with the release in follow_polled(): a value that is read after this is no older. */
+	/* Pairs with the release in follow_polled(): a value read after this is no older. */
 	return ktally_instance_is_reported(instance) &&
 	       now > atomic64_read_acquire(&instance->valid_until);
 }
@@ -181,7 +181,7 @@ u32 ktally_groups_count(enum ktally_group_type type, const struct ktally_scope *
 size_t ktally_groups_encode(u64 *next, const struct ktally_scope *scope,
 			    struct ktally_record_group *record);
 
-/* directory.c. The last four need no lock, and the rest need ktally_lock. */
+/* directory.c. Counting, hashing and the generation need no lock. The rest need ktally_lock. */
 
 #define KTALLY_MAX_ID S32_MAX
 
@@ -209,7 +209,7 @@ u32 ktally_directory_hash(const char *text);
 void ktally_directory_changed(void);
 u64 ktally_directory_generation(void);
 
-/* share.c. All but the last two need ktally_lock. */
+/* share.c. Reading, setting and freeing a share need no lock. The rest need ktally_lock. */
 
 /*
  * One provider's part of one counter: in a slab that a process writes, or in @kernel for a
@@ -303,7 +303,8 @@ static inline bool ktally_share_has_value(const struct ktally_share *share)
 struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 					 const struct ktally_scope *scope);
 int ktally_counter_update_account(struct ktally_instance *instance,
-				  const struct ktally_scope *scope, bool set, s64 *value, char *why);
+				  const struct ktally_scope *scope, bool set, s64 *value,
+				  char *why);
 bool ktally_counter_has_other_users(const struct ktally_instance *instance, kuid_t uid);
 void ktally_counter_reset(struct ktally_instance *instance);
 struct ktally_share *ktally_share_create(struct ktally_provider *provider,
@@ -390,6 +391,13 @@ struct ktally_summands {
 	} entries[];
 };
 
+/* The shares in all the views of one capture. */
+struct ktally_load {
+	u32 wanted[2];	/* in views that have a period: with one cell, and with one for each CPU */
+	u32 all;
+	u32 kib;	/* charged for those */
+};
+
 /* One reader's total of one counter. */
 struct ktally_view {
 	struct ktally_summands __rcu *summands;
@@ -397,7 +405,7 @@ struct ktally_view {
 	const struct ktally_scope *scope;	/* also tells one reader from another */
 	u64 period_ns;			/* how often it wants backends' values, or 0 */
 	u32 nr_shares;			/* among its summands; read without a lock */
-	u32 *share_count;		/* its reader's, if any, of views that have a period */
+	struct ktally_load *load;	/* its capture's, or NULL */
 	bool by_cpu;			/* it is read one CPU at a time */
 	refcount_t pins;		/* perf's events: they keep the counter from pruning */
 	struct list_head node;		/* in the instance's views */
@@ -435,12 +443,12 @@ static __always_inline bool ktally_view_read_single(const struct ktally_view *vi
 }
 
 int ktally_view_attach(struct ktally_view *view, struct ktally_instance *instance,
-		       const struct ktally_scope *scope);
+		       const struct ktally_scope *scope, char *why);
 void ktally_view_detach(struct ktally_view *view);
 void ktally_view_want(struct ktally_view *view, u64 period_ns);
 void ktally_view_add_idle_gain(struct ktally_view *view);
 bool ktally_views_pin(const struct ktally_instance *instance);
-int ktally_views_make_room(const struct ktally_share *share);
+int ktally_views_make_room(const struct ktally_share *share, char *why);
 void ktally_views_add(const struct ktally_share *share);
 int ktally_views_fold(const struct ktally_share *share);
 void ktally_views_move_account(struct ktally_instance *instance, kuid_t uid, s64 amount,

@@ -156,7 +156,7 @@ int ktally_definition_may_join(const struct ktally_definition *have,
 bool ktally_definition_amend(struct ktally_definition *have, struct ktally_definition *want)
 {
 	const char **fields[] = { &have->info.units, &have->info.description };
-	const char *offers[] = { want->info.units, want->info.description };
+	const char *offers[ARRAY_SIZE(fields)] = { want->info.units, want->info.description };
 
 	lockdep_assert_held(&ktally_lock);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {

@@ -48,7 +48,10 @@ void ktally_provider_put(struct ktally_provider *provider)
 	kref_put(&provider->ref, free_provider_after_readers);
 }
 
-/* This needs memory, so a worker does it, which can wait and cannot be killed. */
+/*
+ * This needs memory, so a worker does it, which can wait and cannot be killed. It takes the
+ * lock even with no shares, since a holder may have found the provider before it left.
+ */
 static void fold_provider(struct work_struct *work)
 {
 	struct ktally_provider *provider = container_of(work, struct ktally_provider, fold_work);

@@ -95,7 +95,7 @@ struct ktally_share *ktally_share_create(struct ktally_provider *provider,
 	share->instance = instance;
 	share->account = account;
 	account->nr_shares++;
-	err = place_cells(share, slot) ?: ktally_views_make_room(share);
+	err = place_cells(share, slot) ?: ktally_views_make_room(share, why);
 	if (!err)
 		return share;
 	ktally_share_discard(share);
@@ -176,7 +176,8 @@ struct ktally_value ktally_counter_value(const struct ktally_instance *instance,
 
 /* Add to the user's account, or set the total through it. Leave the total in *@value. */
 int ktally_counter_update_account(struct ktally_instance *instance,
-				  const struct ktally_scope *scope, bool set, s64 *value, char *why)
+				  const struct ktally_scope *scope, bool set, s64 *value,
+				  char *why)
 {
 	struct ktally_account *account = open_account(instance, scope->uid, why);
 	s64 amount = *value;

@@ -66,11 +66,35 @@ u32 ktally_view_lines(const struct ktally_view *view)
 	return 1 + READ_ONCE(view->nr_shares) * (1 + nr_cpus);
 }
 
+static void count_wanted(struct ktally_view *view, s32 change)
+{
+	u32 *wanted = &view->load->wanted[!ktally_instance_has_one_cell(view->instance)];
+
+	WRITE_ONCE(*wanted, *wanted + change);
+}
+
 static void count_shares(struct ktally_view *view, s32 change)
 {
 	WRITE_ONCE(view->nr_shares, view->nr_shares + change);
-	if (view->share_count && view->period_ns)
-		WRITE_ONCE(*view->share_count, *view->share_count + change);
+	if (!view->load)
+		return;
+	view->load->all += change;
+	if (view->period_ns)
+		count_wanted(view, change);
+}
+
+/*
+ * Charge a capture for its views' entries, and for @more. One that sees other users' shares is
+ * trusted, since a refusal would fail their joins. An array can be half empty.
+ */
+static int charge_entries(struct ktally_view *view, u32 more, char *why)
+{
+	const u32 per_kib = SZ_1K / (2 * sizeof_field(struct ktally_summands, entries[0]));
+
+	if (!view->load || view->scope->privileged)
+		return 0;
+	return ktally_quota_resize(view->scope->uid, KTALLY_QUOTA_CAPTURE_KIB, &view->load->kib,
+				   (view->load->all + more) / per_kib, why);
 }
 
 static struct ktally_summands *alloc_summands(const struct ktally_view *view, u32 capacity)
@@ -128,22 +152,26 @@ static void append_share(struct ktally_view *view, const struct ktally_share *sh
 			  counts + (share->first_row ? KTALLY_ONE_SLAB : KTALLY_ONE_OTHER));
 }
 
-/* @view is zeroed, but for @share_count and @by_cpu. */
+/* @view is zeroed, but for @load and @by_cpu. */
 int ktally_view_attach(struct ktally_view *view, struct ktally_instance *instance,
-		       const struct ktally_scope *scope)
+		       const struct ktally_scope *scope, char *why)
 {
 	struct ktally_value retired = ktally_accounts_sum(instance, scope);
 	struct ktally_summands *summands;
 	struct ktally_share *share;
 	u32 count = 0;
+	int err;
 
 	view->instance = instance;
 	view->scope = scope;
 	list_for_each_entry(share, &instance->shares, node)
 		count += ktally_scope_has_provider(scope, share->provider);
 	summands = alloc_summands(view, count ?: 1);
-	if (!summands)
-		return -ENOMEM;
+	err = summands ? charge_entries(view, count, why) : -ENOMEM;
+	if (err) {
+		kvfree(summands);
+		return err;
+	}
 	atomic64_set(&summands->retired, retired.value);
 	summands->flags = retired.flags;
 	RCU_INIT_POINTER(view->summands, summands);
@@ -155,23 +183,25 @@ int ktally_view_attach(struct ktally_view *view, struct ktally_instance *instanc
 	return 0;
 }
 
-/* No one reads it any more. After this and the next, the caller lets the backends know. */
+/* No one reads it any more. The caller then lets the backends know. */
 void ktally_view_detach(struct ktally_view *view)
 {
 	ktally_view_want(view, 0);
+	count_shares(view, -view->nr_shares);
+	charge_entries(view, 0, NULL);
 	list_del(&view->node);
 	kvfree(summands_of(view));
 	ktally_definition_put(view->instance->definition);
 }
 
+/* The caller then lets the backends know. */
 void ktally_view_want(struct ktally_view *view, u64 period_ns)
 {
 	lockdep_assert_held(&ktally_lock);
 	if (view->period_ns == period_ns)
 		return;
-	if (view->share_count)
-		WRITE_ONCE(*view->share_count, *view->share_count +
-			   (!!period_ns - !!view->period_ns) * view->nr_shares);
+	if (view->load)
+		count_wanted(view, (!!period_ns - !!view->period_ns) * view->nr_shares);
 	view->period_ns = period_ns;
 	if (!list_empty(&view->instance->bindings))
 		ktally_counter_notify(KTALLY_WANTED, view->instance);
@@ -198,16 +228,21 @@ bool ktally_views_pin(const struct ktally_instance *instance)
 }
 
 /* This comes before ktally_views_add(), which cannot fail. */
-int ktally_views_make_room(const struct ktally_share *share)
+int ktally_views_make_room(const struct ktally_share *share, char *why)
 {
 	struct ktally_view *view;
 
 	list_for_each_entry(view, &share->instance->views, node) {
 		struct ktally_summands *summands = summands_of(view);
 		u32 used = (share->first_row ? nr_slabs : nr_others)(summands->counts);
+		int err;
 
-		if (used < summands->capacity ||
-		    !ktally_scope_has_provider(view->scope, share->provider))
+		if (!ktally_scope_has_provider(view->scope, share->provider))
+			continue;
+		err = ktally_is_driver(share->provider->uid) ? 0 : charge_entries(view, 1, why);
+		if (err)
+			return err;
+		if (used < summands->capacity)
 			continue;
 		summands = copy_summands(view, 2 * used);
 		if (!summands)
@@ -254,6 +289,7 @@ static int fold_share(struct ktally_view *view, const struct ktally_share *share
 	}
 	replace_summands(view, summands);
 	count_shares(view, -1);
+	charge_entries(view, 0, NULL);
 	return 0;
 }
 

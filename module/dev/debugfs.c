@@ -252,14 +252,14 @@ static int backends_show(struct seq_file *file, void *unused)
 		   "PERIOD_NS", "TIMELINE", "IN_CALL", "REFUSAL", PROVIDER_TITLES);
 	mutex_lock(&ktally_lock);
 	list_for_each_entry(backend, &ktally_backends, node) {
-		mutex_lock(&backend->calls_lock);
+		spin_lock(&backend->calls_lock);
 		seq_printf(file, "%-7s %8u %6u %13lld %-8s %-8s %7d ",
 			   backend->is_process ? "process" : "driver", backend->nr_bindings,
 			   ktally_backend_active(backend, NULL, 0),
 			   atomic64_read(&backend->period_ns),
 			   backend->told.timeline ? "on" : "off", calls[backend->call],
 			   backend->refusal);
-		mutex_unlock(&backend->calls_lock);
+		spin_unlock(&backend->calls_lock);
 		show_provider(file, backend->provider);
 	}
 	mutex_unlock(&ktally_lock);

@@ -319,7 +319,8 @@ static int update_locked(struct file *file, struct ktally_update *update, char *
 		return PTR_ERR(instance);
 	if (goes_to_account(instance, flags))
 		return ktally_counter_update_account(instance, &session->scope,
-						     flags & KTALLY_UPDATE_SET, &update->value, why);
+						     flags & KTALLY_UPDATE_SET, &update->value,
+						     why);
 	err = provider_of(session) ? add_kernel_share(session, instance, why) : -EAGAIN;
 	if (err)
 		return err;
@@ -513,7 +514,8 @@ static const struct ktally_command commands[] = {
 	KTALLY_COMMAND(LIST_GROUPS, do_list_groups, ktally_list, .answers = true),
 	KTALLY_COMMAND(LIST_PROVIDERS, do_list_providers, ktally_list, .answers = true),
 	KTALLY_COMMAND(BACKEND, do_backend, ktally_backend_create, .flags = KTALLY_BACKEND_SYSTEM),
-	KTALLY_COMMAND(TRACE, do_trace, ktally_trace, .flags = KTALLY_TRACE_CYCLES, .answers = true),
+	KTALLY_COMMAND(TRACE, do_trace, ktally_trace, .flags = KTALLY_TRACE_CYCLES,
+		       .answers = true),
 	KTALLY_COMMAND(THREAD, do_thread, ktally_new_thread),
 	KTALLY_COMMAND(DECLARE, do_declare, ktally_declare),
 	KTALLY_COMMAND(FORGET, do_forget, ktally_declare),

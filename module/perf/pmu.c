@@ -34,18 +34,24 @@ struct pmu *ktally_pmu_for(const struct ktally_instance *instance)
 	return ktally_instance_has_one_cell(instance) ? &system_pmu : &task_pmu;
 }
 
+/* It begins at half of the limit, so that its total is recent when the limit is passed. */
 static void sum_in_worker(struct work_struct *work)
 {
-	struct event_view *shared = container_of(to_delayed_work(work), struct event_view, sum_work);
-	u64 start = ktime_get_ns(), end;
+	struct event_view *shared = container_of(work, struct event_view, sum_work.work);
+	s64 old = atomic64_read(&shared->total);
+	u64 start = ktime_get_ns(), end, wait = PERIOD_NS;
 
-	rcu_read_lock();
-	atomic64_set(&shared->total, ktally_view_value(&shared->view).value);
-	rcu_read_unlock();
-	end = ktime_get_ns();
-	queue_delayed_work(ktally_data_wq, &shared->sum_work,
-			   nsecs_to_jiffies(max_t(u64, PERIOD_NS,
-						  (end - start) * KTALLY_BUDGET_DIVISOR)) ?: 1);
+	if (ktally_view_lines(&shared->view) > KTALLY_MAX_LINES / 2) {
+		rcu_read_lock();
+		/* If an event has been read meanwhile, its total may be the later one. */
+		atomic64_cmpxchg(&shared->total, old, ktally_view_value(&shared->view).value);
+		rcu_read_unlock();
+		end = ktime_get_ns();
+		ktally_budget_charge(start, end, end - start);
+		if (ktally_budget_is_spent(end))
+			wait = max(wait, ktally_budget_take_turn(end));
+	}
+	queue_delayed_work(ktally_data_wq, &shared->sum_work, nsecs_to_jiffies(wait) ?: 1);
 }
 
 static void free_view(struct work_struct *work)
@@ -89,7 +95,7 @@ static struct event_view *get_view(struct ktally_instance *instance,
 	INIT_WORK(&shared->free_work, free_view);
 	INIT_DELAYED_WORK(&shared->sum_work, sum_in_worker);
 	shared->view.by_cpu = by_cpu;
-	if (ktally_view_attach(&shared->view, instance, &shared->scope)) {
+	if (ktally_view_attach(&shared->view, instance, &shared->scope, NULL)) {
 		kfree(shared);
 		return ERR_PTR(-ENOMEM);
 	}
@@ -176,9 +182,10 @@ static s64 read_view(const struct perf_event *event)
 	rcu_read_lock();
 	if (shared->view.by_cpu) {
 		value = ktally_view_read_cpu(&shared->view, smp_processor_id());
+	} else if (ktally_view_lines(&shared->view) <= KTALLY_MAX_LINES) {
+		value = ktally_view_value(&shared->view).value;
+		atomic64_set(&shared->total, value);
 	} else {
-		if (ktally_view_lines(&shared->view) <= KTALLY_MAX_LINES)
-			atomic64_set(&shared->total, ktally_view_value(&shared->view).value);
 		value = atomic64_read(&shared->total);
 	}
 	rcu_read_unlock();

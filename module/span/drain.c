@@ -93,10 +93,12 @@ static void put_run(struct ktally_capture *capture, const struct ktally_thread *
 	u32 size = struct_size(record, events, run->count);
 
 	raw_spin_lock_irq(&stream->lock);
+	if (!stream->takes_events)
+		goto out;
 	if (!run->count || ktally_objects_are_known(thread->tracer, capture, thread->objects))
 		record = ktally_stream_reserve_spare(stream, size, thread->looked_at);
 	if (!record) {
-		stream->loss.lost_spans += stream->open ? run->spans : 0;
+		stream->loss.lost_spans += run->spans;
 		goto out;
 	}
 	*record = (struct ktally_record_events){
@@ -181,7 +183,7 @@ static u64 read_head(struct ktally_thread *thread)
 	return thread->position + (head - thread->tail);
 }
 
-/* Get all that the events up to @end need, none of which may be older than they are. */
+/* The events up to @end are written. Note the objects, the time and the names after them. */
 static void look_up_to(struct ktally_thread *thread, u64 end)
 {
 	thread->end = end;
@@ -204,12 +206,13 @@ static void pass_on_run(struct ktally_thread *thread, u32 count, u16 flags)
 		if (!ktally_capture_traces(capture, thread->tracer))
 			continue;
 		/* No run straddles a capture's start. */
-		if (first > thread->position)
+		if (first > thread->position) {
 			count = min_t(u64, count, first - thread->position);
-		else if (count && ktally_objects_send_some(thread->tracer, capture, thread->objects))
+			continue;
+		}
+		if (count && ktally_objects_send_some(thread->tracer, capture, thread->objects))
 			return;
-		else
-			__set_bit(capture->scope.slot, takers);
+		__set_bit(capture->scope.slot, takers);
 	}
 	run = take_run(thread, count);
 	run.flags |= flags;
@@ -256,7 +259,7 @@ static bool step_objects(struct ktally_tracer *tracer, struct ktally_drain *drai
 	return false;
 }
 
-/* Later objects, events, threads and captures cannot keep this drain going. */
+/* Later objects, events and captures cannot keep it going, and it visits each index once. */
 void ktally_drain_begin(struct ktally_tracer *tracer, struct ktally_drain *drain)
 {
 	*drain = (struct ktally_drain){ .began = ktime_get_ns(), .last_thread = ULONG_MAX };
@@ -269,10 +272,12 @@ void ktally_drain_begin(struct ktally_tracer *tracer, struct ktally_drain *drain
 bool ktally_drain_step(struct ktally_tracer *tracer, struct ktally_drain *drain)
 {
 	struct ktally_thread *thread;
-	bool more = true;
+	bool more;
 
 	rcu_read_lock();
-	if (!drain->objects || !step_objects(tracer, drain)) {
+	/* Once its provider has left, nobody keeps its scope bits up to date. */
+	more = !READ_ONCE(tracer->leaving);
+	if (more && (!drain->objects || !step_objects(tracer, drain))) {
 		unsigned long index = drain->thread;
 
 		thread = xa_find(&tracer->threads, &drain->thread, drain->last_thread, XA_PRESENT);

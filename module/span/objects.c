@@ -190,11 +190,12 @@ static void copy_all_to_flight(struct ktally_tracer *tracer, struct ktally_captu
 	struct ktally_tracer_state *state = ktally_tracer_state(tracer, capture);
 	struct ktally_stream *stream = &capture->stream;
 	unsigned long index;
-	u64 events_end;
+	u64 events_end = 0;
 	void *object;
 
 	raw_spin_lock_irq(&stream->lock);
-	events_end = stream->open && state->events_end > stream->ring.oldest ? state->events_end : 0;
+	if (stream->open && state->events_end > stream->ring.oldest)
+		events_end = state->events_end;
 	raw_spin_unlock_irq(&stream->lock);
 	if (!events_end || !until)
 		return;

@@ -6,14 +6,15 @@
 #include "../capture/capture.h"
 
 /*
- * Nothing in this layer takes ktally_lock. Any task can drain any ring, in short steps under
+ * Nothing in this layer needs ktally_lock. Any task can drain any ring, in short steps under
  * raw spinlocks, so one that is throttled or pre-empted between two steps holds up no other.
  */
 
 #define KTALLY_THREAD_EVENTS	16384
 #define KTALLY_THREAD_RING_SIZE	(PAGE_SIZE + KTALLY_THREAD_EVENTS * sizeof(struct ktally_event))
 #define KTALLY_EVENTS_PER_RECORD \
-	((KTALLY_MAX_RECORD_SIZE - sizeof(struct ktally_record_events)) / sizeof(struct ktally_event))
+	((KTALLY_MAX_RECORD_SIZE - sizeof(struct ktally_record_events)) / \
+	 sizeof(struct ktally_event))
 
 /* How far one task has come in draining what a tracer had when the task began. */
 struct ktally_drain {
@@ -126,7 +127,8 @@ bool ktally_drain_step(struct ktally_tracer *tracer, struct ktally_drain *drain)
 bool ktally_drain_own_ring(struct ktally_tracer *tracer);
 bool ktally_tracer_has_news(struct ktally_tracer *tracer);
 void ktally_tracer_pass_on_loss(struct ktally_tracer *tracer);
-void ktally_tracer_begin_capture(struct ktally_tracer *tracer, const struct ktally_capture *capture);
+void ktally_tracer_begin_capture(struct ktally_tracer *tracer,
+				 const struct ktally_capture *capture);
 void ktally_thread_note_names(struct ktally_thread *thread);
 void ktally_thread_close(struct ktally_thread *thread);
 

@@ -96,7 +96,7 @@ static int add_ring(struct ktally_thread *thread, char *why)
 	return 0;
 }
 
-/* The test of users that ptrace makes, so that a setuid program is not its caller's. */
+/* A setuid program does not belong to the user who started it. */
 static bool is_wholly_owned_by(const struct task_struct *task, kuid_t uid)
 {
 	const struct cred *cred = __task_cred(task);

@@ -45,7 +45,8 @@ static struct ktally_tracer *next_tracer(struct ktally_tracer *previous)
 }
 
 /* The body may sleep, but must not leave the loop. */
-#define for_each_tracer(tracer) for (tracer = NULL; (tracer = next_tracer(tracer));)
+#define for_each_tracer(tracer) \
+	for (struct ktally_tracer *held = NULL; ((tracer) = held = next_tracer(held));)
 
 /* While anyone listens, this wakes the workers of threads that are too slow to ring. */
 static void scan_tracers(struct work_struct *work)

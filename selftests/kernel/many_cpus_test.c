@@ -134,7 +134,7 @@ TEST_F(many_cpus, 128_counters_are_sampled_in_the_timer)
 TEST_F(many_cpus, a_selection_that_is_too_large_goes_to_the_worker)
 {
 	for (int i = 0; i < 3; i++)
-		MUST(ktally_register(INFO("test", numbered("wide", i), .cores = 512)));
+		MUST(ktally_counter_register(INFO("test", numbered("wide", i), .cores = 512)));
 	EXPECT_FALSE(ticks_in_timer(self->fd, NULL));
 }
 
