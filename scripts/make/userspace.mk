@@ -2,11 +2,11 @@
 # The library and the examples, and what the other programs share with them.
 
 # include/uapi comes first, so that <linux/ktally.h> is the ABI.
-USER_CPPFLAGS = -Iinclude/uapi -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
+USER_CPPFLAGS = -Iinclude/uapi -Iinclude -Iuserspace -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow -Wundef -Wformat=2 $(if $(WERROR),-Werror)
 USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wmissing-prototypes -Wstrict-prototypes
 
-LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c userspace/lib/*/*.c))
+LIB_SOURCES := $(sort $(wildcard userspace/lib/*.c userspace/lib/*/*.c userspace/analysis/*.c))
 CLI_SOURCES := $(sort $(shell find userspace -path 'userspace/cli/*.c'))
 EXAMPLE_SOURCES := $(sort $(wildcard userspace/examples/*.c))
 

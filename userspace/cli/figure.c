@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <common/decimal.h>
+#include <analysis/text/decimal.h>
 
 #include "figure.h"
 

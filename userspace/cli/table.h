@@ -3,7 +3,7 @@
 #ifndef CLI_TABLE_H
 #define CLI_TABLE_H
 
-#include <common/columns.h>
+#include <analysis/text/columns.h>
 
 /* Fill in the columns and leave the rest zero. */
 struct table {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <common/display.h>
+#include <analysis/text/display.h>
 
 #include "allocate.h"
 #include "text.h"

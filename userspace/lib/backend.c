@@ -9,7 +9,7 @@
 #include <ktally/backend.h>
 
 #include "provider.h"
-#include "queue.h"
+#include "core/queue.h"
 #include "request.h"
 
 struct inline_row {

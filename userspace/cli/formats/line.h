@@ -6,7 +6,7 @@
 #ifndef CLI_FORMATS_LINE_H
 #define CLI_FORMATS_LINE_H
 
-#include <common/decimal.h>
+#include <analysis/text/decimal.h>
 #include <ktally/decoder.h>
 
 #include "formats/digits.h"

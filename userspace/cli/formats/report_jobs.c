@@ -2,7 +2,7 @@
 /* The report's tables of jobs. */
 #include <math.h>
 
-#include <common/columns.h>
+#include <analysis/text/columns.h>
 
 #include "figure.h"
 #include "formats/formats.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report's tables of the call tree and of each inference. */
-#include <common/columns.h>
+#include <analysis/text/columns.h>
 
 #include "clock.h"
 #include "figure.h"

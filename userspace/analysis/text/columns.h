@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* Aligned columns that hold no rows in memory. The library and the command both compile this. */
-#ifndef KTALLY_COMMON_COLUMNS_H
-#define KTALLY_COMMON_COLUMNS_H
+#ifndef KTALLY_TEXT_COLUMNS_H
+#define KTALLY_TEXT_COLUMNS_H
 
 #include <inttypes.h>
 

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include <common/decimal.h>
-#include <common/display.h>
+#include <analysis/text/decimal.h>
+#include <analysis/text/display.h>
 
 #include "armnn_tree.h"
 

@@ -8,7 +8,7 @@
 
 #include <ktally/capture.h>
 
-#include "../queue.h"
+#include <lib/core/queue.h>
 #include "map.h"
 
 #pragma GCC visibility push(hidden)

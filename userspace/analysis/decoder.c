@@ -2,7 +2,7 @@
 /* The decoder's life, and handing each record to the part that reads it. */
 #include <stdlib.h>
 
-#include <common/display.h>
+#include <analysis/text/display.h>
 
 #include "decoder.h"
 

@@ -5,8 +5,8 @@
 
 #include <ktally/decoder.h>
 
-#include "../queue.h"
-#include "../request.h"
+#include <lib/core/queue.h>
+#include <lib/request.h>
 #include "map.h"
 #include "meters.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../hash.h"
+#include <lib/core/hash.h>
 #include "decoder.h"
 
 int ktally_names_compare(const void *a, const void *b)

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* Text made fit to show. The library and the command both compile this. */
-#ifndef KTALLY_COMMON_DISPLAY_H
-#define KTALLY_COMMON_DISPLAY_H
+#ifndef KTALLY_TEXT_DISPLAY_H
+#define KTALLY_TEXT_DISPLAY_H
 
 #include <wchar.h>
 
-#include "text.h"
+#include <common/text.h>
 
 /* The most that one byte can become is an escape such as \x1b. */
 #define KTALLY_TEXT_GROWTH 4
