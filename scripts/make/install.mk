@@ -45,6 +45,7 @@ files = $(call either,install -D -m $(or $(3),644) -t '$(DESTDIR)$(1)' $(2),\
 edited = $(call either,install -D -m 644 $(2) '$(DESTDIR)$(1)' && \
 	sed -i $(if $(3),-e '$(3)') $(SUBSTITUTIONS),rm -f) '$(DESTDIR)$(1)'
 SUBSTITUTIONS = -e 's|@VERSION@|$(KTALLY_VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' \
+		-e 's|@ANALYSIS_LIBS@|$(ANALYSIS_LIBS)|' \
 		-e 's|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)|'
 
@@ -60,9 +61,8 @@ announce = @printf '  %-7s %s\n' $(call either,INSTALL,REMOVE) $(lastword $(subs
 install-lib: lib
 $(call both,lib):
 	$(announce)
-	$(Q)$(call files,$(LIBDIR),$(STATIC_LIB))
-	$(Q)$(call files,$(LIBDIR),$(OUT)/lib/$(SONAME),755)
-	$(Q)$(call either,ln -sf $(SONAME),rm -f) '$(DESTDIR)$(LIBDIR)/$(notdir $(SHARED_LIB))'
+	$(Q)$(call files,$(LIBDIR),$(STATIC_LIB) $(ANALYSIS_STATIC_LIB) $(SHARED_LIB))
+	$(Q)$(call files,$(LIBDIR),$(SHARED_OBJECTS),755)
 	$(Q)$(call edited,$(LIBDIR)/pkgconfig/ktally.pc,packaging/ktally.pc.in)
 	$(Q)$(call files,$(INCLUDEDIR),include/ktally.h)
 	$(Q)$(call files,$(INCLUDEDIR)/linux,$(wildcard include/uapi/linux/*.h))

@@ -6,7 +6,7 @@
 #include <ktally/decoder.h>
 
 #include <lib/core/queue.h>
-#include <lib/request.h>
+#include <lib/core/error.h>
 #include "map.h"
 #include "meters.h"
 

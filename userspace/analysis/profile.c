@@ -6,7 +6,7 @@
 
 #include <ktally/profile.h>
 
-#include <lib/request.h>
+#include <lib/core/error.h>
 
 /* No counter is selected. Ticks only drain the threads' rings, as their doorbells do too. */
 #define PERIOD_NS		100000000

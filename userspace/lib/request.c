@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Making ioctls, and keeping the reason when something fails. */
-#include <stdarg.h>
-#include <stdio.h>
+/* Making ioctls. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -10,36 +8,9 @@
 
 #include "request.h"
 
-static __thread char why[KTALLY_WHY_SIZE];
-
-char *ktally_why(void)
-{
-	return why;
-}
-
-const char *ktally_error(void)
-{
-	return why;
-}
-
-int ktally_fail(int error, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(why, sizeof(why), format, args);
-	va_end(args);
-	errno = error;
-	return -1;
-}
-
-int ktally_fail_errno(const char *doing)
-{
-	return ktally_fail(errno, "cannot %s: %m", doing);
-}
-
 int ktally_request(int fd, unsigned int number, struct ktally_request *req, size_t size)
 {
+	char *why = ktally_why();
 	int ret;
 
 	req->size = size;

@@ -2,21 +2,15 @@
 #ifndef KTALLY_LIB_REQUEST_H
 #define KTALLY_LIB_REQUEST_H
 
-#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include <ktally.h>
 #include <linux/ktally.h>
 
+#include "core/error.h"
+
 #pragma GCC visibility push(hidden)
-
-/* This thread's ktally_error(), of KTALLY_WHY_SIZE bytes. */
-char *ktally_why(void);
-
-/* These two set errno and the reason, and return -1. */
-int ktally_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
-int ktally_fail_errno(const char *doing);
 
 /* @req starts an argument of @size bytes. */
 int ktally_request(int fd, unsigned int number, struct ktally_request *req, size_t size);

@@ -5,11 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#pragma GCC visibility push(hidden)
-
 /* MurmurHash64A with the seed of libstdc++, whose std::hash gives Arm NN its static ids. */
 uint64_t ktally_hash(const char *text, size_t size);
-
-#pragma GCC visibility pop
 
 #endif
