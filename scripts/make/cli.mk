@@ -12,7 +12,7 @@ CLI_CPPFLAGS = -Iuserspace/cli -isystem $(GENERATED) -DNCURSES_WIDECHAR $(CLI_CF
 CLI_LIBS = $(JANSSON_LIBS) $(NCURSES_LIBS) $(PROTOBUF_C_LIBS) -lm
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
 
-TRACE_PROTO := userspace/cli/formats/perfetto/trace.proto
+TRACE_PROTO := userspace/cli/export/perfetto/trace.proto
 TRACE_CODE := $(GENERATED)/trace.pb-c
 
 # Usage: $(call links,HEADER,FUNCTION,LIBRARIES)
@@ -51,7 +51,7 @@ $(CLI_OBJECTS): | $(OUT)/obj/cli-needs
 
 # The compiler's own list of dependencies has neither system headers nor embedded files.
 $(filter $(OUT)/obj/$(dir $(TRACE_PROTO))%,$(CLI_OBJECTS)): $(TRACE_CODE).h
-$(OUT)/obj/userspace/cli/formats/html/page.o: $(wildcard userspace/cli/formats/html/page/*)
+$(OUT)/obj/userspace/cli/report/html/page.o: $(wildcard userspace/cli/report/html/page/*)
 $(OUT)/obj/userspace/cli/main.o: $(GENERATED)/version.h
 
 $(OUT)/bin/ktally: $(CLI_OBJECTS) $(TRACE_CODE).o $(STATIC_LIB)

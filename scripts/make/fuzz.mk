@@ -30,11 +30,9 @@ $(FUZZ_OBJECTS): OBJECT_FLAGS = $(CLI_CPPFLAGS)
 $(FUZZ_OBJECTS): $(TRACE_CODE).h
 
 # An archive, so that each fuzzer takes only what it calls. What needs a module is not built.
-FUZZED_COMMANDS := $(addprefix userspace/cli/commands/,report.c export.c import.c)
-UNFUZZED := $(addprefix userspace/cli/,board/% commands/% doctor/% record/% top/% main.c \
-	program.c)
-$(OUT)/obj/fuzzed.a: $(call objects,$(filter-out $(UNFUZZED),$(CLI_SOURCES)) $(FUZZED_COMMANDS)) \
-		$(TRACE_CODE).o
+UNFUZZED := $(addprefix userspace/cli/,armnn/bridge/% board/% doctor/% record/% top/% main.c \
+	util/program.c)
+$(OUT)/obj/fuzzed.a: $(call objects,$(filter-out $(UNFUZZED),$(CLI_SOURCES))) $(TRACE_CODE).o
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
 fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/helpers/cli_forge selftests/helpers/armnn_client)

@@ -72,10 +72,11 @@ $(call both,lib):
 
 # The pages come from the help texts in the source, since a cross-built command cannot be run.
 MANUAL = '$(DESTDIR)$(MANDIR)/man1'
-MANUAL_PAGES = ktally.1 $(shell sed -n 's/^\t\.name = "\(.*\)",$$/ktally-\1.1/p' userspace/cli/commands/*.c)
+COMMAND_SOURCES = $(filter-out userspace/cli/util/%,$(filter %command.c,$(CLI_SOURCES)))
+MANUAL_PAGES = ktally.1 $(shell sed -n 's/^\t\.name = "\(.*\)",$$/ktally-\1.1/p' $(COMMAND_SOURCES))
 write_manual = umask 022 && mkdir -p $(MANUAL) && \
 	awk -v folder=$(MANUAL) -v version=$(KTALLY_VERSION) -f packaging/man/pages.awk \
-	debian/changelog $(sort $(wildcard userspace/cli/commands/*.c)) packaging/man/ktally.1.in
+	debian/changelog $(COMMAND_SOURCES) packaging/man/ktally.1.in
 
 UNIT := systemd/ktally-metrics.service
 

@@ -6,10 +6,10 @@
  */
 #include <ktally/capture.h>
 
-#include "allocate.h"
-#include "armnn/declaration.h"
-#include "armnn/directory.h"
+#include "armnn/protocol/declaration.h"
+#include "armnn/protocol/directory.h"
 #include "fuzz.h"
+#include "util/allocate.h"
 
 #define HEAD_SIZE 8
 

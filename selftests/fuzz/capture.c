@@ -15,11 +15,11 @@
 
 #include <trace.pb-c.h>
 
-#include "allocate.h"
-#include "armnn/declaration.h"
-#include "armnn/streamline/feed.h"
-#include "armnn/streamline/narrator.h"
+#include "armnn/protocol/declaration.h"
+#include "armnn/streamline/live_capture.h"
+#include "armnn/streamline/timeline_sender.h"
 #include "fuzz.h"
+#include "util/allocate.h"
 
 #define CPU_SECONDS 5
 

@@ -2,8 +2,8 @@
 /* Most changes to single bytes break the framing, and nothing past that point is read. */
 #include <sys/param.h>
 
-#include "allocate.h"
 #include "fuzz.h"
+#include "util/allocate.h"
 
 #define MAX_FRAMES 1024
 

@@ -9,10 +9,10 @@
 
 #include <linux/ktally.h>
 
-#include "allocate.h"
-#include "command.h"
-#include "message.h"
-#include "suggest.h"
+#include "util/allocate.h"
+#include "util/command.h"
+#include "util/message.h"
+#include "util/suggest.h"
 #include "version.h"
 
 static const struct command help_command;

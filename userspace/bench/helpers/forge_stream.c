@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "allocate.h"
-#include "armnn/declaration.h"
-#include "armnn/directory.h"
+#include "armnn/protocol/declaration.h"
+#include "armnn/protocol/directory.h"
+#include "util/allocate.h"
 
 /* A word's label has the word for its id. */
 enum { START_CLASS = NR_WORDS, END_CLASS, NETWORK, BACKEND };

@@ -14,10 +14,10 @@
 
 #include <common/key.h>
 
-#include "allocate.h"
 #include "board/scan.h"
-#include "message.h"
-#include "text.h"
+#include "util/allocate.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define CATEGORY "board"
 /* Three names make a key. Each also fits a definition with every byte spelt out. */

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "allocate.h"
 #include "board/sensor.h"
+#include "util/allocate.h"
 
 #define MAX_TEXT_SIZE (64 << 10)
 

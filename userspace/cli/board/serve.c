@@ -7,12 +7,12 @@
 
 #include <ktally/backend.h>
 
-#include "allocate.h"
 #include "board/serve.h"
-#include "clock.h"
-#include "message.h"
-#include "program.h"
-#include "signals.h"
+#include "util/allocate.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/program.h"
+#include "util/signals.h"
 
 enum watch {
 	WATCH_BACKEND,

@@ -4,7 +4,7 @@
 #define CLI_BOARD_SERVE_H
 
 #include "board/sensor.h"
-#include "clock.h"
+#include "util/clock.h"
 
 /* A reading can be a transfer on a slow bus, or a call into firmware. */
 #define MIN_PERIOD_NS (NS_PER_SECOND / 100)

@@ -12,9 +12,9 @@
 
 #include <ktally/directory.h>
 
-#include "allocate.h"
 #include "doctor/checks.h"
 #include "doctor/setting.h"
+#include "util/allocate.h"
 
 #define GROUP		"ktally"
 #define GROUP_ACCESS	0060

@@ -10,10 +10,10 @@
 
 #include <ktally/rseq.h>
 
-#include "allocate.h"
 #include "doctor/checks.h"
 #include "doctor/setting.h"
-#include "figure.h"
+#include "util/allocate.h"
+#include "util/number_text.h"
 
 #define CLOCKSOURCE	"/sys/devices/system/clocksource/clocksource0/"
 #define DEBUGFS		"/sys/kernel/debug"

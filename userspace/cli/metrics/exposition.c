@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "allocate.h"
-#include "definition.h"
-#include "fresh.h"
+#include "directory/definition.h"
+#include "directory/poll_list.h"
 #include "metrics/exposition.h"
 #include "metrics/name.h"
-#include "order.h"
-#include "text.h"
+#include "util/allocate.h"
+#include "util/order.h"
+#include "util/text.h"
 
 #define STALE_NAME "ktally_stale"
 #define STALE_HELP "A counter that is left out because its backend is late, refuses or has left"

@@ -3,8 +3,8 @@
 #ifndef CLI_METRICS_EXPOSITION_H
 #define CLI_METRICS_EXPOSITION_H
 
-#include "message.h"
-#include "patterns.h"
+#include "directory/patterns.h"
+#include "util/message.h"
 
 /*
  * Reads the counters as list_fresh() does. Returns the text for the caller to

@@ -4,9 +4,9 @@
 
 #include <common/key.h>
 
-#include "allocate.h"
-#include "definition.h"
+#include "directory/definition.h"
 #include "metrics/name.h"
+#include "util/allocate.h"
 
 #define WORDS(...) { __VA_ARGS__, NULL }
 

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "allocate.h"
 #include "metrics/textfile.h"
+#include "util/allocate.h"
 
 /* The collector reads only names that end in ".prom". */
 #define TEMPORARY_NAME ".ktally-XXXXXX"

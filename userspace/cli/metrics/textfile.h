@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "message.h"
+#include "util/message.h"
 
 /* Replaces @path in one step, readable by all. A failure goes to @say, and changes nothing. */
 bool textfile_replace(const char *path, const char *text, say_fn say);

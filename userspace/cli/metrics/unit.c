@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "allocate.h"
 #include "metrics/unit.h"
+#include "util/allocate.h"
 
 /* Which prefixes a symbol takes. So "Ms" and "mB", which are slips, are never converted. */
 #define SMALL	1

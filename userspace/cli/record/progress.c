@@ -4,11 +4,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "allocate.h"
-#include "clock.h"
-#include "figure.h"
-#include "message.h"
 #include "record/progress.h"
+#include "util/allocate.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/number_text.h"
 
 #define ERASE_TO_END "\033[K"
 

@@ -11,15 +11,15 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "clock.h"
-#include "figure.h"
-#include "loss.h"
-#include "message.h"
-#include "output.h"
-#include "program.h"
+#include "capture/loss.h"
 #include "record/progress.h"
 #include "record/recorder.h"
-#include "signals.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/number_text.h"
+#include "util/output.h"
+#include "util/program.h"
+#include "util/signals.h"
 
 /* The most that a killed recorder loses. */
 #define FLUSH_INTERVAL_NS	(NS_PER_SECOND / 10)

@@ -5,7 +5,7 @@
 
 #include <ktally/capture.h>
 
-#include "patterns.h"
+#include "directory/patterns.h"
 
 /**
  * struct recording - what to record

@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "allocate.h"
-#include "definition.h"
-#include "message.h"
-#include "text.h"
+#include "directory/definition.h"
 #include "top/draw.h"
+#include "util/allocate.h"
+#include "util/message.h"
+#include "util/text.h"
 
 #define GAP		2
 #define INDENT		1

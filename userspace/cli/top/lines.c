@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "clock.h"
-#include "figure.h"
-#include "message.h"
-#include "table.h"
 #include "top/panel.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/number_text.h"
+#include "util/table.h"
 
 /* Free text comes last, so that a script can split the rest at blanks. */
 static void print_interval(const struct panel *panel)

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "allocate.h"
-#include "clock.h"
-#include "definition.h"
-#include "order.h"
+#include "directory/definition.h"
 #include "top/meter.h"
+#include "util/allocate.h"
+#include "util/clock.h"
+#include "util/order.h"
 
 static int compare_ids(const void *a, const void *b)
 {

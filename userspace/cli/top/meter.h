@@ -8,7 +8,7 @@
 
 #include <ktally/directory.h>
 
-#include "figure.h"
+#include "util/number_text.h"
 
 #define METER_HISTORY	64
 /* In place of a provider's id. */

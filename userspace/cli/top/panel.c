@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "allocate.h"
-#include "clock.h"
-#include "definition.h"
+#include "directory/definition.h"
 #include "top/panel.h"
+#include "util/allocate.h"
+#include "util/clock.h"
 
 static int take_entry(const struct ktally_entry *entry, void *context)
 {

@@ -3,7 +3,7 @@
 #ifndef CLI_TOP_PANEL_H
 #define CLI_TOP_PANEL_H
 
-#include "top/reports.h"
+#include "top/backend_poller.h"
 
 enum grouping {
 	BY_DEVICE,

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "clock.h"
-#include "message.h"
 #include "top/draw.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 #define CONTROL(letter) ((letter) & 0x1f)
 

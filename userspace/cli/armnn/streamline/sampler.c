@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "allocate.h"
-#include "armnn/streamline/feed.h"
+#include "armnn/streamline/live_capture.h"
 #include "armnn/streamline/sampler.h"
-#include "clock.h"
-#include "message.h"
+#include "util/allocate.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 /* A delta beyond 32 bits goes in several packets. The rest waits for the next sample. */
 #define MAX_PARTS	1024

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Answers gatord's periodic or per-job selection with 32-bit values. */
-#ifndef CLI_ARMNN_SAMPLER_H
-#define CLI_ARMNN_SAMPLER_H
+#ifndef CLI_ARMNN_STREAMLINE_SAMPLER_H
+#define CLI_ARMNN_STREAMLINE_SAMPLER_H
 
-#include "armnn/streamline/catalog.h"
-#include "armnn/streamline/uplink.h"
+#include "armnn/streamline/gatord_link.h"
+#include "armnn/streamline/uid_table.h"
 
 struct sampler;
 
@@ -20,4 +20,4 @@ bool sampler_runs(const struct sampler *sampler);
 /* Sends the last sample. */
 void sampler_free(struct sampler *sampler);
 
-#endif /* CLI_ARMNN_SAMPLER_H */
+#endif /* CLI_ARMNN_STREAMLINE_SAMPLER_H */

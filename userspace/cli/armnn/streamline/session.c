@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "armnn/declaration.h"
-#include "armnn/streamline/feed.h"
-#include "armnn/streamline/narrator.h"
+#include "armnn/protocol/declaration.h"
+#include "armnn/protocol/timebase.h"
+#include "armnn/streamline/live_capture.h"
 #include "armnn/streamline/sampler.h"
 #include "armnn/streamline/session.h"
-#include "armnn/timebase.h"
-#include "clock.h"
-#include "message.h"
+#include "armnn/streamline/timeline_sender.h"
+#include "util/clock.h"
+#include "util/message.h"
 
 #define GREETING_INTERVAL_MS	1000
 #define DRAIN_INTERVAL_MS	10

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <search.h>
+#include <stdlib.h>
+
+#include "armnn/convert/event_writer.h"
+#include "armnn/protocol/sanitize.h"
+#include "util/allocate.h"
+
+/* Nothing says when a thread ends, and each costs a ring, so the longest idle one gives way. */
+#define MAX_THREADS	64
+/* An inference, and an execution in it. */
+#define MAX_DEPTH	2
+
+struct thread {
+	uint32_t tid;
+	void *handle;
+	uint16_t depth;
+	struct span open[MAX_DEPTH];
+};
+
+struct name {
+	char *backend;
+	char *name;
+	uint32_t id;
+};
+
+struct scribe {
+	struct sink *sink;
+	uint32_t pid;
+	struct thread threads[MAX_THREADS];	/* the latest to be used first */
+	size_t nr_threads;
+	void *names;
+	uint32_t nr_names;
+};
+
+struct scribe *scribe_new(struct sink *sink, uint32_t pid)
+{
+	struct scribe *scribe = allocated(calloc(1, sizeof(*scribe)));
+
+	scribe->sink = sink;
+	scribe->pid = pid;
+	return scribe;
+}
+
+static void close_idlest_thread(struct scribe *scribe)
+{
+	void *handle = scribe->threads[--scribe->nr_threads].handle;
+
+	if (handle)
+		scribe->sink->close_thread(scribe->sink, handle);
+}
+
+static void free_name(void *element)
+{
+	struct name *name = element;
+
+	free(name->backend);
+	free(name->name);
+	free(name);
+}
+
+void scribe_free(struct scribe *scribe)
+{
+	while (scribe->nr_threads)
+		close_idlest_thread(scribe);
+	tdestroy(scribe->names, free_name);
+	free(scribe);
+}
+
+static struct thread *use_thread(struct scribe *scribe, uint32_t tid)
+{
+	struct thread *threads = scribe->threads, found;
+	size_t i = 0;
+
+	while (i < scribe->nr_threads && threads[i].tid != tid)
+		i++;
+	if (i == scribe->nr_threads) {
+		if (i == MAX_THREADS)
+			close_idlest_thread(scribe);
+		i = scribe->nr_threads++;
+		threads[i] = (struct thread){
+			.tid = tid, .handle = scribe->sink->open_thread(scribe->sink, tid)
+		};
+	}
+	if (i) {
+		found = threads[i];
+		memmove(threads + 1, threads, i * sizeof(*threads));
+		*threads = found;
+	}
+	return threads;
+}
+
+static void put(struct scribe *scribe, struct thread *thread, const struct ktally_event *events,
+		size_t count)
+{
+	if (thread->handle)
+		scribe->sink->put_events(scribe->sink, thread->handle, events, count);
+}
+
+static void put_with_operands(struct scribe *scribe, struct thread *thread,
+			      struct ktally_event event, const uint64_t operands[3])
+{
+	struct ktally_event events[4] = { event };
+
+	for (size_t i = 1; i < ARRAY_SIZE(events); i++)
+		events[i] = (struct ktally_event){
+			.type = KTALLY_EVENT_OPERAND, .value = operands[i - 1]
+		};
+	put(scribe, thread, events, ARRAY_SIZE(events));
+}
+
+/* Only events say which thread they are from, so the rest go with the latest of them. */
+static void put_passing(struct scribe *scribe, const struct declaration *object)
+{
+	struct thread *thread = scribe->nr_threads ? scribe->threads :
+						     use_thread(scribe, scribe->pid);
+	struct ktally_event event = { .type = KTALLY_EVENT_ENTITY, .value = object->guid };
+
+	if (object->type == DECLARE_ENTITY) {
+		put(scribe, thread, &event, 1);
+		return;
+	}
+	event.type = KTALLY_EVENT_RELATIONSHIP;
+	event.name = object->kind;
+	put_with_operands(scribe, thread, event,
+			  (uint64_t[]){ object->head, object->tail, object->attribute });
+}
+
+/* Each of @texts fits KTALLY_NAME_SIZE. */
+static void put_lasting(struct scribe *scribe, const struct ktally_record_object *fields,
+			char *const *texts, size_t count)
+{
+	union {
+		struct ktally_record_object object;
+		char bytes[KTALLY_MAX_OBJECT_SIZE];
+	} record = { .bytes = "" };
+	char *end = record.bytes + sizeof(*fields);
+
+	record.object = *fields;
+	for (size_t i = 0; i < count; i++)
+		end = stpcpy(end, texts[i]) + 1;
+	record.object.head.type = KTALLY_RECORD_OBJECT;
+	record.object.head.size = record_size(end - record.bytes);
+	scribe->sink->declare(scribe->sink, &record.object);
+}
+
+void scribe_object(struct scribe *scribe, const struct declaration *declaration, bool passing)
+{
+	static const enum ktally_object_type types[] = {
+		[DECLARE_LABEL] = KTALLY_OBJECT_LABEL,
+		[DECLARE_ENTITY] = KTALLY_OBJECT_ENTITY,
+		[DECLARE_EVENT_CLASS] = KTALLY_OBJECT_EVENT_CLASS,
+		[DECLARE_RELATIONSHIP] = KTALLY_OBJECT_RELATIONSHIP,
+	};
+	const struct ktally_record_object object = {
+		.type = types[declaration->type], .kind = declaration->kind,
+		.guid = declaration->guid, .from = declaration->head, .to = declaration->tail,
+		.attribute = declaration->attribute,
+	};
+	char *text = NULL;
+
+	if (passing) {
+		put_passing(scribe, declaration);
+		return;
+	}
+	if (declaration->type == DECLARE_LABEL)
+		text = fit_text(declaration->text, KTALLY_NAME_SIZE, "");
+	put_lasting(scribe, &object, &text, !!text);
+	free(text);
+}
+
+void scribe_event(struct scribe *scribe, const struct declaration *event, uint64_t entity,
+		  uint64_t event_class)
+{
+	struct ktally_event first = { .type = KTALLY_EVENT_TIMELINE, .value = event->time };
+
+	put_with_operands(scribe, use_thread(scribe, event->tid), first,
+			  (uint64_t[]){ event->guid, entity, event_class });
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct name *a = left, *b = right;
+
+	return strcmp(a->name, b->name) ?: strcmp(a->backend, b->backend);
+}
+
+uint32_t scribe_name(struct scribe *scribe, const char *backend, const char *text)
+{
+	struct name *name = allocated(malloc(sizeof(*name))), *known;
+	struct ktally_record_object object = { .type = KTALLY_OBJECT_NAME };
+
+	name->backend = fit_text(backend, KTALLY_NAME_SIZE, "");
+	name->name = fit_text(text, KTALLY_NAME_SIZE, "(unnamed)");
+	known = *(struct name **)allocated(tsearch(name, &scribe->names, compare_names));
+	if (known != name) {
+		free_name(name);
+		return known->id;
+	}
+	name->id = ++scribe->nr_names;
+	object.guid = name->id;
+	put_lasting(scribe, &object, (char *[]){ name->backend, name->name }, 2);
+	return name->id;
+}
+
+/* A span whose end was lost is cut short by the next that begins at its depth. */
+void scribe_begin(struct scribe *scribe, const struct span *span, uint64_t time)
+{
+	struct thread *thread = use_thread(scribe, span->tid);
+	uint16_t depth = thread->depth && span->entity != span->inference &&
+			 thread->open[0].entity == span->inference;
+	const struct ktally_event events[] = {
+		{ .type = KTALLY_EVENT_TAG, .value = span->inference, .depth = depth },
+		{ .type = KTALLY_EVENT_BEGIN, .value = time, .name = span->name, .depth = depth },
+	};
+
+	thread->open[depth] = *span;
+	thread->depth = depth + 1;
+	put(scribe, thread, events, ARRAY_SIZE(events));
+}
+
+void scribe_end(struct scribe *scribe, const struct span *span, uint64_t time)
+{
+	struct thread *thread = use_thread(scribe, span->tid);
+	struct ktally_event end = { .type = KTALLY_EVENT_END, .value = time };
+
+	while (end.depth < thread->depth && thread->open[end.depth].entity != span->entity)
+		end.depth++;
+	if (end.depth == thread->depth)
+		return;
+	thread->depth = end.depth;
+	put(scribe, thread, &end, 1);
+}

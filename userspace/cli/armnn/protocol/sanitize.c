@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include <common/key.h>
+#include <common/shorten.h>
+
+#include "armnn/protocol/sanitize.h"
+#include "util/allocate.h"
+#include "util/text.h"
+
+char *fit_text(const char *text, size_t size, const char *fallback)
+{
+	char fitted[KTALLY_DESCRIPTION_SIZE], *printable = NULL, why[KTALLY_WHY_SIZE];
+
+	if (ktally_text_check("text", text, SIZE_MAX, size == KTALLY_DESCRIPTION_SIZE, why))
+		printable = text_printable(text);
+	ktally_text_shorten(fitted, size, printable ?: text);
+	free(printable);
+	return allocated(strdup(fitted[strspn(fitted, KTALLY_BLANKS)] ? fitted : fallback));
+}
+
+char *fit_key(const struct ktally_counter_info *info, unsigned int attempt)
+{
+	char *key = allocated(calloc(1, KTALLY_KEY_SIZE)), *category, *name;
+
+	ktally_key_put_words(key, info->category);
+	category = format_text("%s%s", ktally_key_letter(*key) ? "" : "armnn ", info->category);
+	ktally_key_derive(key, category, info->device, info->name);
+	/* A last '_' follows a word that perf reserves. */
+	if (attempt > 1 || key[strlen(key) - 1] == '_') {
+		name = format_text("%s %u", info->name, attempt);
+		ktally_key_derive(key, category, info->device, name);
+		free(name);
+	}
+	free(category);
+	return key;
+}
+
+/* Units are the usual case: dropping the 'µ' of "µs" would change them. */
+static const char *spelling_of(int character, bool identifier)
+{
+	switch (character) {
+	case 0xb5:
+	case 0x3bc:
+		return "u";
+	case 0xb0:
+		return "deg";
+	case '%':
+		return identifier ? "percent" : NULL;
+	case '/':
+		return identifier ? "_per_" : NULL;
+	}
+	if (character < 0 || character > 0x7f)
+		return identifier ? "_" : "?";
+	return identifier && !isalnum(character) ? "_" : NULL;
+}
+
+static char *respell(const char *text, bool identifier)
+{
+	char *result = allocated(malloc(strlen("percent") * strlen(text) + 1)), *out = result;
+
+	while (*text) {
+		int character = ktally_utf8_next(&text);
+		const char *spelling = spelling_of(character, identifier);
+
+		text += character < 0;
+		if (spelling)
+			out = stpcpy(out, spelling);
+		else
+			*out++ = character;
+	}
+	*out = '\0';
+	return result;
+}
+
+char *fit_ascii(const char *text)
+{
+	return respell(text, false);
+}
+
+char *fit_identifier(const char *text)
+{
+	return respell(text, true);
+}
+
+/* By continued fractions, which find 1/3 and 1/1000 again in their rounded forms. */
+bool fit_fraction(double number, struct ktally_fraction *fraction)
+{
+	double above = 1, below = 0, last_above = 0, last_below = 1, rest = fabs(number);
+
+	while (isfinite(rest) && (!below || above / below != fabs(number))) {
+		double whole = floor(rest);
+		double next_above = whole * above + last_above;
+		double next_below = whole * below + last_below;
+
+		if (next_above > INT32_MAX || next_below > UINT32_MAX)
+			break;
+		last_above = above;
+		last_below = below;
+		above = next_above;
+		below = next_below;
+		rest = 1 / (rest - whole);
+	}
+	*fraction = (struct ktally_fraction){ 1, 1 };
+	if (!above || !below)
+		return false;
+	*fraction = (struct ktally_fraction){ copysign(above, number), below };
+	return true;
+}

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "armnn/protocol/timebase.h"
+#include "util/clock.h"
+
+/* A client gives its library's version, which is 22 in Arm NN 20.08 and 29 in 22.05. */
+#define FIRST_MONOTONIC_VERSION	29
+#define TRIES			3
+
+bool uses_raw_clock(const char *software)
+{
+	const char *digits = software + strcspn(software, "0123456789");
+
+	return *digits && strtoul(digits, NULL, 10) < FIRST_MONOTONIC_VERSION;
+}
+
+/* The quickest try wins, since any one can be preempted. */
+int64_t raw_clock_lead(void)
+{
+	uint64_t quickest = UINT64_MAX;
+	int64_t lead = 0;
+
+	for (int i = 0; i < TRIES; i++) {
+		uint64_t before = now_ns(), raw = clock_ns(CLOCK_MONOTONIC_RAW);
+		uint64_t taken = now_ns() - before;
+
+		if (taken < quickest) {
+			quickest = taken;
+			lead = raw - (before + taken / 2);
+		}
+	}
+	return lead;
+}

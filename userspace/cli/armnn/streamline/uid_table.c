@@ -1,0 +1,206 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <search.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "armnn/protocol/directory.h"
+#include "armnn/protocol/sanitize.h"
+#include "armnn/streamline/uid_table.h"
+#include "directory/definition.h"
+#include "util/allocate.h"
+#include "util/message.h"
+#include "util/number_text.h"
+#include "util/order.h"
+
+/* Every number in a directory has 16 bits, and devices and sets share their UIDs. */
+#define MAX_CHANNELS	UINT16_MAX
+#define MAX_GROUPS	(UINT16_MAX / 2)
+
+/* A directory in the making. */
+struct draft {
+	struct catalog *catalog;
+	struct directory directory;
+	void *groups[KTALLY_NR_GROUP_TYPES];	/* trees by name, into the directory's arrays */
+	uint16_t last_group_uid;
+	void *strings;				/* a tree that owns them all */
+};
+
+static int compare_ids(const void *a, const void *b)
+{
+	return order_of(((const struct channel *)a)->id, ((const struct channel *)b)->id);
+}
+
+struct channel *catalog_find(const struct catalog *catalog, uint32_t id)
+{
+	if (!catalog->count)
+		return NULL;
+	return bsearch(&(struct channel){ .id = id }, catalog->channels, catalog->count,
+		       sizeof(struct channel), compare_ids);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+	return strcmp(((const struct wire_group *)a)->name, ((const struct wire_group *)b)->name);
+}
+
+/* Takes @text over, and returns an equal one that lasts as long as the draft. */
+static const char *own(struct draft *draft, char *text)
+{
+	char *kept = *(char **)allocated(tsearch(text, &draft->strings, compare_strings));
+
+	if (kept != text)
+		free(text);
+	return kept;
+}
+
+/* Names that differ only in what Arm NN does not allow become one group. */
+static struct wire_group *find_group(struct draft *draft, enum ktally_group_type type,
+				     const char *name, bool add)
+{
+	size_t *count = &draft->directory.nr_groups[type];
+	struct wire_group *group = &draft->directory.groups[type][*count], **known;
+
+	if (!*name)
+		return NULL;
+	group->name = own(draft, type == KTALLY_GROUP_DEVICE ? fit_ascii(name) :
+							       fit_identifier(name));
+	known = tfind(group, &draft->groups[type], compare_groups);
+	if (known || !add)
+		return known ? *known : NULL;
+	if (type != KTALLY_GROUP_CATEGORY)
+		group->uid = ++draft->last_group_uid;
+	allocated(tsearch(group, &draft->groups[type], compare_groups));
+	++*count;
+	return group;
+}
+
+static bool has_room_for_groups(const struct directory *directory)
+{
+	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
+		if (directory->nr_groups[type] == MAX_GROUPS)
+			return false;
+	return true;
+}
+
+static struct channel *channel_for(struct catalog *catalog, const struct ktally_entry *entry)
+{
+	struct channel *channel = catalog_find(catalog, entry->id);
+	size_t count = catalog->count;
+
+	if (channel || count - entry->core + entry->info.cores > MAX_CHANNELS ||
+	    (count && entry->id < catalog->channels[count - 1].id) ||
+	    (entry->core && !catalog_find(catalog, entry->id - 1)))
+		return channel;
+	catalog->channels = grow_array(catalog->channels, count, sizeof(*channel));
+	catalog->channels[count] = (struct channel){
+		.id = entry->id,
+		.uid = count,
+		.key = allocated(strdup(entry->info.key)),
+		.is_gauge = entry->info.kind == KTALLY_GAUGE,
+	};
+	return &catalog->channels[catalog->count++];
+}
+
+static bool claim_name(struct draft *draft, const struct wire_counter *counter)
+{
+	const struct wire_group *const *groups = counter->groups;
+	char *identity = format_text("\xff%p %p %p %s", groups[0], groups[1], groups[2],
+				     counter->name);
+	bool is_free = !tfind(identity, &draft->strings, compare_strings);
+
+	own(draft, identity);
+	return is_free;
+}
+
+static void add_counter(struct draft *draft, const struct ktally_entry *entry, uint16_t uid)
+{
+	const struct ktally_counter_info *info = &entry->info;
+	struct directory *directory = &draft->directory;
+	struct wire_counter counter = {
+		.uid = uid,
+		.last_uid = uid + info->cores - 1,
+		.absolute = info->kind == KTALLY_GAUGE,
+		.step = info->interpolation == KTALLY_STEP,
+		.multiplier = scaled(1, info->multiplier),
+		.name = own(draft, fit_ascii(info->name)),
+		.description = own(draft, fit_ascii(definition_about(info))),
+		.units = own(draft, fit_identifier(info->units)),
+	};
+	const char *names[KTALLY_NR_GROUP_TYPES] = { info->category, info->device, info->set };
+
+	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
+		counter.groups[type] = find_group(draft, type, names[type], true);
+	/* gatord hangs up on two of one name, which ktally tells apart by their keys. */
+	while (!claim_name(draft, &counter))
+		counter.name = own(draft, format_text("%s %s", counter.name,
+						      own(draft, definition_key(entry))));
+	directory->counters = grow_array(directory->counters, directory->nr_counters,
+					 sizeof(counter));
+	directory->counters[directory->nr_counters++] = counter;
+}
+
+static int visit_counter(const struct ktally_entry *entry, void *context)
+{
+	struct draft *draft = context;
+	struct catalog *catalog = draft->catalog;
+	const struct channel *channel = channel_for(catalog, entry);
+
+	if (entry->core)
+		return 0;
+	if (channel && has_room_for_groups(&draft->directory)) {
+		add_counter(draft, entry, channel->uid);
+	} else if (!catalog->full) {
+		complain("%s and later counters are left out: the protocol has no UIDs for them",
+			 entry->info.key);
+		catalog->full = true;
+	}
+	return 0;
+}
+
+/* gatord gives a set as many slots as its size, so one of unknown size gets enough for all. */
+static int visit_group(const struct ktally_record_group *record, void *context)
+{
+	struct wire_group *group = find_group(context, record->type, record->name, false);
+	uint32_t size = record->size ?: record->type == KTALLY_GROUP_SET ? record->counters : 0;
+
+	if (group)
+		group->size = MAX(group->size, MIN(size, UINT16_MAX));
+	return 0;
+}
+
+bool catalog_update(struct catalog *catalog, int device)
+{
+	struct draft draft = { .catalog = catalog };
+	struct buffer old = catalog->packet;
+	bool changed;
+
+	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
+		draft.directory.groups[type] = allocated(calloc(MAX_GROUPS + 1,
+								sizeof(struct wire_group)));
+	must(ktally_list(device, visit_counter, &draft));
+	must(ktally_list_groups(device, visit_group, &draft));
+	catalog->packet = (struct buffer){};
+	put_directory(&catalog->packet, &draft.directory);
+
+	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
+		tdestroy(draft.groups[type], free_nothing);
+	tdestroy(draft.strings, free);
+	directory_free(&draft.directory);
+	changed = !old.data || old.size != catalog->packet.size ||
+		  memcmp(old.data, catalog->packet.data, old.size);
+	free(old.data);
+	return changed;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+	for (size_t i = 0; i < catalog->count; i++)
+		free(catalog->channels[i].key);
+	free(catalog->channels);
+	free(catalog->packet.data);
+}

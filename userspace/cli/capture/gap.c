@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <sys/param.h>
+
+#include "capture/gap.h"
+
+void gap_note_sample(struct gap_finder *finder, const struct replay *replay)
+{
+	if (!replay->reported)
+		finder->whole_until = MAX(finder->whole_until, replay->time);
+}
+
+struct gap gap_take(struct gap_finder *finder, const struct replay *replay)
+{
+	struct gap gap = {
+		.start = MAX(finder->whole_until, replay->start.head.time),
+		.loss = replay->loss,
+	};
+
+	gap.end = MAX(gap.start, replay->time);
+	loss_add(&gap.loss, &finder->counted, -1);
+	gap.loss.totals.overwritten = 0;
+	gap.loss.causes.spans_overwritten = 0;
+	*finder = (struct gap_finder){ gap.end, replay->loss };
+	return gap;
+}
+
+bool gap_has_loss(const struct gap *gap)
+{
+	return memcmp(&gap->loss.totals, &(struct ktally_loss){}, sizeof(gap->loss.totals)) != 0;
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "directory/definition.h"
+#include "directory/patterns.h"
+#include "directory/poll_list.h"
+#include "util/allocate.h"
+#include "util/command.h"
+#include "util/json.h"
+#include "util/message.h"
+#include "util/number_text.h"
+#include "util/table.h"
+
+enum {
+	OPTION_JSON = LONG_ONLY,
+	OPTION_GROUPS,		/* plus an enum ktally_group_type */
+};
+
+static const struct group_labels {
+	const char *title;
+	const char *size_title;
+	const char *size_member;
+} group_labels[KTALLY_NR_GROUP_TYPES] = {
+	[KTALLY_GROUP_CATEGORY] = { "CATEGORY", NULL, NULL },
+	[KTALLY_GROUP_DEVICE] = { "DEVICE", "CORES", "cores" },
+	[KTALLY_GROUP_SET] = { "SET", "AT ONCE", "at_once" },
+};
+
+struct listing {
+	bool json;
+	bool groups;
+	enum ktally_group_type group_type;
+	struct patterns patterns;
+	struct table table;
+	size_t count;
+};
+
+static const char *source_name(const struct ktally_entry *entry)
+{
+	if (entry->flags & KTALLY_COUNTER_POLLED)
+		return "polled";
+	return entry->flags & KTALLY_COUNTER_PUSHED ? "pushed" : "inline";
+}
+
+static void list_counter(const struct ktally_entry *entry, void *context)
+{
+	const struct ktally_counter_info *info = &entry->info;
+	struct listing *listing = context;
+	bool stale = entry->flags & KTALLY_COUNTER_STALE;
+	bool absent = entry->flags & KTALLY_COUNTER_ABSENT;
+	char *value, *caption;
+
+	if (listing->json) {
+		json_t *object = definition_to_json(entry);
+
+		set_integer(object, "id", entry->id);
+		set_member(object, "value", absent ? json_null() : json_integer(entry->value));
+		set_member(object, "scaled_value", absent ? json_null() :
+			   json_real(scaled(entry->value, info->multiplier)));
+		set_text(object, "source", source_name(entry));
+		set_member(object, "stale", json_boolean(stale));
+		print_json_item(object, listing->count++);
+		return;
+	}
+	value = format_text("%s%s",
+			    absent ? "unknown" : figure_scaled(entry->value, info->multiplier).text,
+			    stale ? " (stale)" : "");
+	table_add(&listing->table, info->key);
+	table_add(&listing->table, value);
+	free(value);
+	table_add(&listing->table, info->units);
+	table_add(&listing->table, kind_names[info->kind]);
+	caption = definition_caption(info);
+	table_add(&listing->table, caption);
+	free(caption);
+}
+
+static int list_group(const struct ktally_record_group *group, void *context)
+{
+	struct listing *listing = context;
+	const struct group_labels *labels = &group_labels[listing->group_type];
+
+	if (group->type != listing->group_type)
+		return 0;
+	if (listing->json) {
+		json_t *object = allocated(json_object());
+
+		set_text(object, "name", group->name);
+		set_integer(object, "id", group->id);
+		set_integer(object, "counters", group->counters);
+		if (labels->size_member)
+			set_member(object, labels->size_member,
+				   group->size ? json_integer(group->size) : json_null());
+		print_json_item(object, listing->count++);
+		return 0;
+	}
+	table_add(&listing->table, group->name);
+	table_add(&listing->table, figure_rounded(group->counters).text);
+	if (labels->size_title)
+		table_add(&listing->table, group->size ? figure_rounded(group->size).text : "-");
+	return 0;
+}
+
+static void list_counters(struct listing *listing, int device)
+{
+	listing->table = (struct table){ .columns = {
+		{ "KEY", false }, { "VALUE", true }, { "UNITS", false }, { "KIND", false },
+		{ "DESCRIPTION", false },
+	} };
+	must(list_fresh(device, &listing->patterns, complain, list_counter, listing));
+}
+
+static void list_groups(struct listing *listing, int device)
+{
+	const struct group_labels *labels = &group_labels[listing->group_type];
+
+	listing->table = (struct table){ .columns = {
+		{ labels->title, false }, { "COUNTERS", true }, { labels->size_title, true },
+	} };
+	must(ktally_list_groups(device, list_group, listing));
+}
+
+static int run_list(struct arguments *arguments)
+{
+	struct listing listing = {};
+	int option, device;
+
+	while ((option = next_option(arguments)) != -1) {
+		if (option == OPTION_JSON) {
+			listing.json = true;
+			continue;
+		}
+		if (listing.groups)
+			die_usage("give only one of --categories, --devices and --sets");
+		listing.groups = true;
+		listing.group_type = option - OPTION_GROUPS;
+	}
+	if (listing.groups && arguments->nr_operands)
+		die_usage("patterns pick counters, and not categories, devices or sets");
+	for (int i = 0; i < arguments->nr_operands; i++)
+		patterns_add(&listing.patterns, arguments->operands[i]);
+
+	device = must(ktally_open());
+	if (listing.json)
+		putchar('[');
+	if (listing.groups)
+		list_groups(&listing, device);
+	else
+		list_counters(&listing, device);
+	if (listing.json)
+		puts(listing.count ? "\n]" : "]");
+	else if (listing.table.nr_cells || listing.groups)
+		table_print(&listing.table);
+
+	fflush(stdout);
+	return patterns_explain_unmatched(&listing.patterns, device) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command list_command = {
+	.name = "list",
+	.usage = "[OPTION...] [KEY|'PREFIX*']...",
+	.summary = "Show the counters and their values",
+	.help = "The table shows each value in its units, with the multiplier applied.\n\n"
+		"  --json        print an array of whole definitions, with raw values\n"
+		"  --categories  list the categories in place of the counters\n"
+		"  --devices     list the devices and their cores\n"
+		"  --sets        list the counter sets\n",
+	.options = (const struct option[]){
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "categories", no_argument, NULL, OPTION_GROUPS + KTALLY_GROUP_CATEGORY },
+		{ "devices", no_argument, NULL, OPTION_GROUPS + KTALLY_GROUP_DEVICE },
+		{ "sets", no_argument, NULL, OPTION_GROUPS + KTALLY_GROUP_SET },
+		{}
+	},
+	.max_operands = INT_MAX,
+	.run = run_list,
+};

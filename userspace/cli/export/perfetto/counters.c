@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A track for each key. Of a run of equal values, only the first and the last are written. */
+#include <stdlib.h>
+
+#include "directory/definition.h"
+#include "export/perfetto/tracks.h"
+#include "util/allocate.h"
+#include "util/number_text.h"
+#include "util/text.h"
+
+struct counter_track {
+	uint64_t uuid;
+	bool has_value;
+	int64_t value;
+	struct ktally_fraction multiplier;
+	uint64_t written_at;
+	uint64_t held_until;
+};
+
+static void write_held(struct output *output, struct counter_track *track)
+{
+	Perfetto__Value event = PERFETTO__VALUE__INIT;
+
+	event.track_uuid = track->uuid;
+	if (track->multiplier.numerator == 1 && track->multiplier.denominator == 1)
+		SET(event, counter_value, track->value);
+	else
+		SET(event, double_counter_value, scaled(track->value, track->multiplier));
+	write_value(output, track->held_until, &event);
+	track->written_at = track->held_until;
+}
+
+static void end_run(struct output *output, struct counter_track *track)
+{
+	if (track->held_until != track->written_at)
+		write_held(output, track);
+}
+
+static void take_value(struct output *output, const struct series *series, uint64_t time)
+{
+	struct counter_track *track = series->state;
+
+	if (!series_is_fresh(series))
+		return;
+	if (track->has_value && track->value == series->entry.value) {
+		track->held_until = time;
+		return;
+	}
+	end_run(output, track);
+	track->has_value = true;
+	track->value = series->entry.value;
+	track->multiplier = series->entry.info.multiplier;
+	track->held_until = time;
+	write_held(output, track);
+}
+
+void perfetto_define_counter(struct replay *replay, struct series *series)
+{
+	const struct ktally_counter_info *info = &series->entry.info;
+	Perfetto__Counter counter = PERFETTO__COUNTER__INIT;
+	Perfetto__Track descriptor = PERFETTO__TRACK__INIT;
+	struct counter_track *track;
+
+	if (series->state)
+		return;
+	track = allocated(calloc(1, sizeof(*track)));
+	track->uuid = new_track();
+	series->state = track;
+
+	SET(descriptor, uuid, track->uuid);
+	descriptor.name = text_printable(info->key);
+	descriptor.description = text_printable(definition_about(info));
+	descriptor.counter = &counter;
+	counter.unit_name = *info->units ? text_printable(info->units) : NULL;
+	write_track(output_of(replay), &descriptor);
+	free(descriptor.name);
+	free(descriptor.description);
+	free(counter.unit_name);
+	take_value(output_of(replay), series, series->entry.time);
+}
+
+void perfetto_sample_counters(struct replay *replay)
+{
+	struct output *output = output_of(replay);
+
+	for (size_t i = 0; i < replay->series.nr_sampled; i++)
+		take_value(output, replay->series.sampled[i], replay->time);
+}
+
+void perfetto_end_counters(struct replay *replay)
+{
+	for (size_t i = 0; i < replay->series.count; i++)
+		if (replay->series.all[i]->state)
+			end_run(output_of(replay), replay->series.all[i]->state);
+}

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "capture/formats.h"
+#include "util/allocate.h"
+#include "util/command.h"
+
+enum {
+	OPTION_JSON = LONG_ONLY,
+	OPTION_HTML,
+	OPTION_TREE,
+	OPTION_EVENTS,
+	OPTION_INFERENCES,
+};
+
+/* Notes are part of the table's page, so that they stay with it in a file. */
+static PRINTF_LIKE void print_note(const char *format, ...)
+{
+	static bool apart;
+	va_list arguments;
+	char *note;
+
+	va_start(arguments, format);
+	note = vformat_text(format, arguments);
+	va_end(arguments);
+	if (!apart)
+		putchar('\n');
+	apart = true;
+	print_line("Note: %s.", note);
+	free(note);
+}
+
+struct tag_counts {
+	uint64_t tagged;
+	uint64_t untagged;
+};
+
+static void count_tag(void *context, struct ktally_span_info *span)
+{
+	struct tag_counts *counts = context;
+
+	counts->tagged += span->tagged;
+	counts->untagged += !span->tagged;
+}
+
+static enum report_listing choose_listing(enum report_listing chosen, enum report_listing listing)
+{
+	if (chosen != LIST_NOTHING && chosen != listing)
+		die_usage("give --events or --inferences, not both");
+	return listing;
+}
+
+static int run_report(struct arguments *arguments)
+{
+	enum report_listing listing = LIST_NOTHING;
+	bool json = false, html = false, tree = false;
+	static const struct ktally_listener tag_counter = { .span_end = count_tag };
+	static struct summary summary;
+	struct tag_counts spans = {};
+	say_fn say;
+	int option;
+
+	while ((option = next_option(arguments)) != -1) {
+		if (option == OPTION_JSON)
+			json = true;
+		else if (option == OPTION_HTML)
+			html = true;
+		else if (option == OPTION_TREE)
+			tree = true;
+		else if (option == OPTION_EVENTS)
+			listing = choose_listing(listing, LIST_EVENTS);
+		else if (option == OPTION_INFERENCES)
+			listing = choose_listing(listing, LIST_INFERENCES);
+	}
+	if (html && (json || tree || listing != LIST_NOTHING))
+		die_usage("--html takes no other option");
+	if (html && isatty(STDOUT_FILENO))
+		die_usage("the page is for a browser; send it to a file, as in '> report.html'");
+
+	summary_open(&summary, arguments->operands[0]);
+	if (tree)
+		summary.tree = allocated(ktally_call_tree_new(summary.replay.decoder));
+	if (listing == LIST_INFERENCES)
+		must(ktally_decoder_listen(summary.replay.decoder, &tag_counter, &spans));
+	if (html)
+		report_as_html(&summary);
+	else if (json)
+		report_as_json(&summary, listing);
+	else
+		report_as_tables(&summary, listing);
+	fflush(stdout);
+	say = json || html ? complain : print_note;
+	if (spans.tagged)
+		explain_count(say, spans.untagged, "span", "had no tag, and so no inference");
+	return summary_conclude(&summary, say);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.usage = "[--html | [--json] [--tree] [--events | --inferences]] FILE",
+	.summary = "Sum up a capture",
+	.help = "Counters show their total and their rate: overall, least and greatest. Gauges\n"
+		"show their last, mean, least and greatest level. Multipliers are applied.\n"
+		"Spans are summed up by name, and jobs by name, by process and by core.\n"
+		"A FILE of - is standard input. This needs no module.\n\n"
+		"  --json        print one object, in which counters[KEY].delta is the raw total\n"
+		"  --html        print a web page with a timeline and plots, which works offline\n"
+		"  --tree        also sum up the spans by what they ran inside\n"
+		"  --events      first list every span, instant and job\n"
+		"  --inferences  first sum up the spans of each tag\n",
+	.options = (const struct option[]){
+		{ "json", no_argument, NULL, OPTION_JSON },
+		{ "html", no_argument, NULL, OPTION_HTML },
+		{ "tree", no_argument, NULL, OPTION_TREE },
+		{ "events", no_argument, NULL, OPTION_EVENTS },
+		{ "inferences", no_argument, NULL, OPTION_INFERENCES },
+		{}
+	},
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run_report,
+};

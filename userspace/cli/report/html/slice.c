@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "capture/line.h"
+#include "report/html/slice.h"
+#include "util/allocate.h"
+#include "util/number_text.h"
+#include "util/order.h"
+
+#define MAX_SLICES	200000
+#define MAX_HELD	100000
+/* For all the slices together. */
+#define MAX_ATTACHMENTS	200000
+
+/* A link to a job, a measurement or a job's count, by which of the first three is set. */
+struct attachment {
+	uint64_t job;
+	struct ktally_name_info *measurement;
+	const struct series *series;
+	double value;
+};
+
+/**
+ * struct slice - a page holds many, so one span and several share their room
+ * @stretch: where it lies
+ * @name: that of the longest in it
+ * @merged: it is several
+ * @mixed: their names differ
+ * @cut: one was cut short
+ * @instant: it has no duration
+ * @queued: it is a job, which has @wait and @pid
+ * @tagged: it has a @tag
+ * @several: if it is merged: how many, the sum of their known durations, and the greatest
+ * @pid: its owner
+ * @omitted: the attachments that there was no room for
+ * @nr_attachments: the length of @attachments
+ * @wait: its time in the queue
+ * @tag: a span's
+ * @attachments: an array
+ */
+struct slice {
+	struct stretch stretch;
+	struct ktally_name_info *name;
+	bool merged : 1;
+	bool mixed : 1;
+	bool cut : 1;
+	bool instant : 1;
+	bool queued : 1;
+	bool tagged : 1;
+	int32_t pid;
+	union {
+		struct several {
+			uint64_t count;
+			uint64_t busy;
+			uint64_t longest;
+		} several;
+		struct {
+			uint32_t omitted;
+			uint32_t nr_attachments;
+			union {
+				uint64_t wait;
+				uint64_t tag;
+			};
+			struct attachment *attachments;
+		};
+	};
+};
+
+struct held_slice {
+	struct slice slice;
+	void *track;
+};
+
+static struct held_slice *held;
+static size_t nr_held;
+static size_t attachments_held;
+static struct ktally_name_info **names;
+static size_t nr_names;
+
+static void attach(struct slice *slice, struct attachment attachment)
+{
+	if (attachments_held == MAX_ATTACHMENTS) {
+		slice->omitted++;
+		return;
+	}
+	attachments_held++;
+	slice->attachments = grow_array(slice->attachments, slice->nr_attachments,
+					sizeof(attachment));
+	slice->attachments[slice->nr_attachments++] = attachment;
+}
+
+/* Gives up the details of a single one. */
+static struct several take_totals(const struct slice *slice)
+{
+	uint64_t ns = slice->cut ? 0 : slice->stretch.end - slice->stretch.start;
+
+	if (slice->merged)
+		return slice->several;
+	if (slice->nr_attachments) {
+		attachments_held -= slice->nr_attachments;
+		free(slice->attachments);
+	}
+	return (struct several){ 1, ns, ns };
+}
+
+static void merge_slices(void *item, void *next)
+{
+	struct slice *slice = item, *other = next;
+	struct several first = take_totals(slice), second = take_totals(other);
+
+	slice->merged = true;
+	slice->mixed |= other->mixed || other->name != slice->name;
+	slice->cut |= other->cut;
+	if (second.longest > first.longest) {
+		first.longest = second.longest;
+		slice->name = other->name;
+	}
+	slice->several = (struct several){
+		first.count + second.count, first.busy + second.busy, first.longest
+	};
+}
+
+struct pool slice_pool = {
+	.item_size = sizeof(struct slice),
+	.budget = MAX_SLICES,
+	.per_strip = 2,
+	.merge = merge_slices,
+};
+
+static struct slice make_slice(struct ktally_name_info *name, uint64_t begin, uint64_t end,
+			       bool cut)
+{
+	return (struct slice){ .stretch = { begin, end }, .name = name, .cut = cut, .tag = 0 };
+}
+
+static struct slice make_span_slice(const struct ktally_span_info *span, bool instant)
+{
+	struct slice slice = make_slice(span->name, span->begin, span->end, span->cut);
+
+	slice.instant = instant;
+	slice.tagged = span->tagged;
+	slice.tag = span->tag;
+	for (size_t i = 0; i < span->nr_jobs; i++)
+		attach(&slice, (struct attachment){ .job = span->jobs[i] });
+	for (size_t i = 0; i < span->nr_measurements; i++) {
+		struct attachment measured = {
+			.measurement = span->measurements[i].name,
+			.value = span->measurements[i].value,
+		};
+
+		attach(&slice, measured);
+	}
+	return slice;
+}
+
+void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant)
+{
+	struct slice slice = make_span_slice(span, instant);
+
+	strip_add(lane, &slice);
+}
+
+bool hold_span_slice(void *track, const struct ktally_span_info *span, bool instant)
+{
+	held = held ?: allocated(calloc(MAX_HELD, sizeof(*held)));
+	held[nr_held++] = (struct held_slice){ make_span_slice(span, instant), track };
+	return nr_held == MAX_HELD;
+}
+
+/* Of two that begin together, the longer goes above. */
+static int compare_held(const void *a, const void *b)
+{
+	const struct stretch *left = a, *right = b;
+
+	return order_of(left->start, right->start) ?: order_of(right->end, left->end);
+}
+
+void place_held_slices(find_lane_fn find_lane)
+{
+	if (nr_held)
+		qsort(held, nr_held, sizeof(*held), compare_held);
+	for (size_t i = 0; i < nr_held; i++) {
+		struct strip *lane = find_lane(held[i].track, &held[i].slice.stretch);
+
+		if (lane)
+			strip_add(lane, &held[i].slice);
+		else
+			take_totals(&held[i].slice);
+	}
+	nr_held = 0;
+}
+
+void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool queued,
+		   const struct series_set *series)
+{
+	struct slice slice = make_slice(job->name, job->begin, job->end, job->cut);
+
+	slice.instant = !job->ran;
+	slice.queued = queued;
+	slice.wait = queued ? job->begin - job->queued : 0;
+	slice.pid = job->pid;
+	if (job->id)
+		attach(&slice, (struct attachment){ .job = job->id });
+	for (size_t i = 0; i < job->nr_counts; i++) {
+		const struct ktally_value *count = &job->counts[i];
+		struct attachment counted = {
+			.series = series_of_id(series, count->id), .value = count->value,
+		};
+
+		if (counted.series && !(count->flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT)))
+			attach(&slice, counted);
+	}
+	strip_add(lane, &slice);
+}
+
+static void put_name(struct output *output, const char *lead, struct ktally_name_info *name)
+{
+	size_t *number = name->state;
+
+	if (!number) {
+		number = allocated(malloc(sizeof(*number)));
+		*number = nr_names;
+		name->state = number;
+		names = grow_array(names, nr_names, sizeof(*names));
+		names[nr_names++] = name;
+	}
+	line_number(output, lead, *number);
+}
+
+void write_slice_names(struct output *output, const char *lead)
+{
+	output_puts(output, lead);
+	output_puts(output, "[");
+	for (size_t i = 0; i < nr_names; i++) {
+		line_text(output, i ? ",[" : "[", names[i]->backend);
+		line_text(output, ",", names[i]->name);
+		output_puts(output, "]");
+	}
+	output_puts(output, "]");
+}
+
+/* A job is its id. The others are a name's index or a counter's key, and a value. */
+static void put_attachment(struct output *output, const struct attachment *attachment)
+{
+	const struct series *series = attachment->series;
+	double value = attachment->value;
+
+	if (!attachment->measurement && !series) {
+		line_id(output, "", attachment->job);
+		return;
+	}
+	if (series)
+		line_text(output, "[", series->entry.info.key);
+	else
+		put_name(output, "[", attachment->measurement);
+	line_real(output, ",", series ? scaled(value, series->entry.info.multiplier) : value);
+	output_puts(output, "]");
+}
+
+static void put_exact_details(struct output *output, const struct slice *slice)
+{
+	if (slice->instant)
+		output_puts(output, ",\"instant\",1");
+	if (slice->queued)
+		line_number(output, ",\"wait\",", slice->wait);
+	if (slice->pid)
+		line_signed(output, ",\"pid\",", slice->pid);
+	if (slice->tagged)
+		line_id(output, ",\"tag\",", slice->tag);
+	if (slice->omitted)
+		line_number(output, ",\"omitted\",", slice->omitted);
+	for (size_t i = 0; i < slice->nr_attachments; i++) {
+		output_puts(output, i ? "," : ",\"attached\",[");
+		put_attachment(output, &slice->attachments[i]);
+	}
+	if (slice->nr_attachments)
+		output_puts(output, "]");
+}
+
+/* Its name's index, then a word and a value for each detail that it has. */
+static void describe_slice(struct output *output, const void *item)
+{
+	const struct slice *slice = item;
+
+	put_name(output, ",", slice->name);
+	if (slice->cut)
+		output_puts(output, ",\"cut\",1");
+	if (!slice->merged) {
+		put_exact_details(output, slice);
+		return;
+	}
+	line_number(output, ",\"merged\",[", slice->several.count);
+	line_number(output, ",", slice->several.busy);
+	line_number(output, ",", slice->several.longest);
+	output_puts(output, slice->mixed ? ",1]" : ",0]");
+}
+
+void write_lane(struct output *output, const char *lead, const struct strip *lane, uint64_t origin)
+{
+	write_strip(output, lead, lane, origin, describe_slice);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One box on the timeline: a span, an instant, a job, or several of them merged. */
+#ifndef CLI_REPORT_HTML_SLICE_H
+#define CLI_REPORT_HTML_SLICE_H
+
+#include "capture/replay.h"
+#include "report/html/row.h"
+
+/* All lanes draw on this. */
+extern struct pool slice_pool;
+
+/* Returns the lane for what lies in @stretch, or NULL if there is none. */
+typedef struct strip *(*find_lane_fn)(void *track, const struct stretch *stretch);
+
+void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant);
+
+/*
+ * Spans that come in any order are held, and then placed in order of time, since that needs
+ * the fewest lanes. Holding returns true when enough are waiting to be placed.
+ */
+bool hold_span_slice(void *track, const struct ktally_span_info *span, bool instant);
+void place_held_slices(find_lane_fn find_lane);
+
+void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool queued,
+		   const struct series_set *series);
+
+void write_lane(struct output *output, const char *lead, const struct strip *lane, uint64_t origin);
+
+/* Writes @lead and the array of the names that the lanes have referred to by index. */
+void write_slice_names(struct output *output, const char *lead);
+
+#endif /* CLI_REPORT_HTML_SLICE_H */

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The report's tables of the call tree and of each inference. */
+#include <analysis/text/columns.h>
+
+#include "capture/formats.h"
+#include "util/clock.h"
+#include "util/number_text.h"
+
+char *put_indent(char *out, uint32_t depth)
+{
+	size_t size = 2 * (depth < MAX_INDENTED_DEPTH ? depth : MAX_INDENTED_DEPTH);
+
+	out = (char *)memset(out, ' ', size) + size;
+	return depth > MAX_INDENTED_DEPTH ? out + sprintf(out, "[%" PRIu32 "] ", depth) : out;
+}
+
+static void add_row(struct columns *columns, const struct ktally_times *times, uint32_t depth)
+{
+	char name[MAX_INDENT_SIZE + KTALLY_PRINTABLE_NAME_SIZE];
+	bool timed = times->count > times->cut;
+
+	ktally_text_clean(put_indent(name, depth), times->name->name, true);
+	columns_add(columns, name);
+	columns_add_name(columns, times->name->backend);
+	columns_add_count(columns, times->count);
+	columns_add_count(columns, times->cut);
+	columns_add_time(columns, timed, times->total_ns);
+	columns_add_time(columns, timed, times->self_ns);
+	columns_add_time(columns, timed, timed ? ktally_mean_ns(times) : 0);
+	columns_add_time(columns, timed, times->min_ns);
+	columns_add_time(columns, timed, times->max_ns);
+}
+
+static void print_rows(const char *lead, const char *title, columns_fill_fn fill,
+		       const void *source)
+{
+	const struct column columns[] = {
+		{ title, false }, { "BACKEND", false }, { "COUNT", true }, { "CUT", true },
+		{ "TOTAL", true }, { "SELF", true }, { "MEAN", true }, { "MIN", true },
+		{ "MAX", true }, {}
+	};
+
+	columns_print(stdout, lead, columns, fill, source);
+}
+
+static void fill_tree(struct columns *columns, const void *tree)
+{
+	for (const struct ktally_call_row *row = NULL; (row = ktally_call_tree_next(tree, row));)
+		add_row(columns, &row->times, row->depth);
+}
+
+void print_call_tree(const struct ktally_call_tree *tree)
+{
+	print_rows("\n", "CALL TREE", fill_tree, tree);
+}
+
+static void fill_inference(struct columns *columns, const void *rows)
+{
+	for (const struct ktally_inference_row *row = rows; row; row = row->next)
+		add_row(columns, &row->times, 0);
+}
+
+void print_inference(void *context, const struct ktally_inference_info *inference)
+{
+	struct figure duration = figure_duration(inference->end - inference->begin);
+	struct replay *replay = context;
+
+	print_line("Inference %" PRIu64 " of %s (%" PRId32 "): %s from %.6f s", inference->tag,
+		   inference->comm, inference->pid, inference->cut ? "cut short" : duration.text,
+		   (double)(int64_t)(inference->begin - replay->start.head.time) / NS_PER_SECOND);
+	print_rows("", "SPAN", fill_inference, inference->rows);
+	putchar('\n');
+	replay->abandoned = ferror(stdout);
+}

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The report for people: a heading, then tables of counters, gauges, spans and jobs. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "capture/formats.h"
+#include "util/allocate.h"
+#include "util/clock.h"
+#include "util/number_text.h"
+#include "util/table.h"
+
+#define NAME_COLUMN 6
+
+static void print_heading(const struct replay *replay)
+{
+	const struct ktally_record_start *start = &replay->start;
+	time_t seconds = start->realtime / NS_PER_SECOND;
+	char date[64] = "", *scope;
+	struct tm local;
+
+	if (!start->head.size) {
+		print_line("%s: no start record", replay->name);
+		return;
+	}
+	if (localtime_r(&seconds, &local))
+		strftime(date, sizeof(date), "%F %T %Z", &local);
+	print_line("%s: %s from %s", replay->name, figure_duration(replay_duration(replay)).text,
+		   date);
+	scope = replay_describe_scope(replay);
+	print_line("%" PRIu64 " sample%s of %s, with a period of %s%s", replay->samples,
+		   plural(replay->samples), scope, figure_duration(start->period_ns).text,
+		   replay->period_ns == start->period_ns ? "" : " at first");
+	free(scope);
+}
+
+static void add_figure(struct table *table, double figure)
+{
+	table_add(table, isnan(figure) ? "-" : figure_rounded(figure).text);
+}
+
+/* A key spells out the characters that are not ASCII, so nobody can read such a name from it. */
+static bool has_non_ascii_name(const struct summary *summary, enum ktally_kind kind)
+{
+	for (size_t i = 0; i < summary->nr_rows; i++) {
+		const struct ktally_counter_info *info = &summary->rows[i].entry->info;
+
+		for (const char *next = info->name; info->kind == kind && *next; next++)
+			if (!isascii(*next))
+				return true;
+	}
+	return false;
+}
+
+static void print_rows(const struct summary *summary, enum ktally_kind kind, struct table *table)
+{
+	bool with_names = has_non_ascii_name(summary, kind);
+
+	if (with_names)
+		table->columns[NAME_COLUMN] = (struct column){ "NAME", false };
+	for (size_t i = 0; i < summary->nr_rows; i++) {
+		const struct summary_row *row = &summary->rows[i];
+		const struct ktally_counter_info *info = &row->entry->info;
+		bool known = kind == KTALLY_GAUGE ? row->has_last : row->has_delta;
+		int64_t raw = kind == KTALLY_GAUGE ? row->last : row->delta;
+
+		if (info->kind != kind)
+			continue;
+		table_add(table, info->key);
+		table_add(table, !known ? "-" : figure_scaled(raw, info->multiplier).text);
+		add_figure(table, row->mean);
+		add_figure(table, row->min);
+		add_figure(table, row->max);
+		table_add(table, info->units);
+		if (with_names)
+			table_add(table, info->name);
+	}
+	if (!table->nr_cells)
+		return;
+	putchar('\n');
+	table_print(table);
+}
+
+static void print_summary(const struct summary *summary)
+{
+	struct table counters = { .columns = {
+		{ "COUNTER", false }, { "TOTAL", true }, { "RATE/s", true },
+		{ "MIN/s", true }, { "MAX/s", true }, { "UNITS", false },
+	} };
+	struct table gauges = { .columns = {
+		{ "GAUGE", false }, { "LAST", true }, { "MEAN", true },
+		{ "MIN", true }, { "MAX", true }, { "UNITS", false },
+	} };
+
+	print_heading(&summary->replay);
+	print_rows(summary, KTALLY_COUNTER, &counters);
+	print_rows(summary, KTALLY_GAUGE, &gauges);
+	if (!summary->nr_rows)
+		puts("\nThe capture has no counters.");
+	ktally_stats_print(summary->spans, stdout);
+	if (summary->tree)
+		print_call_tree(summary->tree);
+	print_job_tables(&summary->jobs);
+}
+
+void report_as_tables(struct summary *summary, enum report_listing listing)
+{
+	struct replay *replay = &summary->replay;
+	struct ktally_inferences *inferences = NULL;
+
+	if (listing == LIST_EVENTS)
+		print_events(replay);
+	else if (listing == LIST_INFERENCES)
+		inferences = allocated(ktally_inferences_new(replay->decoder, print_inference,
+							     replay));
+	summary_run(summary);
+	ktally_inferences_free(inferences);
+	print_summary(summary);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Backends report polled and pushed counters only while a capture selects them,
+ * and only a capture says when each value was read. This keeps one running.
+ */
+#ifndef CLI_TOP_BACKEND_POLLER_H
+#define CLI_TOP_BACKEND_POLLER_H
+
+#include <ktally/capture.h>
+
+#include "directory/patterns.h"
+#include "top/meter.h"
+
+/**
+ * struct reports - starts as zeros
+ * @reader: of the capture, or NULL while there is none
+ * @capture: its descriptor
+ * @trouble: why there is none, or why a backend refused; otherwise NULL
+ */
+struct reports {
+	struct ktally_reader *reader;
+	int capture;
+	char *trouble;
+};
+
+/* Does nothing while the capture runs. No patterns means every counter. */
+void reports_start(struct reports *reports, int device, const struct patterns *patterns,
+		   uint64_t interval_ns);
+void reports_stop(struct reports *reports);
+
+/* Gives the readings that have come to the meters of the reported counters. */
+void reports_collect(struct reports *reports, const struct meters *totals);
+
+static inline bool is_reported(const struct meter *meter)
+{
+	return meter->entry->flags & KTALLY_COUNTER_REPORTED;
+}
+
+#endif /* CLI_TOP_BACKEND_POLLER_H */

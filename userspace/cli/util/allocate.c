@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/allocate.h"
+
+void *allocated(void *memory)
+{
+	if (!memory)
+		errx(EXIT_FAILURE, "out of memory");
+	return memory;
+}
+
+void *grow_array(void *array, size_t count, size_t element_size)
+{
+	/* The room is always a power of two, so it need not be stored. */
+	if (count & (count - 1))
+		return array;
+	return allocated(reallocarray(array, count ? 2 * count : 1, element_size));
+}
+
+char *vformat_text(const char *format, va_list arguments)
+{
+	char *text;
+
+	return allocated(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *format_text(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	text = vformat_text(format, arguments);
+	va_end(arguments);
+	return text;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Allocation that ends the program when memory runs out. */
+#ifndef CLI_UTIL_ALLOCATE_H
+#define CLI_UTIL_ALLOCATE_H
+
+#include <stdarg.h>
+#include <stddef.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+
+/* Takes what an allocating call returned. */
+__attribute__((returns_nonnull)) void *allocated(void *memory);
+
+/* For tdestroy(), when a tree does not own its elements. */
+static inline void free_nothing(__attribute__((unused)) void *element)
+{
+}
+
+/* Makes room for one more element in an array that has only ever grown this way. */
+void *grow_array(void *array, size_t count, size_t element_size);
+
+__attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *vformat_text(const char *format, va_list arguments);
+
+#endif /* CLI_UTIL_ALLOCATE_H */

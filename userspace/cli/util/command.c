@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/allocate.h"
+#include "util/command.h"
+#include "util/message.h"
+#include "util/suggest.h"
+
+/* What getopt_long() returns for an operand when its letters start with '-'. */
+#define OPERAND 1
+
+void print_command_help(const struct command *command)
+{
+	printf("Usage: ktally %s %s\n\n%s.\n\n%s", command->name, command->usage, command->summary,
+	       command->help);
+}
+
+static noreturn void reject_option(const struct arguments *arguments, const char *typed)
+{
+	const char *command = arguments->command->name;
+	const char *name = typed + strspn(typed, "-");
+	struct suggestion suggestion = { .typed = allocated(strndup(name, strcspn(name, "="))) };
+
+	for (const struct option *option = arguments->options; option->name; option++)
+		suggestion_consider(&suggestion, option->name);
+	if (suggestion.best)
+		die_usage("%s has no option '%s'; did you mean '--%s'?", command, typed,
+			  suggestion.best);
+	die_usage("%s has no option '%s'; see 'ktally %s --help'", command, typed, command);
+}
+
+static void check_operands(const struct arguments *arguments)
+{
+	const struct command *command = arguments->command;
+
+	if (arguments->nr_operands < command->min_operands)
+		die_usage("an argument is missing; usage: ktally %s %s", command->name,
+			  command->usage);
+	if (arguments->nr_operands > command->max_operands)
+		die_usage("'%s' is one argument too many; usage: ktally %s %s",
+			  arguments->operands[command->max_operands], command->name,
+			  command->usage);
+}
+
+static bool is_negative_number(const char *word)
+{
+	return word[0] == '-' && isdigit((unsigned char)word[1]);
+}
+
+int next_option(struct arguments *arguments)
+{
+	while (optind < arguments->argc) {
+		char *word = arguments->argv[optind];
+		int code;
+
+		if (is_negative_number(word) && !arguments->command->runs_program) {
+			arguments->operands[arguments->nr_operands++] = word;
+			optind++;
+			continue;
+		}
+		code = getopt_long(arguments->argc, arguments->argv, arguments->letters,
+				   arguments->options, NULL);
+		if (code == -1)
+			break;
+		if (code == '?')
+			reject_option(arguments, word);
+		if (code == ':')
+			die_usage("%s needs a value; see 'ktally %s --help'", word,
+				  arguments->command->name);
+		if (code == 'h') {
+			print_command_help(arguments->command);
+			exit(EXIT_SUCCESS);
+		}
+		if (code != OPERAND)
+			return code;
+		arguments->operands[arguments->nr_operands++] = word;
+		if (arguments->command->runs_program)
+			break;
+	}
+	while (optind < arguments->argc)
+		arguments->operands[arguments->nr_operands++] = arguments->argv[optind++];
+	check_operands(arguments);
+	return -1;
+}
+
+static void prepare_options(struct arguments *arguments, const struct option *own)
+{
+	size_t count = 0;
+	char *end;
+
+	while (own && own[count].name)
+		count++;
+	arguments->options = allocated(calloc(count + 2, sizeof(*own)));
+	arguments->options[count] = (struct option){ "help", no_argument, NULL, 'h' };
+	arguments->letters = allocated(calloc(1, sizeof("-:h") + 2 * count));
+	end = stpcpy(arguments->letters, "-:h");
+
+	for (size_t i = 0; i < count; i++) {
+		arguments->options[i] = own[i];
+		if (own[i].val >= LONG_ONLY)
+			continue;
+		*end++ = own[i].val;
+		if (own[i].has_arg)
+			*end++ = ':';
+	}
+}
+
+int run_command(const struct command *command, int argc, char **argv)
+{
+	struct arguments arguments = {
+		.command = command,
+		.argc = argc,
+		.argv = argv,
+		.operands = allocated(calloc(argc, sizeof(*argv))),
+	};
+	int status;
+
+	prepare_options(&arguments, command->options);
+	if (!command->options)
+		next_option(&arguments);
+	status = command->run(&arguments);
+	free(arguments.letters);
+	free(arguments.options);
+	free(arguments.operands);
+	return status;
+}

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/allocate.h"
+#include "util/table.h"
+#include "util/text.h"
+
+void table_add(struct table *table, const char *text)
+{
+	table->cells = grow_array(table->cells, table->nr_cells, sizeof(*table->cells));
+	table->cells[table->nr_cells++] = text_printable(text);
+}
+
+static void fill(struct columns *columns, const void *source)
+{
+	const struct table *table = source;
+
+	for (size_t i = 0; i < table->nr_cells; i++)
+		columns_add(columns, table->cells[i]);
+}
+
+void table_print(struct table *table)
+{
+	columns_print(stdout, NULL, table->columns, fill, table);
+	while (table->nr_cells)
+		free(table->cells[--table->nr_cells]);
+	free(table->cells);
+	table->cells = NULL;
+}
