@@ -78,7 +78,7 @@ write_manual = umask 022 && mkdir -p $(MANUAL) && \
 	awk -v folder=$(MANUAL) -v version=$(KTALLY_VERSION) -f packaging/man/pages.awk \
 	debian/changelog $(COMMAND_SOURCES) packaging/man/ktally.1.in
 
-UNIT := systemd/ktally-metrics.service
+UNIT := packaging/systemd/ktally-metrics.service
 
 install-cli: cli
 $(call both,cli):
@@ -92,9 +92,9 @@ $(call both,cli):
 
 $(call both,udev):
 	$(announce)
-	$(Q)$(call files,$(UDEVDIR),udev/60-ktally.rules)
-	$(Q)$(call edited,$(SYSUSERSDIR)/ktally.conf,udev/sysusers.conf)
-	$(Q)$(call live,udev/$(call either,grant,revoke)-access)
+	$(Q)$(call files,$(UDEVDIR),packaging/udev/60-ktally.rules)
+	$(Q)$(call edited,$(SYSUSERSDIR)/ktally.conf,packaging/udev/sysusers.conf)
+	$(Q)$(call live,packaging/udev/$(call either,grant,revoke)-access)
 
 $(call both,python):
 	$(announce)

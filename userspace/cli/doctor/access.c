@@ -19,7 +19,7 @@
 #define GROUP		"ktally"
 #define GROUP_ACCESS	0060
 #define OTHERS_WRITE	0002
-#define INSTALL_RULE	"cp udev/60-ktally.rules /etc/udev/rules.d/ && " \
+#define INSTALL_RULE	"cp packaging/udev/60-ktally.rules /etc/udev/rules.d/ && " \
 			"udevadm control --reload && udevadm trigger " KTALLY_DEVICE
 
 /* Returns 0 if sysfs does not know the device. */
