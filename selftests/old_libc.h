@@ -10,4 +10,4 @@
 #define __rseq_offset	absent_rseq_offset
 #define __rseq_size	absent_rseq_size
 
-#include "../userspace/lib/thread.c"	/* NOLINT(bugprone-suspicious-include) */
+#include "../userspace/lib/count/rseq.c"	/* NOLINT(bugprone-suspicious-include) */

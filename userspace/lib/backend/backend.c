@@ -8,9 +8,9 @@
 
 #include <ktally/backend.h>
 
-#include "provider.h"
-#include "core/queue.h"
-#include "request.h"
+#include <lib/count/provider.h>
+#include <lib/core/queue.h>
+#include <lib/core/request.h>
 
 struct inline_row {
 	uint32_t id;

@@ -5,9 +5,9 @@
 
 #include <common/key.h>
 
-#include "recorder.h"
-#include "request.h"
-#include "share.h"
+#include "thread_ring.h"
+#include <lib/core/request.h>
+#include <lib/count/share.h>
 
 #define MAX_INSTRUMENTS	(KTALLY_MAX_INSTRUMENT_COUNTERS + 1)
 /* Spans that are abandoned or end on another thread would stay here for ever. */

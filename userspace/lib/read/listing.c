@@ -5,7 +5,7 @@
 #include <ktally/directory.h>
 
 #include "listing.h"
-#include "request.h"
+#include <lib/core/request.h>
 
 struct ktally_listing *ktally_listing_new(int fd, unsigned int number)
 {

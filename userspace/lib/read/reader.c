@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "reader.h"
-#include "request.h"
+#include <lib/core/request.h>
 
 static size_t least_size(const struct ktally_record *record)
 {

@@ -6,7 +6,7 @@
  */
 #include <errno.h>
 
-#include "recorder.h"
+#include "thread_ring.h"
 
 /* Only ends may use these slots, so that a full ring loses whole spans. */
 #define END_RESERVE	1024

@@ -7,7 +7,7 @@
 #include <ktally/directory.h>
 
 #include "provider.h"
-#include "request.h"
+#include <lib/core/request.h>
 
 _Static_assert(KTALLY_GAUGE == KTALLY_KIND_GAUGE, "<ktally.h> repeats the ABI's kinds");
 _Static_assert(KTALLY_STEP == KTALLY_INTERPOLATION_STEP, "and its interpolations");

@@ -6,8 +6,8 @@
 #include <common/shorten.h>
 #include <ktally/backend.h>
 
-#include "recorder.h"
-#include "request.h"
+#include <lib/trace/thread_ring.h>
+#include <lib/core/request.h>
 
 void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, const char *name,
 		       uint64_t id)

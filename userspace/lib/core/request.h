@@ -8,7 +8,7 @@
 #include <ktally.h>
 #include <linux/ktally.h>
 
-#include "core/error.h"
+#include "error.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -4,7 +4,7 @@
 
 #include <ktally/capture.h>
 
-#include "request.h"
+#include <lib/core/request.h>
 
 #define DEFAULT_RING_SIZE (4 << 20)
 

@@ -6,7 +6,7 @@
 
 #include <ktally/timeline.h>
 
-#include "recorder.h"
+#include "thread_ring.h"
 
 #define STATIC_ID_BIT (1ULL << 63)
 

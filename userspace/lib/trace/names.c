@@ -10,8 +10,8 @@
 
 #include <common/shorten.h>
 
-#include "provider.h"
-#include "recorder.h"
+#include <lib/count/provider.h>
+#include "thread_ring.h"
 
 #define MAX_ENTRIES	65536
 #define BUCKETS		16384

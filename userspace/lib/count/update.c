@@ -3,7 +3,7 @@
 #include <sched.h>
 
 #include "share.h"
-#include "thread.h"
+#include "rseq.h"
 
 /* Under a debugger that single-steps, a sequence never finishes. */
 #define RSEQ_ATTEMPTS 8

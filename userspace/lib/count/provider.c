@@ -13,9 +13,9 @@
 #include <ktally/directory.h>
 
 #include "provider.h"
-#include "request.h"
-#include "thread.h"
-#include "unload.h"
+#include <lib/core/request.h>
+#include "rseq.h"
+#include <lib/core/unload.h>
 
 #define MAX_SLOTS (KTALLY_MAX_SLABS * KTALLY_SLAB_SLOTS)
 

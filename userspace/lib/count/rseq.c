@@ -9,8 +9,8 @@
 
 #include <ktally/rseq.h>
 
-#include "thread.h"
-#include "unload.h"
+#include "rseq.h"
+#include <lib/core/unload.h>
 
 #ifdef KTALLY_RSEQ_SIGNATURE
 

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "provider.h"
-#include "recorder.h"
-#include "request.h"
-#include "unload.h"
+#include <lib/count/provider.h>
+#include "thread_ring.h"
+#include <lib/core/request.h>
+#include <lib/core/unload.h>
 
 #define EXIT_ROUNDS	2
 #define RETRY_NS	100000000

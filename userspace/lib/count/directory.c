@@ -7,7 +7,7 @@
 #include <common/definition.h>
 #include <ktally/directory.h>
 
-#include "request.h"
+#include <lib/core/request.h>
 
 int ktally_open(void)
 {

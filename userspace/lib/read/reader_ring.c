@@ -6,7 +6,7 @@
 
 #include "listing.h"
 #include "reader.h"
-#include "request.h"
+#include <lib/core/request.h>
 
 struct ring_reader {
 	struct ktally_reader reader;

@@ -9,8 +9,8 @@
 #include <ktally.h>
 #include <linux/ktally.h>
 
-#include "core/hash.h"
-#include "core/queue.h"
+#include <lib/core/hash.h>
+#include <lib/core/queue.h>
 
 /* A thread's side of its ring. */
 struct thread_ring {
