@@ -55,7 +55,7 @@ static bool recode_selection(const struct packet *packet, struct buffer *out)
 
 static bool recode_sample(const struct packet *packet, struct buffer *out)
 {
-	static struct reading readings[MAX_PACKET_SIZE / 6];
+	static struct wire_value readings[MAX_PACKET_SIZE / 6];
 	struct sample sample;
 	struct cursor rest;
 	size_t count = 0;
@@ -63,7 +63,7 @@ static bool recode_sample(const struct packet *packet, struct buffer *out)
 	if (decode_sample(packet, &sample, &rest))
 		return false;
 	while (rest.left)
-		readings[count++] = take_reading(&rest);
+		readings[count++] = take_wire_value(&rest);
 	put_sample(out, &sample, readings, count);
 	REQUIRE(out->size == HEAD_SIZE + packet->size);
 	REQUIRE(!memcmp(out->data + HEAD_SIZE, packet->body.data, packet->size));

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Gives a capture file to every report and export, and to the narrator that tells
+ * Gives a capture file to every report and export, and to the sender that tells
  * gatord of spans. What comes out must be well formed, whatever went in.
  *
  * Reports and exports leave their memory to exit(), so each input has a process.
@@ -113,46 +113,47 @@ static void run_pass(const struct pass *pass)
 	free(printed.data);
 }
 
-/* These four stand in for feed.c and uplink.c: the file is the ring, and nothing is sent. */
-bool feed_select(struct feed *feed, int device, uint32_t flags __attribute__((unused)),
-		 struct ktally_selection *selection __attribute__((unused)))
+/* These four replace live_capture.c and gatord_link.c: the file is the ring, and nothing is sent. */
+bool live_capture_select(struct live_capture *live, int device,
+			 uint32_t flags __attribute__((unused)),
+			 struct ktally_selection *selection __attribute__((unused)))
 {
-	feed->reader = ktally_reader_from_file(device);
-	return feed->reader;
+	live->reader = ktally_reader_from_file(device);
+	return live->reader;
 }
 
-bool feed_drain(struct feed *feed)
+bool live_capture_drain(struct live_capture *live)
 {
 	const struct ktally_record *record;
 
-	while (ktally_reader_next(feed->reader, &record) > 0)
-		feed->take(feed, record);
+	while (ktally_reader_next(live->reader, &record) > 0)
+		live->take(live, record);
 	return false;
 }
 
-void feed_stop(struct feed *feed)
+void live_capture_stop(struct live_capture *live)
 {
-	ktally_reader_free(feed->reader);
+	ktally_reader_free(live->reader);
 }
 
-void uplink_flush_if_full(struct uplink *uplink __attribute__((unused)))
+void gatord_link_flush_if_full(struct gatord_link *gatord __attribute__((unused)))
 {
 }
 
 static void narrate(void)
 {
 	struct declaration declaration;
-	struct uplink uplink = {};
-	struct narrator *narrator;
+	struct gatord_link gatord = {};
+	struct timeline_sender *sender;
 	struct framer framer = {};
 	struct packet packet;
 
 	lseek(input.fd, 0, SEEK_SET);
-	narrator = narrator_start(&uplink, input.fd);
-	narrator_drain(narrator);
-	narrator_stop(narrator);
+	sender = timeline_sender_start(&gatord, input.fd);
+	timeline_sender_drain(sender);
+	timeline_sender_stop(sender);
 
-	framer.pending = uplink.out;
+	framer.pending = gatord.out;
 	while (framer_next(&framer, &packet) == FRAMING_WHOLE) {
 		REQUIRE(packet.size <= 4096);
 		while (packet.header == PACKET_TIMELINE && packet.body.left)

@@ -132,7 +132,7 @@ static int list_sensors(const struct sensors *sensors)
 			complain("%s gives no reading: %s", sensor->path, fault);
 		table_add(&table, sensor->info.key);
 		table_add(&table,
-			  fault ? "-" : figure_scaled(number.value, sensor->info.multiplier).text);
+			  fault ? "-" : format_scaled(number.value, sensor->info.multiplier).text);
 		table_add(&table, sensor->info.units ?: "");
 		table_add(&table, sensor->path);
 	}

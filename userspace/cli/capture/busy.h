@@ -8,11 +8,11 @@
 #include <stdint.h>
 
 /*
- * It starts as zeros. Old stretches are folded into one to bound the memory, so an
+ * It starts as zeros. Old intervals are folded into one to bound the memory, so an
  * interval that ends or begins among them makes the total an estimate.
  */
 struct busy {
-	struct busy_stretch *stretches;
+	struct busy_interval *intervals;
 	size_t count;
 	bool estimated;
 };

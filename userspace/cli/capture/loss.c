@@ -105,7 +105,7 @@ void explain_loss(const struct loss *loss, say_fn say)
 	if (causes->suspends)
 		say("the system was suspended %llu time%s, for %s; no time or rate includes that",
 		    (unsigned long long)causes->suspends, plural(causes->suspends),
-		    figure_duration(causes->suspended_ns).text);
+		    format_duration(causes->suspended_ns).text);
 }
 
 void explain_full_tree(uint64_t left_out, say_fn say)

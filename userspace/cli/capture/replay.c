@@ -217,7 +217,7 @@ void replay_explain(const struct replay *replay, say_fn say)
 	explain_loss(&replay->loss, say);
 	if (overwritten_ns)
 		say("--flight kept the last %s; spans, jobs, levels and peaks cover only that part",
-		    figure_duration(replay_duration(replay) - overwritten_ns).text);
+		    format_duration(replay_duration(replay) - overwritten_ns).text);
 	explain_stop(replay->stop_reason, say);
 	explain_count(say, replay->series.undefined, "value", "skipped for lack of a definition");
 	if (replay->ending == REPLAY_CUT)

@@ -65,7 +65,7 @@ static void list_counter(const struct ktally_entry *entry, void *context)
 		return;
 	}
 	value = format_text("%s%s",
-			    absent ? "unknown" : figure_scaled(entry->value, info->multiplier).text,
+			    absent ? "unknown" : format_scaled(entry->value, info->multiplier).text,
 			    stale ? " (stale)" : "");
 	table_add(&listing->table, info->key);
 	table_add(&listing->table, value);
@@ -97,9 +97,9 @@ static int list_group(const struct ktally_record_group *group, void *context)
 		return 0;
 	}
 	table_add(&listing->table, group->name);
-	table_add(&listing->table, figure_rounded(group->counters).text);
+	table_add(&listing->table, format_rounded(group->counters).text);
 	if (labels->size_title)
-		table_add(&listing->table, group->size ? figure_rounded(group->size).text : "-");
+		table_add(&listing->table, group->size ? format_rounded(group->size).text : "-");
 	return 0;
 }
 
@@ -109,7 +109,7 @@ static void list_counters(struct listing *listing, int device)
 		{ "KEY", false }, { "VALUE", true }, { "UNITS", false }, { "KIND", false },
 		{ "DESCRIPTION", false },
 	} };
-	must(list_fresh(device, &listing->patterns, complain, list_counter, listing));
+	must(list_with_poll(device, &listing->patterns, complain, list_counter, listing));
 }
 
 static void list_groups(struct listing *listing, int device)

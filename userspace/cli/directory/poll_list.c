@@ -6,7 +6,7 @@
 #include "util/allocate.h"
 #include "util/order.h"
 
-struct reading {
+struct listing {
 	struct patterns *patterns;
 	void (*visit)(const struct ktally_entry *entry, void *context);
 	void *context;
@@ -14,34 +14,34 @@ struct reading {
 	size_t nr_polled;
 };
 
-static bool is_wanted(struct reading *reading, const struct ktally_entry *entry)
+static bool is_wanted(struct listing *listing, const struct ktally_entry *entry)
 {
-	return !reading->patterns->count || patterns_match(reading->patterns, entry);
+	return !listing->patterns->count || patterns_match(listing->patterns, entry);
 }
 
 static int note_polled(const struct ktally_entry *entry, void *context)
 {
-	struct reading *reading = context;
+	struct listing *listing = context;
 
-	if (!(entry->flags & KTALLY_COUNTER_POLLED) || !is_wanted(reading, entry))
+	if (!(entry->flags & KTALLY_COUNTER_POLLED) || !is_wanted(listing, entry))
 		return 0;
-	reading->polled = grow_array(reading->polled, reading->nr_polled, sizeof(*reading->polled));
-	reading->polled[reading->nr_polled++] = (struct ktally_value){ .id = entry->id };
+	listing->polled = grow_array(listing->polled, listing->nr_polled, sizeof(*listing->polled));
+	listing->polled[listing->nr_polled++] = (struct ktally_value){ .id = entry->id };
 	return 0;
 }
 
 /* One request for all, so that each backend is asked once. It fails if a counter has just gone. */
-static int poll_backends(struct reading *reading, int device)
+static int poll_backends(struct listing *listing, int device)
 {
 	int result;
 
 	do {
-		free(reading->polled);
-		reading->polled = NULL;
-		reading->nr_polled = 0;
-		if (patterns_list(reading->patterns, device, note_polled, reading))
+		free(listing->polled);
+		listing->polled = NULL;
+		listing->nr_polled = 0;
+		if (patterns_list(listing->patterns, device, note_polled, listing))
 			return -1;
-		result = ktally_read_totals(device, reading->polled, reading->nr_polled);
+		result = ktally_read_totals(device, listing->polled, listing->nr_polled);
 	} while (result && errno == ENOENT);
 	return result;
 }
@@ -53,17 +53,17 @@ static int compare_ids(const void *a, const void *b)
 	return order_of(first->id, second->id);
 }
 
-static int visit_fresh(const struct ktally_entry *listed, void *context)
+static int visit_polled(const struct ktally_entry *listed, void *context)
 {
-	struct reading *reading = context;
+	struct listing *listing = context;
 	const struct ktally_value *polled = NULL;
 	struct ktally_entry entry = *listed;
 
-	if (!is_wanted(reading, listed))
+	if (!is_wanted(listing, listed))
 		return 0;
-	if (reading->nr_polled)
-		polled = bsearch(&(struct ktally_value){ .id = entry.id }, reading->polled,
-				 reading->nr_polled, sizeof(*polled), compare_ids);
+	if (listing->nr_polled)
+		polled = bsearch(&(struct ktally_value){ .id = entry.id }, listing->polled,
+				 listing->nr_polled, sizeof(*polled), compare_ids);
 	if (polled) {
 		entry.value = polled->value;
 		entry.flags &= ~(KTALLY_COUNTER_STALE | KTALLY_COUNTER_ABSENT);
@@ -72,21 +72,21 @@ static int visit_fresh(const struct ktally_entry *listed, void *context)
 		if (polled->flags & KTALLY_VALUE_STALE)
 			entry.flags |= KTALLY_COUNTER_STALE;
 	}
-	reading->visit(&entry, reading->context);
+	listing->visit(&entry, listing->context);
 	return 0;
 }
 
-int list_fresh(int device, struct patterns *patterns, say_fn say,
-	       void (*visit)(const struct ktally_entry *entry, void *context), void *context)
+int list_with_poll(int device, struct patterns *patterns, say_fn say,
+		   void (*visit)(const struct ktally_entry *entry, void *context), void *context)
 {
-	struct reading reading = { .patterns = patterns, .visit = visit, .context = context };
-	int result = poll_backends(&reading, device);
+	struct listing listing = { .patterns = patterns, .visit = visit, .context = context };
+	int result = poll_backends(&listing, device);
 
 	if (!result) {
 		if (*ktally_error())
 			say("%s", ktally_error());
-		result = patterns_list(patterns, device, visit_fresh, &reading);
+		result = patterns_list(patterns, device, visit_polled, &listing);
 	}
-	free(reading.polled);
+	free(listing.polled);
 	return result;
 }

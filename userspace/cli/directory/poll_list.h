@@ -7,7 +7,7 @@
 #include "util/message.h"
 
 /**
- * list_fresh() - poll the backends, and then visit counters as ktally_list() does
+ * list_with_poll() - poll the backends, and then visit counters as ktally_list() does
  * @device: from ktally_open()
  * @patterns: which counters; all if there are none
  * @say: hears why a backend refused, which leaves its counters stale
@@ -16,7 +16,7 @@
  *
  * Return: 0, or -1 with the reason in ktally_error().
  */
-int list_fresh(int device, struct patterns *patterns, say_fn say,
-	       void (*visit)(const struct ktally_entry *entry, void *context), void *context);
+int list_with_poll(int device, struct patterns *patterns, say_fn say,
+		   void (*visit)(const struct ktally_entry *entry, void *context), void *context);
 
 #endif /* CLI_DIRECTORY_POLL_LIST_H */

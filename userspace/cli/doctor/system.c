@@ -84,7 +84,7 @@ struct finding check_clock(void)
 	clock_getres(CLOCK_MONOTONIC, &resolution);
 	if (resolution.tv_nsec > 1)
 		return WARNING(format_text("timers are coarse, so no period can be below %s",
-					   figure_duration(resolution.tv_nsec).text),
+					   format_duration(resolution.tv_nsec).text),
 			       "boot a kernel that has CONFIG_HIGH_RES_TIMERS, without highres=off");
 	source = read_setting(CLOCKSOURCE "current_clocksource");
 	if (!source)

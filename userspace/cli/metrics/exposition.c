@@ -154,7 +154,7 @@ char *exposition_read(int device, struct patterns *patterns, say_fn say)
 	struct samples samples = {};
 	char *text = NULL;
 
-	if (!list_fresh(device, patterns, say, add_sample, &samples))
+	if (!list_with_poll(device, patterns, say, add_sample, &samples))
 		text = format_samples(&samples);
 	free_samples(&samples);
 	return text;

@@ -7,7 +7,7 @@
 #include "util/message.h"
 
 /*
- * Reads the counters as list_fresh() does. Returns the text for the caller to
+ * Reads the counters as list_with_poll() does. Returns the text for the caller to
  * free, or NULL with the reason in ktally_error().
  */
 char *exposition_read(int device, struct patterns *patterns, say_fn say);

@@ -31,7 +31,7 @@ void progress_show(const struct ktally_status *status, uint64_t elapsed_ns, uint
 			   (double)elapsed_ns / NS_PER_SECOND,
 			   status->nr_counters, plural(status->nr_counters),
 			   status->samples, plural(status->samples),
-			   status->loss.lost, figure_size(bytes).text);
+			   status->loss.lost, format_size(bytes).text);
 	/* A line that wraps cannot be written over. An unknown width gives -1: no limit. */
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 	fprintf(stderr, "\r%.*s" ERASE_TO_END, window.ws_col - 1, line);

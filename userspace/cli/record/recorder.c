@@ -348,12 +348,12 @@ static bool finish(struct recorder *recorder, bool captured)
 	watch(recorder, WATCH_DATA, -1);
 
 	if (!whole)
-		complain("the recording ended there, after %s", figure_size(size).text);
+		complain("the recording ended there, after %s", format_size(size).text);
 	else if (progress_is_visible())
 		complain("wrote %llu sample%s of %u counter%s to %s (%s)",
 			 status.samples, plural(status.samples),
 			 status.nr_counters, plural(status.nr_counters),
-			 name, figure_size(size).text);
+			 name, format_size(size).text);
 	explain_loss(&recorder->loss, complain);
 	explain_stop(recorder->stop.reason, complain);
 	if (!whole)

@@ -99,7 +99,7 @@ static void print_attachments(const struct ktally_span_info *span)
 
 static void on_end(void *replay, struct ktally_span_info *span)
 {
-	struct figure duration = figure_duration(span->end - span->begin);
+	struct number_text duration = format_duration(span->end - span->begin);
 
 	start_span_line(replay, span, span->state ? span->end : span->begin,
 			span->cut ? "cut short" : duration.text, span->state ? "} " : "");
@@ -122,7 +122,7 @@ static void on_instant(void *replay, struct ktally_span_info *instant)
 static void start_job_line(struct replay *replay, const struct ktally_job_info *job,
 			   const char *prefix)
 {
-	struct figure duration = figure_duration(job->end - job->begin);
+	struct number_text duration = format_duration(job->end - job->begin);
 	const char *outcome = job->ran ? duration.text : "cancelled";
 	const struct line line = {
 		job->begin, job->pid, job->tid, job->cut ? "cut short" : outcome, 0, prefix,
@@ -138,7 +138,7 @@ static void start_job_line(struct replay *replay, const struct ktally_job_info *
 static void on_job(void *replay, const struct ktally_job_info *job)
 {
 	start_job_line(replay, job, "job: ");
-	printf(", waited %s\n", figure_duration(job->begin - job->queued).text);
+	printf(", waited %s\n", format_duration(job->begin - job->queued).text);
 }
 
 static void on_driver_span(void *replay, const struct ktally_job_info *span)

@@ -18,7 +18,7 @@ static void add_identity(struct columns *columns, const struct source *source,
 {
 	columns_add_name(columns, row->name);
 	if (source->with_pid)
-		columns_add(columns, figure_scaled(row->number, UNSCALED).text);
+		columns_add(columns, format_scaled(row->number, UNSCALED).text);
 	columns_add_name(columns, row->backend);
 }
 
@@ -61,8 +61,8 @@ static void add_count(struct columns *columns, const struct job_count *count)
 	columns_add_count(columns, count->jobs);
 	if (info->kind != KTALLY_GAUGE)
 		columns_add(columns, !count->jobs ? "unknown" :
-				     figure_scaled(count->delta, info->multiplier).text);
-	columns_add(columns, count->jobs ? figure_rounded(job_count_mean(count)).text : "unknown");
+				     format_scaled(count->delta, info->multiplier).text);
+	columns_add(columns, count->jobs ? format_rounded(job_count_mean(count)).text : "unknown");
 	columns_add_name(columns, info->units);
 }
 

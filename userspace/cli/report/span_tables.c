@@ -62,7 +62,7 @@ static void fill_inference(struct columns *columns, const void *rows)
 
 void print_inference(void *context, const struct ktally_inference_info *inference)
 {
-	struct figure duration = figure_duration(inference->end - inference->begin);
+	struct number_text duration = format_duration(inference->end - inference->begin);
 	struct replay *replay = context;
 
 	print_line("Inference %" PRIu64 " of %s (%" PRId32 "): %s from %.6f s", inference->tag,

@@ -28,18 +28,18 @@ static void print_heading(const struct replay *replay)
 	}
 	if (localtime_r(&seconds, &local))
 		strftime(date, sizeof(date), "%F %T %Z", &local);
-	print_line("%s: %s from %s", replay->name, figure_duration(replay_duration(replay)).text,
+	print_line("%s: %s from %s", replay->name, format_duration(replay_duration(replay)).text,
 		   date);
 	scope = replay_describe_scope(replay);
 	print_line("%" PRIu64 " sample%s of %s, with a period of %s%s", replay->samples,
-		   plural(replay->samples), scope, figure_duration(start->period_ns).text,
+		   plural(replay->samples), scope, format_duration(start->period_ns).text,
 		   replay->period_ns == start->period_ns ? "" : " at first");
 	free(scope);
 }
 
 static void add_figure(struct table *table, double figure)
 {
-	table_add(table, isnan(figure) ? "-" : figure_rounded(figure).text);
+	table_add(table, isnan(figure) ? "-" : format_rounded(figure).text);
 }
 
 /* A key spells out the characters that are not ASCII, so nobody can read such a name from it. */
@@ -70,7 +70,7 @@ static void print_rows(const struct summary *summary, enum ktally_kind kind, str
 		if (info->kind != kind)
 			continue;
 		table_add(table, info->key);
-		table_add(table, !known ? "-" : figure_scaled(raw, info->multiplier).text);
+		table_add(table, !known ? "-" : format_scaled(raw, info->multiplier).text);
 		add_figure(table, row->mean);
 		add_figure(table, row->min);
 		add_figure(table, row->max);

@@ -10,40 +10,40 @@
 /* The capture's ticks drift against the view's, and each interval needs a new reading. */
 #define READINGS_PER_INTERVAL 2
 
-static void set_trouble(struct reports *reports, const char *text)
+static void set_trouble(struct backend_poller *poller, const char *text)
 {
-	free(reports->trouble);
-	reports->trouble = text ? allocated(strdup(text)) : NULL;
+	free(poller->trouble);
+	poller->trouble = text ? allocated(strdup(text)) : NULL;
 }
 
-void reports_start(struct reports *reports, int device, const struct patterns *patterns,
-		   uint64_t interval_ns)
+void backend_poller_start(struct backend_poller *poller, int device,
+			  const struct patterns *patterns, uint64_t interval_ns)
 {
 	struct ktally_selection selection = patterns_selection(patterns);
 	int capture;
 
-	if (reports->reader)
+	if (poller->reader)
 		return;
 	selection.period_ns = interval_ns / READINGS_PER_INTERVAL;
 	capture = ktally_capture_open(device, NULL);
 	if (capture >= 0 && !ktally_capture_select(capture, &selection) &&
 	    !ktally_capture_start(capture))
-		reports->reader = ktally_reader_from_capture(capture);
-	set_trouble(reports, !reports->reader || selection.refusal ? ktally_error() : NULL);
-	if (reports->reader)
-		reports->capture = capture;
+		poller->reader = ktally_reader_from_capture(capture);
+	set_trouble(poller, !poller->reader || selection.refusal ? ktally_error() : NULL);
+	if (poller->reader)
+		poller->capture = capture;
 	else if (capture >= 0)
 		close(capture);
 }
 
-void reports_stop(struct reports *reports)
+void backend_poller_stop(struct backend_poller *poller)
 {
-	set_trouble(reports, NULL);
-	if (!reports->reader)
+	set_trouble(poller, NULL);
+	if (!poller->reader)
 		return;
-	ktally_reader_free(reports->reader);
-	close(reports->capture);
-	reports->reader = NULL;
+	ktally_reader_free(poller->reader);
+	close(poller->capture);
+	poller->reader = NULL;
 }
 
 static void take_sample(const struct ktally_record *record, const struct meters *totals)
@@ -64,27 +64,27 @@ static void take_sample(const struct ktally_record *record, const struct meters 
 			meter->latest.absent = true;
 		if (stale)
 			continue;
-		meter->latest = (struct reading){ .value = values[i].value, .time = record->time };
+		meter->latest = (struct meter_reading){ .value = values[i].value, .time = record->time };
 		if (!meter->base.time)
 			meter->base = meter->latest;
 	}
 }
 
-void reports_collect(struct reports *reports, const struct meters *totals)
+void backend_poller_collect(struct backend_poller *poller, const struct meters *totals)
 {
 	const struct ktally_record *record;
 	int result;
 
-	if (!reports->reader)
+	if (!poller->reader)
 		return;
-	while ((result = ktally_reader_next(reports->reader, &record)) > 0)
+	while ((result = ktally_reader_next(poller->reader, &record)) > 0)
 		if (record->type == KTALLY_RECORD_SAMPLE)
 			take_sample(record, totals);
 	if (result < 0 && errno == EAGAIN)
 		return;
 
 	/* Root has stopped it. */
-	reports_stop(reports);
+	backend_poller_stop(poller);
 	for (size_t i = 0; i < totals->count; i++)
 		totals->all[i]->stale = is_reported(totals->all[i]);
 }

@@ -12,24 +12,24 @@
 #include "top/meter.h"
 
 /**
- * struct reports - starts as zeros
+ * struct backend_poller - starts as zeros
  * @reader: of the capture, or NULL while there is none
  * @capture: its descriptor
  * @trouble: why there is none, or why a backend refused; otherwise NULL
  */
-struct reports {
+struct backend_poller {
 	struct ktally_reader *reader;
 	int capture;
 	char *trouble;
 };
 
 /* Does nothing while the capture runs. No patterns means every counter. */
-void reports_start(struct reports *reports, int device, const struct patterns *patterns,
-		   uint64_t interval_ns);
-void reports_stop(struct reports *reports);
+void backend_poller_start(struct backend_poller *poller, int device,
+			  const struct patterns *patterns, uint64_t interval_ns);
+void backend_poller_stop(struct backend_poller *poller);
 
 /* Gives the readings that have come to the meters of the reported counters. */
-void reports_collect(struct reports *reports, const struct meters *totals);
+void backend_poller_collect(struct backend_poller *poller, const struct meters *totals);
 
 static inline bool is_reported(const struct meter *meter)
 {

@@ -228,7 +228,7 @@ static void draw_headers(const struct view *view, const struct layout *layout, s
 				 panel->grouping == BY_PROCESS ? "share" : "counter",
 				 plural(view->nr_meters),
 				 panel->grouping == BY_PROCESS ? "process" : "device",
-				 figure_duration(panel->interval_ns).text,
+				 format_duration(panel->interval_ns).text,
 				 view->top ? "  ↑ more" : "",
 				 view->top + on_screen < view->nr_rows ? "  ↓ more" : "");
 
@@ -253,7 +253,7 @@ static void draw_details(int y, const struct meter *meter)
 
 static void draw_footers(const struct view *view)
 {
-	const char *trouble = view->panel->reports.trouble;
+	const char *trouble = view->panel->poller.trouble;
 
 	if (view->nr_rows)
 		draw_details(LINES - 3, view->rows[view->cursor].meter);

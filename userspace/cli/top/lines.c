@@ -20,7 +20,7 @@ static void print_interval(const struct panel *panel)
 		{ "VALUE", true }, { "STATE", false }, { "UNITS", false },
 		{ by_process ? "PROCESS" : "DEVICE", false },
 	} };
-	struct figure seconds;
+	struct number_text seconds;
 
 	snprintf(seconds.text, sizeof(seconds.text), "%.3f",
 		 (double)(panel->refreshed - panel->started) / NS_PER_SECOND);
@@ -31,7 +31,7 @@ static void print_interval(const struct panel *panel)
 		if (!panel_shows(panel, meter))
 			continue;
 		table_add(&table, seconds.text);
-		table_add(&table, meter->pid ? figure_rounded(meter->pid).text : "-");
+		table_add(&table, meter->pid ? format_rounded(meter->pid).text : "-");
 		table_add(&table, info->key);
 		table_add(&table, meter_rate(meter).text);
 		table_add(&table, meter_value(meter).text);
@@ -50,9 +50,9 @@ int show_as_lines(struct panel *panel)
 	while (!panel_is_finished(panel)) {
 		struct timespec due = to_timespec(panel->due);
 
-		if (panel->reports.trouble && !troubled)
-			complain("%s", panel->reports.trouble);
-		troubled = panel->reports.trouble;
+		if (panel->poller.trouble && !troubled)
+			complain("%s", panel->poller.trouble);
+		troubled = panel->poller.trouble;
 		if (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL) == EINTR)
 			continue;
 		must(panel_refresh(panel));

@@ -102,7 +102,7 @@ void meters_sweep(struct meters *meters)
 
 static void update_rate(struct meter *meter, uint64_t now)
 {
-	const struct reading *latest = &meter->latest, *base = &meter->base;
+	const struct meter_reading *latest = &meter->latest, *base = &meter->base;
 
 	if (!meter->stale && latest->time > base->time) {
 		int64_t delta = (uint64_t)latest->value - base->value;
@@ -136,16 +136,16 @@ bool meter_is_idle(const struct meter *meter)
 	return true;
 }
 
-struct figure meter_rate(const struct meter *meter)
+struct number_text meter_rate(const struct meter *meter)
 {
 	if (isnan(meter->rate))
-		return (struct figure){ "-" };
-	return figure_rounded(scaled(meter->rate, meter->entry->info.multiplier));
+		return (struct number_text){ "-" };
+	return format_rounded(scaled(meter->rate, meter->entry->info.multiplier));
 }
 
-struct figure meter_value(const struct meter *meter)
+struct number_text meter_value(const struct meter *meter)
 {
 	if (meter->latest.absent)
-		return (struct figure){ "unknown" };
-	return figure_scaled(meter->latest.value, meter->entry->info.multiplier);
+		return (struct number_text){ "unknown" };
+	return format_scaled(meter->latest.value, meter->entry->info.multiplier);
 }

@@ -14,7 +14,7 @@
 /* In place of a provider's id. */
 #define ALL_PROVIDERS	UINT64_MAX
 
-struct reading {
+struct meter_reading {
 	int64_t value;
 	uint64_t time;
 	bool absent;	/* there is no value */
@@ -44,8 +44,8 @@ struct meter {
 	struct ktally_entry *entry;
 	int32_t pid;
 	char owner[KTALLY_BACKEND_NAME_SIZE];
-	struct reading latest;
-	struct reading base;
+	struct meter_reading latest;
+	struct meter_reading base;
 	double rate;
 	uint64_t rate_ns;
 	bool stale;
@@ -78,7 +78,7 @@ bool meters_share_group(const struct meter *a, const struct meter *b);
 bool meter_is_idle(const struct meter *meter);
 
 /* Scaled; "-" if it has no rate, and "unknown" if it has no value. */
-struct figure meter_rate(const struct meter *meter);
-struct figure meter_value(const struct meter *meter);
+struct number_text meter_rate(const struct meter *meter);
+struct number_text meter_value(const struct meter *meter);
 
 #endif /* CLI_TOP_METER_H */

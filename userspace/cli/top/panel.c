@@ -103,7 +103,7 @@ static void take_share(struct panel *panel, const struct ktally_record_provider 
 		share->entry = total->entry;
 		share->pid = provider->pid;
 		memcpy(share->owner, provider->name, sizeof(share->owner) - 1);
-		share->latest = (struct reading){ .time = provider->head.time, .absent = true };
+		share->latest = (struct meter_reading){ .time = provider->head.time, .absent = true };
 	}
 	/* Such a counter has one provider, and its total knows when it was read. */
 	if (is_reported(total)) {
@@ -154,11 +154,12 @@ int panel_refresh(struct panel *panel)
 	if (nr_reported < 0)
 		return -1;
 
-	reports_collect(&panel->reports, &panel->meters[BY_DEVICE]);
+	backend_poller_collect(&panel->poller, &panel->meters[BY_DEVICE]);
 	if (nr_reported)
-		reports_start(&panel->reports, panel->device, &panel->patterns, panel->interval_ns);
+		backend_poller_start(&panel->poller, panel->device, &panel->patterns,
+				     panel->interval_ns);
 	else
-		reports_stop(&panel->reports);
+		backend_poller_stop(&panel->poller);
 
 	if (panel->with_shares && ktally_list_providers(panel->device, take_provider, panel))
 		return -1;

@@ -21,7 +21,7 @@ enum grouping {
  * @active_only: idle meters are hidden
  * @with_shares: keep the meters for BY_PROCESS too
  * @meters: totals for BY_DEVICE, and shares for BY_PROCESS
- * @reports: the source of polled and pushed values
+ * @poller: the source of polled and pushed values
  * @listed: what the module said of itself when the directory was last read
  * @refreshes: how many there have been
  * @started: the time of the first
@@ -37,7 +37,7 @@ struct panel {
 	bool active_only;
 	bool with_shares;
 	struct meters meters[NR_GROUPINGS];
-	struct reports reports;
+	struct backend_poller poller;
 	struct ktally_info listed;
 	uint64_t refreshes;
 	uint64_t started;

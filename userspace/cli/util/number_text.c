@@ -9,59 +9,59 @@
 
 #define MAX_DECIMALS 15
 
-static struct figure with_decimals(long double number, int decimals)
+static struct number_text with_decimals(long double number, int decimals)
 {
-	struct figure figure;
+	struct number_text shown;
 	char *end;
 
 	/* Zero times a negative multiplier would print as -0. */
-	snprintf(figure.text, sizeof(figure.text), "%.*Lf", decimals, number ? number : 0);
+	snprintf(shown.text, sizeof(shown.text), "%.*Lf", decimals, number ? number : 0);
 	if (!decimals)
-		return figure;
-	end = strchr(figure.text, '\0');
+		return shown;
+	end = strchr(shown.text, '\0');
 	while (end[-1] == '0')
 		end--;
 	end[end[-1] == '.' ? -1 : 0] = '\0';
-	return figure;
+	return shown;
 }
 
-struct figure figure_rounded(double number)
+struct number_text format_rounded(double number)
 {
 	double decimals = number ? 3 - floor(log10(fabs(number))) : 0;
 
 	return with_decimals(number, fmin(fmax(decimals, 0), MAX_DECIMALS));
 }
 
-struct figure figure_scaled(int64_t value, struct ktally_fraction multiplier)
+struct number_text format_scaled(int64_t value, struct ktally_fraction multiplier)
 {
-	struct figure figure;
+	struct number_text shown;
 
 	if (multiplier.numerator == 1 && multiplier.denominator == 1) {
-		snprintf(figure.text, sizeof(figure.text), "%lld", (long long)value);
-		return figure;
+		snprintf(shown.text, sizeof(shown.text), "%lld", (long long)value);
+		return shown;
 	}
 	/* Eighths and the like need more decimals than their denominator has digits. */
 	return with_decimals((long double)value * multiplier.numerator / multiplier.denominator,
 			     fmax(ceil(log10(multiplier.denominator)), 3));
 }
 
-static struct figure with_unit(double number, const char *unit)
+static struct number_text with_unit(double number, const char *unit)
 {
-	struct figure figure;
+	struct number_text shown;
 
-	snprintf(figure.text, sizeof(figure.text), "%.48s %s", figure_rounded(number).text, unit);
-	return figure;
+	snprintf(shown.text, sizeof(shown.text), "%.48s %s", format_rounded(number).text, unit);
+	return shown;
 }
 
-struct figure figure_duration(uint64_t ns)
+struct number_text format_duration(uint64_t ns)
 {
-	struct figure figure;
+	struct number_text shown;
 
-	ktally_duration_text(figure.text, ns);
-	return figure;
+	ktally_duration_text(shown.text, ns);
+	return shown;
 }
 
-struct figure figure_size(uint64_t bytes)
+struct number_text format_size(uint64_t bytes)
 {
 	if (bytes < 1 << 10)
 		return with_unit(bytes, "B");

@@ -9,18 +9,18 @@
 
 #define UNSCALED ((struct ktally_fraction){ 1, 1 })
 
-struct figure {
+struct number_text {
 	char text[64];
 };
 
 /* At least four significant digits, and no exponent. */
-struct figure figure_rounded(double number);
+struct number_text format_rounded(double number);
 
 /* A raw value in its units, with enough decimals to show a step of one. */
-struct figure figure_scaled(int64_t value, struct ktally_fraction multiplier);
+struct number_text format_scaled(int64_t value, struct ktally_fraction multiplier);
 
-struct figure figure_duration(uint64_t ns);
-struct figure figure_size(uint64_t bytes);
+struct number_text format_duration(uint64_t ns);
+struct number_text format_size(uint64_t bytes);
 
 static inline double scaled(double value, struct ktally_fraction multiplier)
 {

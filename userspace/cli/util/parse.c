@@ -22,12 +22,12 @@ struct unit {
 struct measure {
 	const char *noun;
 	const char *examples;
-	struct figure (*show)(uint64_t amount);
+	struct number_text (*show)(uint64_t amount);
 	struct unit units[8];
 };
 
 static const struct measure durations = {
-	"duration", "100us, 10ms, 0.5s, 2m or 1h", figure_duration, {
+	"duration", "100us, 10ms, 0.5s, 2m or 1h", format_duration, {
 		{ " ns nsec nanosecond nanoseconds ", 1 },
 		/* Keyboards give the micro sign or the Greek letter. */
 		{ " us \u00b5s \u03bcs usec microsecond microseconds ", 1e3 },
@@ -40,7 +40,7 @@ static const struct measure durations = {
 };
 
 static const struct measure sizes = {
-	"size", "64K or 16M", figure_size, {
+	"size", "64K or 16M", format_size, {
 		{ " b byte bytes ", 1 },
 		{ " k kb kib ", 1 << 10 },
 		{ " m mb mib ", 1 << 20 },

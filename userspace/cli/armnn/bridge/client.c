@@ -20,7 +20,7 @@
 struct client {
 	struct sink sink;
 	struct stream stream;
-	struct relay relay;
+	struct ring_writer writer;
 	int socket;
 	int pipe;
 	int device;
@@ -60,9 +60,9 @@ static bool greet(struct sink *sink, const struct metadata *metadata)
 		return false;
 	}
 	client->raw_clock = uses_raw_clock(metadata->software);
-	client->relay.device = client->device;
+	client->writer.device = client->device;
 	if (client->timeline)
-		relay_start(&client->relay);
+		ring_writer_start(&client->writer);
 	put_empty_packet(&commands, PACKET_ACKNOWLEDGE);
 	put_empty_packet(&commands, client->timeline ? PACKET_TIMELINE_ON : PACKET_TIMELINE_OFF);
 	send_commands(client, &commands);
@@ -118,12 +118,12 @@ static void sample(struct sink *sink, __attribute__((unused)) uint64_t time,
 
 static void declare(struct sink *sink, struct ktally_record_object *object)
 {
-	relay_declare(&client_of(sink)->relay, object);
+	ring_writer_declare(&client_of(sink)->writer, object);
 }
 
 static void *open_thread(struct sink *sink, uint32_t tid)
 {
-	return relay_open_ring(&client_of(sink)->relay, tid);
+	return ring_writer_open_ring(&client_of(sink)->writer, tid);
 }
 
 static void put_events(struct sink *sink, void *ring, const struct ktally_event *events,
@@ -131,12 +131,12 @@ static void put_events(struct sink *sink, void *ring, const struct ktally_event 
 {
 	struct client *client = client_of(sink);
 
-	relay_put(&client->relay, ring, events, count, client->raw_clock ? client->lead : 0);
+	ring_writer_put(&client->writer, ring, events, count, client->raw_clock ? client->lead : 0);
 }
 
 static void close_thread(struct sink *sink, void *ring)
 {
-	relay_close_ring(&client_of(sink)->relay, ring);
+	ring_writer_close_ring(&client_of(sink)->writer, ring);
 }
 
 struct client *client_new(int socket, int pipe, bool timeline)
@@ -157,7 +157,7 @@ struct client *client_new(int socket, int pipe, bool timeline)
 		.close_thread = close_thread,
 	};
 	client->stream.sink = &client->sink;
-	client->relay = (struct relay){ .pid = peer.pid, .name = client->sink.name };
+	client->writer = (struct ring_writer){ .pid = peer.pid, .name = client->sink.name };
 	client->socket = socket;
 	client->pipe = pipe;
 	client->device = -1;
@@ -192,7 +192,7 @@ void client_free(struct client *client)
 		send_commands(client, &commands);
 	}
 	stream_finish(&client->stream);
-	relay_stop(&client->relay);
+	ring_writer_stop(&client->writer);
 	if (client->device >= 0)
 		close(client->device);
 	close(client->socket);

@@ -13,122 +13,122 @@
 /* A second's worth. They are counted, as a clock would run on while the whole machine is paused. */
 #define MAX_PAUSES	5000
 
-struct relay_ring {
+struct client_ring {
 	struct ktally_thread_head *shared;
 	struct ktally_event *events;
 	uint32_t head;
 	bool rang;	/* the doorbell, since the ring was last under half full */
 };
 
-static int fail(struct relay *relay, const char *why)
+static int fail(struct ring_writer *writer, const char *why)
 {
-	if (!relay->complained)
-		complain("%s: part of the timeline is left out: %s", relay->name, why);
-	relay->complained = true;
+	if (!writer->complained)
+		complain("%s: part of the timeline is left out: %s", writer->name, why);
+	writer->complained = true;
 	return -1;
 }
 
-static int request(struct relay *relay, unsigned int number, struct ktally_request *req,
+static int request(struct ring_writer *writer, unsigned int number, struct ktally_request *req,
 		   size_t size)
 {
 	char why[KTALLY_WHY_SIZE] = "";
 	int result;
 
 	*req = (struct ktally_request){ .size = size, .why = (uintptr_t)why };
-	result = ioctl(relay->device, number, req);
+	result = ioctl(writer->device, number, req);
 	req->why = 0;
-	return result >= 0 || errno == ESRCH ? result : fail(relay, *why ? why : strerror(errno));
+	return result >= 0 || errno == ESRCH ? result : fail(writer, *why ? why : strerror(errno));
 }
 
-static void *map(struct relay *relay, int fd, size_t offset, size_t size, int protection)
+static void *map(struct ring_writer *writer, int fd, size_t offset, size_t size, int protection)
 {
 	void *memory = mmap(NULL, size, protection, MAP_SHARED, fd, offset);
 
 	if (memory != MAP_FAILED)
 		return memory;
-	fail(relay, strerror(errno));
+	fail(writer, strerror(errno));
 	return NULL;
 }
 
-void relay_start(struct relay *relay)
+void ring_writer_start(struct ring_writer *writer)
 {
-	struct ktally_trace *layout = &relay->layout;
+	struct ktally_trace *layout = &writer->layout;
 
-	if (!request(relay, KTALLY_IOC_TRACE, &layout->req, sizeof(*layout)))
-		relay->page = map(relay, relay->device, layout->page_offset, layout->page_size,
-				  PROT_READ);
+	if (!request(writer, KTALLY_IOC_TRACE, &layout->req, sizeof(*layout)))
+		writer->page = map(writer, writer->device, layout->page_offset, layout->page_size,
+				   PROT_READ);
 }
 
-void relay_declare(struct relay *relay, const struct ktally_record_object *object)
+void ring_writer_declare(struct ring_writer *writer, const struct ktally_record_object *object)
 {
 	struct ktally_declare declare = { .record = (uintptr_t)object };
 
-	if (relay->page)
-		request(relay, KTALLY_IOC_DECLARE, &declare.req, sizeof(declare));
+	if (writer->page)
+		request(writer, KTALLY_IOC_DECLARE, &declare.req, sizeof(declare));
 }
 
-static int open_thread(struct relay *relay, pid_t pid, pid_t tid)
+static int open_thread(struct ring_writer *writer, pid_t pid, pid_t tid)
 {
 	struct ktally_new_thread thread = { .pid = pid, .tid = tid };
 
-	return request(relay, KTALLY_IOC_THREAD, &thread.req, sizeof(thread));
+	return request(writer, KTALLY_IOC_THREAD, &thread.req, sizeof(thread));
 }
 
-struct relay_ring *relay_open_ring(struct relay *relay, pid_t tid)
+struct client_ring *ring_writer_open_ring(struct ring_writer *writer, pid_t tid)
 {
-	struct relay_ring *ring;
+	struct client_ring *ring;
 	char *memory;
 	int fd = -1;
 
-	if (!relay->page)
+	if (!writer->page)
 		return NULL;
-	if (relay->pid)
-		fd = open_thread(relay, relay->pid, tid);
+	if (writer->pid)
+		fd = open_thread(writer, writer->pid, tid);
 	/* A client that has gone already, or that is out of sight, appears under our own pid. */
 	if (fd < 0)
-		fd = open_thread(relay, getpid(), 0);
+		fd = open_thread(writer, getpid(), 0);
 	if (fd < 0)
 		return NULL;
-	memory = map(relay, fd, 0, relay->layout.ring_map_size, PROT_READ | PROT_WRITE);
+	memory = map(writer, fd, 0, writer->layout.ring_map_size, PROT_READ | PROT_WRITE);
 	close(fd);
 	if (!memory)
 		return NULL;
 	ring = allocated(calloc(1, sizeof(*ring)));
 	ring->shared = (struct ktally_thread_head *)memory;
-	ring->events = (struct ktally_event *)(memory + relay->layout.events_offset);
+	ring->events = (struct ktally_event *)(memory + writer->layout.events_offset);
 	return ring;
 }
 
-static bool is_listening(const struct relay *relay)
+static bool is_listening(const struct ring_writer *writer)
 {
-	return __atomic_load_n(&relay->page->listening, __ATOMIC_RELAXED);
+	return __atomic_load_n(&writer->page->listening, __ATOMIC_RELAXED);
 }
 
-static bool await_room(struct relay *relay, struct relay_ring *ring, size_t count)
+static bool await_room(struct ring_writer *writer, struct client_ring *ring, size_t count)
 {
 	for (int pauses = 0;; pauses++) {
 		/* Pairs with the module's release: it is done with the events below its tail. */
 		uint32_t used = ring->head - __atomic_load_n(&ring->shared->tail, __ATOMIC_ACQUIRE);
-		bool crowded = used >= relay->layout.nr_events / 2;
+		bool crowded = used >= writer->layout.nr_events / 2;
 		struct ktally_request doorbell;
 
 		if (crowded && !ring->rang)
-			request(relay, KTALLY_IOC_DOORBELL, &doorbell, sizeof(doorbell));
+			request(writer, KTALLY_IOC_DOORBELL, &doorbell, sizeof(doorbell));
 		ring->rang = crowded;
-		if (used + count <= relay->layout.nr_events)
+		if (used + count <= writer->layout.nr_events)
 			return true;
-		if (pauses == MAX_PAUSES || !is_listening(relay))
+		if (pauses == MAX_PAUSES || !is_listening(writer))
 			return false;
 		usleep(PAUSE_US);
 	}
 }
 
-void relay_put(struct relay *relay, struct relay_ring *ring, const struct ktally_event *events,
-	       size_t count, int64_t lead)
+void ring_writer_put(struct ring_writer *writer, struct client_ring *ring,
+		     const struct ktally_event *events, size_t count, int64_t lead)
 {
-	if (!is_listening(relay))
+	if (!is_listening(writer))
 		return;
-	if (!await_room(relay, ring, count)) {
+	if (!await_room(writer, ring, count)) {
 		ring->shared->lost += events[count - 1].type == KTALLY_EVENT_BEGIN;
 		return;
 	}
@@ -137,20 +137,20 @@ void relay_put(struct relay *relay, struct relay_ring *ring, const struct ktally
 
 		if (event_has_time(&event))
 			event.value -= lead;
-		ring->events[ring->head++ % relay->layout.nr_events] = event;
+		ring->events[ring->head++ % writer->layout.nr_events] = event;
 	}
 	/* Pairs with the module's acquire: the events come before the head. */
 	__atomic_store_n(&ring->shared->head, ring->head, __ATOMIC_RELEASE);
 }
 
-void relay_close_ring(struct relay *relay, struct relay_ring *ring)
+void ring_writer_close_ring(struct ring_writer *writer, struct client_ring *ring)
 {
-	munmap(ring->shared, relay->layout.ring_map_size);
+	munmap(ring->shared, writer->layout.ring_map_size);
 	free(ring);
 }
 
-void relay_stop(struct relay *relay)
+void ring_writer_stop(struct ring_writer *writer)
 {
-	if (relay->page)
-		munmap(relay->page, relay->layout.page_size);
+	if (writer->page)
+		munmap(writer->page, writer->layout.page_size);
 }

@@ -6,7 +6,7 @@
 #include "armnn/convert/sink.h"
 
 /* It starts as zeros but for @device, @pid and @name, which it borrows. */
-struct relay {
+struct ring_writer {
 	int device;
 	pid_t pid;
 	const char *name;
@@ -15,18 +15,18 @@ struct relay {
 	bool complained;
 };
 
-struct relay_ring;
+struct client_ring;
 
 /* A failure is reported, the first only, and then costs that object or that thread. */
-void relay_start(struct relay *relay);
-void relay_declare(struct relay *relay, const struct ktally_record_object *object);
-struct relay_ring *relay_open_ring(struct relay *relay, pid_t tid);
+void ring_writer_start(struct ring_writer *writer);
+void ring_writer_declare(struct ring_writer *writer, const struct ktally_record_object *object);
+struct client_ring *ring_writer_open_ring(struct ring_writer *writer, pid_t tid);
 
 /* Takes @lead off the times. It may wait for the module to make room. */
-void relay_put(struct relay *relay, struct relay_ring *ring, const struct ktally_event *events,
-	       size_t count, int64_t lead);
+void ring_writer_put(struct ring_writer *writer, struct client_ring *ring,
+		     const struct ktally_event *events, size_t count, int64_t lead);
 
-void relay_close_ring(struct relay *relay, struct relay_ring *ring);
-void relay_stop(struct relay *relay);
+void ring_writer_close_ring(struct ring_writer *writer, struct client_ring *ring);
+void ring_writer_stop(struct ring_writer *writer);
 
 #endif /* CLI_ARMNN_BRIDGE_RING_WRITER_H */

@@ -36,7 +36,7 @@ struct bridge {
 	const struct bridge_options *options;
 	struct program program;
 	int listener;
-	int keeper;
+	int holder;
 	int poller;
 	int watched[WATCH_CLIENTS + MAX_CLIENTS];	/* descriptors, or -1 */
 	struct client *clients[MAX_CLIENTS];		/* NULL at a free place */
@@ -81,7 +81,7 @@ static void refuse(struct bridge *bridge, int socket, const char *reason)
 		complain("%s, of user %u, is not served: %s", name, peer.uid, reason);
 	bridge->last_refused = peer.uid;
 	free(name);
-	keeper_hold(bridge->keeper, socket);
+	socket_holder_hold(bridge->holder, socket);
 	close(socket);
 }
 
@@ -96,7 +96,7 @@ static const char *admit(struct bridge *bridge, int socket)
 		return "the bridge is stopping";
 	if (bridge->nr_clients == MAX_CLIENTS)
 		return "there are too many clients";
-	pipe = keeper_relay(bridge->keeper, socket);
+	pipe = socket_holder_forward(bridge->holder, socket);
 	if (pipe < 0)
 		return strerror(errno);
 	while (bridge->clients[place])
@@ -159,7 +159,7 @@ static void read_client(struct bridge *bridge, size_t place)
 		drop_client(bridge, place);
 }
 
-/* What the clients sent before the signal may still be queued in the keeper. */
+/* What the clients sent before the signal may still be queued in the socket holder. */
 static void read_backlogs(struct bridge *bridge)
 {
 	uint64_t deadline = now_ns() + LAST_READ_NS;
@@ -224,7 +224,7 @@ int run_bridge(const struct bridge_options *options)
 	if (options->command)
 		program_prepare(&bridge.program, options->command);
 	close(must(ktally_open()));
-	bridge.keeper = keeper_start();
+	bridge.holder = socket_holder_start();
 	bridge.poller = epoll_create1(EPOLL_CLOEXEC);
 	if (bridge.poller < 0)
 		die("cannot watch for clients: %m");

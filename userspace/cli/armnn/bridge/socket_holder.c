@@ -2,7 +2,7 @@
 /*
  * Arm NN drops packets when it is read slowly, and 20.08 aborts when its server
  * closes. So the bridge, which may wait for the module or be killed, never reads
- * a socket. The keeper does, and throws the data away once the pipe is closed.
+ * a socket. This process does, and throws the data away once the pipe is closed.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -37,7 +37,7 @@ struct held {
 	size_t sent;
 };
 
-struct keeper {
+struct socket_holder {
 	int poller;		/* an event points to its client, or is NULL for the link */
 	size_t count;
 	size_t nr_unserved;
@@ -65,37 +65,37 @@ static struct msghdr *prepare_handover(struct handover *handover, size_t nr_fds)
 }
 
 /* The bridge may hold the same file, and then closing it would not end its events. */
-static void close_end(struct keeper *keeper, int *fd)
+static void close_end(struct socket_holder *holder, int *fd)
 {
 	if (*fd >= 0) {
-		epoll_ctl(keeper->poller, EPOLL_CTL_DEL, *fd, NULL);
+		epoll_ctl(holder->poller, EPOLL_CTL_DEL, *fd, NULL);
 		close(*fd);
 	}
 	*fd = -1;
 }
 
-static void watch(struct keeper *keeper, int *fd, uint32_t events, struct held *client)
+static void watch(struct socket_holder *holder, int *fd, uint32_t events, struct held *client)
 {
 	struct epoll_event event = { .events = events, .data.ptr = client };
 
-	if (*fd >= 0 && epoll_ctl(keeper->poller, EPOLL_CTL_ADD, *fd, &event))
-		close_end(keeper, fd);
+	if (*fd >= 0 && epoll_ctl(holder->poller, EPOLL_CTL_ADD, *fd, &event))
+		close_end(holder, fd);
 }
 
-static void read_client(struct keeper *keeper, struct held *client)
+static void read_client(struct socket_holder *holder, struct held *client)
 {
 	static char data[READ_SIZE];
 	ssize_t size = read(client->socket, data, sizeof(data));
 
 	if (size <= 0 && (!size || errno != EAGAIN))
-		close_end(keeper, &client->socket);
+		close_end(holder, &client->socket);
 	client->overflowed |= client->backlog.size - client->sent > MAX_BACKLOG;
 	if (size > 0 && client->pipe >= 0 && !client->overflowed)
 		put_bytes(&client->backlog, data, size);
 }
 
 /* It leaves a backlog only if the pipe is full, so an event is sure to follow. */
-static void write_bridge(struct keeper *keeper, struct held *client)
+static void write_bridge(struct socket_holder *holder, struct held *client)
 {
 	struct buffer *backlog = &client->backlog;
 	ssize_t size = 0;
@@ -111,24 +111,24 @@ static void write_bridge(struct keeper *keeper, struct held *client)
 		client->sent = 0;
 	}
 	if (size < 0 || (!backlog->size && (client->socket < 0 || client->overflowed)))
-		close_end(keeper, &client->pipe);
+		close_end(holder, &client->pipe);
 }
 
-static void relay(struct keeper *keeper, struct held *client)
+static void writer(struct socket_holder *holder, struct held *client)
 {
 	if (client->socket >= 0)
-		read_client(keeper, client);
+		read_client(holder, client);
 	if (client->pipe >= 0)
-		write_bridge(keeper, client);
+		write_bridge(holder, client);
 	if (client->socket >= 0 || client->pipe >= 0)
 		return;
-	keeper->nr_unserved -= !client->served;
-	keeper->count--;
+	holder->nr_unserved -= !client->served;
+	holder->count--;
 	free(client->backlog.data);
 	free(client);
 }
 
-static void take_handover(struct keeper *keeper)
+static void take_handover(struct socket_holder *holder)
 {
 	struct handover handover;
 	struct msghdr *message = prepare_handover(&handover, 2);
@@ -136,44 +136,44 @@ static void take_handover(struct keeper *keeper)
 	struct held *client;
 	int fds[2] = { -1, -1 };
 
-	if (recvmsg(keeper->link, message, 0) <= 0) {
-		close_end(keeper, &keeper->link);
+	if (recvmsg(holder->link, message, 0) <= 0) {
+		close_end(holder, &holder->link);
 		return;
 	}
 	rights = CMSG_FIRSTHDR(message);
 	if (!rights)
 		return;
 	memcpy(fds, CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
-	if (fds[1] < 0 && keeper->nr_unserved == MAX_UNSERVED) {
+	if (fds[1] < 0 && holder->nr_unserved == MAX_UNSERVED) {
 		close(fds[0]);
 		return;
 	}
-	keeper->nr_unserved += fds[1] < 0;
-	keeper->count++;
+	holder->nr_unserved += fds[1] < 0;
+	holder->count++;
 	client = allocated(malloc(sizeof(*client)));
 	*client = (struct held){ .socket = fds[0], .pipe = fds[1], .served = fds[1] >= 0 };
-	watch(keeper, &client->socket, EPOLLIN, client);
-	watch(keeper, &client->pipe, EPOLLOUT | EPOLLET, client);
-	relay(keeper, client);
+	watch(holder, &client->socket, EPOLLIN, client);
+	watch(holder, &client->pipe, EPOLLOUT | EPOLLET, client);
+	writer(holder, client);
 }
 
 /* One event at a time, since the next could name a client that this one frees. */
-static void relay_once(struct keeper *keeper)
+static void ring_writer_once(struct socket_holder *holder)
 {
 	struct epoll_event event;
 
-	if (epoll_wait(keeper->poller, &event, 1, -1) != 1)
+	if (epoll_wait(holder->poller, &event, 1, -1) != 1)
 		return;
 	if (event.data.ptr)
-		relay(keeper, event.data.ptr);
+		writer(holder, event.data.ptr);
 	else
-		take_handover(keeper);
+		take_handover(holder);
 }
 
 /* It keeps nothing open that anyone could be waiting on, such as standard output. */
-static noreturn void run_keeper(int link)
+static noreturn void run_holder(int link)
 {
-	struct keeper keeper = { .link = LINK };
+	struct socket_holder holder = { .link = LINK };
 	struct rlimit files;
 	sigset_t all;
 
@@ -190,14 +190,14 @@ static noreturn void run_keeper(int link)
 	setrlimit(RLIMIT_NOFILE, &files);
 	/* Where that is allowed, busy clients cannot crowd out their own reader. */
 	setpriority(PRIO_PROCESS, 0, HIGH_PRIORITY);
-	keeper.poller = epoll_create1(0);
-	watch(&keeper, &keeper.link, EPOLLIN, NULL);
-	while (keeper.link >= 0 || keeper.count)
-		relay_once(&keeper);
+	holder.poller = epoll_create1(0);
+	watch(&holder, &holder.link, EPOLLIN, NULL);
+	while (holder.link >= 0 || holder.count)
+		ring_writer_once(&holder);
 	_exit(EXIT_SUCCESS);
 }
 
-int keeper_start(void)
+int socket_holder_start(void)
 {
 	int ends[2];
 	pid_t pid;
@@ -208,7 +208,7 @@ int keeper_start(void)
 	if (pid < 0)
 		die("cannot create a process: %m");
 	if (!pid)
-		run_keeper(ends[1]);
+		run_holder(ends[1]);
 	close(ends[1]);
 	return ends[0];
 }
@@ -226,7 +226,7 @@ static bool hand_over(int link, const int *fds, size_t count)
 	return sendmsg(link, message, MSG_NOSIGNAL) > 0;
 }
 
-int keeper_relay(int link, int socket)
+int socket_holder_forward(int link, int socket)
 {
 	int ends[2], fds[2] = { socket };
 
@@ -241,7 +241,7 @@ int keeper_relay(int link, int socket)
 	return ends[0];
 }
 
-void keeper_hold(int link, int socket)
+void socket_holder_hold(int link, int socket)
 {
 	hand_over(link, &socket, 1);
 }

@@ -6,12 +6,12 @@
 #include <stdbool.h>
 
 /* Creates it, and returns the link to it. It ends after the link and the last client have. */
-int keeper_start(void);
+int socket_holder_start(void);
 
 /* Hands @socket over. Returns a pipe with what the client sends, or -1 with errno set. */
-int keeper_relay(int link, int socket);
+int socket_holder_forward(int link, int socket);
 
 /* Hands over a client that is not served. */
-void keeper_hold(int link, int socket);
+void socket_holder_hold(int link, int socket);
 
 #endif /* CLI_ARMNN_BRIDGE_SOCKET_HOLDER_H */

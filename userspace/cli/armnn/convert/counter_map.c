@@ -5,6 +5,7 @@
 #include <common/definition.h>
 
 #include "armnn/convert/counter_map.h"
+#include "armnn/convert/fraction.h"
 #include "armnn/protocol/directory.h"
 #include "armnn/protocol/sanitize.h"
 #include "directory/definition.h"
@@ -21,7 +22,7 @@ enum uid_state {
 	UID_LEVEL,
 };
 
-struct mirror {
+struct counter_map {
 	struct sink *sink;
 	void *ids_in_use;	/* a tree of pointers into @ids, while a directory is taken */
 	uint8_t states[NR_UIDS];
@@ -30,22 +31,23 @@ struct mirror {
 	uint16_t selection[NR_UIDS];
 };
 
-struct mirror *mirror_new(struct sink *sink)
+struct counter_map *counter_map_new(struct sink *sink)
 {
-	struct mirror *mirror = allocated(calloc(1, sizeof(*mirror)));
+	struct counter_map *counters = allocated(calloc(1, sizeof(*counters)));
 
-	mirror->sink = sink;
-	return mirror;
+	counters->sink = sink;
+	return counters;
 }
 
-void mirror_free(struct mirror *mirror)
+void counter_map_free(struct counter_map *counters)
 {
-	free(mirror);
+	free(counters);
 }
 
 static char *group_name(const struct wire_group *group)
 {
-	return group ? fit_text(group->name, KTALLY_NAME_SIZE, "unnamed") : allocated(strdup(""));
+	return group ? sanitize_text(group->name, KTALLY_NAME_SIZE,
+				     "unnamed") : allocated(strdup(""));
 }
 
 /* Arm NN words the built-in counters in its own way. */
@@ -61,42 +63,44 @@ static const char *description_for(const struct wire_counter *counter)
 	return counter->description;
 }
 
-static struct ktally_counter_info fit_counter(const struct sink *sink,
-					      const struct wire_counter *counter)
+static struct ktally_counter_info info_of(const struct sink *sink,
+					  const struct wire_counter *counter)
 {
 	struct ktally_counter_info info = {
 		.category = group_name(counter->groups[KTALLY_GROUP_CATEGORY]),
 		.device = group_name(counter->groups[KTALLY_GROUP_DEVICE]),
 		.set = group_name(counter->groups[KTALLY_GROUP_SET]),
-		.name = fit_text(counter->name, KTALLY_NAME_SIZE, "unnamed"),
-		.units = fit_text(counter->units, KTALLY_NAME_SIZE, ""),
-		.description = fit_text(description_for(counter), KTALLY_DESCRIPTION_SIZE, ""),
+		.name = sanitize_text(counter->name, KTALLY_NAME_SIZE, "unnamed"),
+		.units = sanitize_text(counter->units, KTALLY_NAME_SIZE, ""),
+		.description = sanitize_text(description_for(counter), KTALLY_DESCRIPTION_SIZE, ""),
 		.kind = counter->absolute ? KTALLY_GAUGE : KTALLY_COUNTER,
 		.interpolation = counter->step ? KTALLY_STEP : KTALLY_LINEAR,
 		.cores = counter->last_uid - counter->uid + 1,
 	};
 
-	if (!fit_fraction(counter->multiplier, &info.multiplier))
+	if (!nearest_fraction(counter->multiplier, &info.multiplier))
 		complain("%s: \"%s\" is shown unscaled, as its multiplier of %g fits no fraction",
 			 sink->name, info.name, counter->multiplier);
 	return info;
 }
 
 /* Two clients that differ only in a description still mean the same counter. */
-static int define(struct mirror *mirror, struct ktally_counter_info info, uint32_t *id, char *why)
+static int define(struct counter_map *counters, struct ktally_counter_info info, uint32_t *id,
+		  char *why)
 {
-	struct sink *sink = mirror->sink;
+	struct sink *sink = counters->sink;
 	int err = sink->define(sink, &info, id, why);
 
 	info.description = "";
 	if (err == -EEXIST)
 		err = sink->define(sink, &info, id, why);
-	if (!err && *(uint32_t **)allocated(tsearch(id, &mirror->ids_in_use, compare_uint32)) != id)
+	if (!err &&
+	    *(uint32_t **)allocated(tsearch(id, &counters->ids_in_use, compare_uint32)) != id)
 		return ktally_refuse(why, EEXIST, "the client has two counters of that name");
 	return err;
 }
 
-static bool define_under_free_key(struct mirror *mirror, struct ktally_counter_info *info,
+static bool define_under_free_key(struct counter_map *counters, struct ktally_counter_info *info,
 				  uint32_t *id)
 {
 	char why[KTALLY_WHY_SIZE];
@@ -105,28 +109,28 @@ static bool define_under_free_key(struct mirror *mirror, struct ktally_counter_i
 
 	do {
 		free((char *)info->key);
-		info->key = fit_key(info, ++attempt);
-		err = define(mirror, *info, id, why);
+		info->key = derive_key(info, ++attempt);
+		err = define(counters, *info, id, why);
 	} while ((err == -EEXIST || err == -EPERM) && attempt < MAX_KEY_ATTEMPTS);
 
 	if (err)
-		complain("%s: \"%s\" is left out: %s", mirror->sink->name, info->name, why);
+		complain("%s: \"%s\" is left out: %s", counters->sink->name, info->name, why);
 	else if (attempt > 1)
 		complain("%s: \"%s\" is counted as %s, since another counter has its usual key",
-			 mirror->sink->name, info->name, info->key);
+			 counters->sink->name, info->name, info->key);
 	return !err;
 }
 
-static void take_counter(struct mirror *mirror, const struct wire_counter *counter)
+static void take_counter(struct counter_map *counters, const struct wire_counter *counter)
 {
-	struct ktally_counter_info info = fit_counter(mirror->sink, counter);
+	struct ktally_counter_info info = info_of(counters->sink, counter);
 	enum uid_state state = counter->absolute ? UID_LEVEL : UID_DELTA;
 
-	if (!define_under_free_key(mirror, &info, &mirror->ids[counter->uid]))
+	if (!define_under_free_key(counters, &info, &counters->ids[counter->uid]))
 		state = UID_LEFT_OUT;
 	for (uint32_t core = 0; core < info.cores; core++) {
-		mirror->states[counter->uid + core] = state;
-		mirror->ids[counter->uid + core] = mirror->ids[counter->uid] + core;
+		counters->states[counter->uid + core] = state;
+		counters->ids[counter->uid + core] = counters->ids[counter->uid] + core;
 	}
 	definition_free_text(&info);
 }
@@ -143,42 +147,42 @@ static void define_groups(struct sink *sink, const struct directory *directory)
 	}
 }
 
-static void select_all(struct mirror *mirror)
+static void select_all(struct counter_map *counters)
 {
 	size_t count = 0;
 
 	for (uint32_t uid = 0; uid < NR_UIDS; uid++)
-		if (mirror->states[uid] >= UID_DELTA)
-			mirror->selection[count++] = uid;
-	mirror->sink->select(mirror->sink, mirror->selection, count);
+		if (counters->states[uid] >= UID_DELTA)
+			counters->selection[count++] = uid;
+	counters->sink->select(counters->sink, counters->selection, count);
 }
 
-static void replace_directory(struct mirror *mirror, const struct directory *directory)
+static void replace_directory(struct counter_map *counters, const struct directory *directory)
 {
-	memset(mirror->states, UID_UNKNOWN, sizeof(mirror->states));
+	memset(counters->states, UID_UNKNOWN, sizeof(counters->states));
 	for (size_t i = 0; i < directory->nr_counters; i++)
-		take_counter(mirror, &directory->counters[i]);
-	tdestroy(mirror->ids_in_use, free_nothing);
-	mirror->ids_in_use = NULL;
-	if (mirror->sink->select)
-		select_all(mirror);
+		take_counter(counters, &directory->counters[i]);
+	tdestroy(counters->ids_in_use, free_nothing);
+	counters->ids_in_use = NULL;
+	if (counters->sink->select)
+		select_all(counters);
 	/* After the counters, which Arm NN lets have more cores than their device. */
-	if (mirror->sink->define_group)
-		define_groups(mirror->sink, directory);
+	if (counters->sink->define_group)
+		define_groups(counters->sink, directory);
 }
 
-const char *mirror_take_directory(struct mirror *mirror, const struct packet *packet)
+const char *counter_map_take_directory(struct counter_map *counters, const struct packet *packet)
 {
 	struct directory directory;
 	const char *fault = decode_directory(packet->body, &directory);
 
 	if (!fault)
-		replace_directory(mirror, &directory);
+		replace_directory(counters, &directory);
 	directory_free(&directory);
 	return fault;
 }
 
-const char *mirror_take_sample(struct mirror *mirror, const struct packet *packet)
+const char *counter_map_take_sample(struct counter_map *counters, const struct packet *packet)
 {
 	struct cursor readings;
 	struct sample sample;
@@ -188,19 +192,19 @@ const char *mirror_take_sample(struct mirror *mirror, const struct packet *packe
 	if (fault)
 		return fault;
 	while (readings.left) {
-		struct reading reading = take_reading(&readings);
-		enum uid_state state = mirror->states[reading.uid];
+		struct wire_value reading = take_wire_value(&readings);
+		enum uid_state state = counters->states[reading.uid];
 
 		if (count == NR_UIDS)
 			return "a sample has more values than there are UIDs";
 		if (state == UID_UNKNOWN)
 			fault = "a sample has a value for a UID that no directory lists";
 		else if (state != UID_LEFT_OUT)
-			mirror->changes[count++] = (struct change){
-				mirror->ids[reading.uid], reading.value, state == UID_LEVEL
+			counters->changes[count++] = (struct change){
+				counters->ids[reading.uid], reading.value, state == UID_LEVEL
 			};
 	}
 	if (count)
-		mirror->sink->sample(mirror->sink, sample.time, mirror->changes, count);
+		counters->sink->sample(counters->sink, sample.time, counters->changes, count);
 	return fault;
 }

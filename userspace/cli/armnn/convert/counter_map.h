@@ -5,13 +5,13 @@
 
 #include "armnn/convert/sink.h"
 
-struct mirror;
+struct counter_map;
 
-struct mirror *mirror_new(struct sink *sink);
-void mirror_free(struct mirror *mirror);
+struct counter_map *counter_map_new(struct sink *sink);
+void counter_map_free(struct counter_map *counters);
 
 /* These return NULL, or what is wrong with the packet. */
-const char *mirror_take_directory(struct mirror *mirror, const struct packet *packet);
-const char *mirror_take_sample(struct mirror *mirror, const struct packet *packet);
+const char *counter_map_take_directory(struct counter_map *counters, const struct packet *packet);
+const char *counter_map_take_sample(struct counter_map *counters, const struct packet *packet);
 
 #endif /* CLI_ARMNN_CONVERT_COUNTER_MAP_H */

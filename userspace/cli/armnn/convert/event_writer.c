@@ -24,7 +24,7 @@ struct name {
 	uint32_t id;
 };
 
-struct scribe {
+struct event_writer {
 	struct sink *sink;
 	uint32_t pid;
 	struct thread threads[MAX_THREADS];	/* the latest to be used first */
@@ -33,21 +33,21 @@ struct scribe {
 	uint32_t nr_names;
 };
 
-struct scribe *scribe_new(struct sink *sink, uint32_t pid)
+struct event_writer *event_writer_new(struct sink *sink, uint32_t pid)
 {
-	struct scribe *scribe = allocated(calloc(1, sizeof(*scribe)));
+	struct event_writer *writer = allocated(calloc(1, sizeof(*writer)));
 
-	scribe->sink = sink;
-	scribe->pid = pid;
-	return scribe;
+	writer->sink = sink;
+	writer->pid = pid;
+	return writer;
 }
 
-static void close_idlest_thread(struct scribe *scribe)
+static void close_idlest_thread(struct event_writer *writer)
 {
-	void *handle = scribe->threads[--scribe->nr_threads].handle;
+	void *handle = writer->threads[--writer->nr_threads].handle;
 
 	if (handle)
-		scribe->sink->close_thread(scribe->sink, handle);
+		writer->sink->close_thread(writer->sink, handle);
 }
 
 static void free_name(void *element)
@@ -59,27 +59,27 @@ static void free_name(void *element)
 	free(name);
 }
 
-void scribe_free(struct scribe *scribe)
+void event_writer_free(struct event_writer *writer)
 {
-	while (scribe->nr_threads)
-		close_idlest_thread(scribe);
-	tdestroy(scribe->names, free_name);
-	free(scribe);
+	while (writer->nr_threads)
+		close_idlest_thread(writer);
+	tdestroy(writer->names, free_name);
+	free(writer);
 }
 
-static struct thread *use_thread(struct scribe *scribe, uint32_t tid)
+static struct thread *use_thread(struct event_writer *writer, uint32_t tid)
 {
-	struct thread *threads = scribe->threads, found;
+	struct thread *threads = writer->threads, found;
 	size_t i = 0;
 
-	while (i < scribe->nr_threads && threads[i].tid != tid)
+	while (i < writer->nr_threads && threads[i].tid != tid)
 		i++;
-	if (i == scribe->nr_threads) {
+	if (i == writer->nr_threads) {
 		if (i == MAX_THREADS)
-			close_idlest_thread(scribe);
-		i = scribe->nr_threads++;
+			close_idlest_thread(writer);
+		i = writer->nr_threads++;
 		threads[i] = (struct thread){
-			.tid = tid, .handle = scribe->sink->open_thread(scribe->sink, tid)
+			.tid = tid, .handle = writer->sink->open_thread(writer->sink, tid)
 		};
 	}
 	if (i) {
@@ -90,14 +90,14 @@ static struct thread *use_thread(struct scribe *scribe, uint32_t tid)
 	return threads;
 }
 
-static void put(struct scribe *scribe, struct thread *thread, const struct ktally_event *events,
-		size_t count)
+static void put(struct event_writer *writer, struct thread *thread,
+		const struct ktally_event *events, size_t count)
 {
 	if (thread->handle)
-		scribe->sink->put_events(scribe->sink, thread->handle, events, count);
+		writer->sink->put_events(writer->sink, thread->handle, events, count);
 }
 
-static void put_with_operands(struct scribe *scribe, struct thread *thread,
+static void put_with_operands(struct event_writer *writer, struct thread *thread,
 			      struct ktally_event event, const uint64_t operands[3])
 {
 	struct ktally_event events[4] = { event };
@@ -106,28 +106,28 @@ static void put_with_operands(struct scribe *scribe, struct thread *thread,
 		events[i] = (struct ktally_event){
 			.type = KTALLY_EVENT_OPERAND, .value = operands[i - 1]
 		};
-	put(scribe, thread, events, ARRAY_SIZE(events));
+	put(writer, thread, events, ARRAY_SIZE(events));
 }
 
 /* Only events say which thread they are from, so the rest go with the latest of them. */
-static void put_passing(struct scribe *scribe, const struct declaration *object)
+static void put_passing(struct event_writer *writer, const struct declaration *object)
 {
-	struct thread *thread = scribe->nr_threads ? scribe->threads :
-						     use_thread(scribe, scribe->pid);
+	struct thread *thread = writer->nr_threads ? writer->threads :
+						     use_thread(writer, writer->pid);
 	struct ktally_event event = { .type = KTALLY_EVENT_ENTITY, .value = object->guid };
 
 	if (object->type == DECLARE_ENTITY) {
-		put(scribe, thread, &event, 1);
+		put(writer, thread, &event, 1);
 		return;
 	}
 	event.type = KTALLY_EVENT_RELATIONSHIP;
 	event.name = object->kind;
-	put_with_operands(scribe, thread, event,
+	put_with_operands(writer, thread, event,
 			  (uint64_t[]){ object->head, object->tail, object->attribute });
 }
 
 /* Each of @texts fits KTALLY_NAME_SIZE. */
-static void put_lasting(struct scribe *scribe, const struct ktally_record_object *fields,
+static void put_lasting(struct event_writer *writer, const struct ktally_record_object *fields,
 			char *const *texts, size_t count)
 {
 	union {
@@ -141,10 +141,11 @@ static void put_lasting(struct scribe *scribe, const struct ktally_record_object
 		end = stpcpy(end, texts[i]) + 1;
 	record.object.head.type = KTALLY_RECORD_OBJECT;
 	record.object.head.size = record_size(end - record.bytes);
-	scribe->sink->declare(scribe->sink, &record.object);
+	writer->sink->declare(writer->sink, &record.object);
 }
 
-void scribe_object(struct scribe *scribe, const struct declaration *declaration, bool passing)
+void event_writer_object(struct event_writer *writer, const struct declaration *declaration,
+			 bool passing)
 {
 	static const enum ktally_object_type types[] = {
 		[DECLARE_LABEL] = KTALLY_OBJECT_LABEL,
@@ -160,21 +161,21 @@ void scribe_object(struct scribe *scribe, const struct declaration *declaration,
 	char *text = NULL;
 
 	if (passing) {
-		put_passing(scribe, declaration);
+		put_passing(writer, declaration);
 		return;
 	}
 	if (declaration->type == DECLARE_LABEL)
-		text = fit_text(declaration->text, KTALLY_NAME_SIZE, "");
-	put_lasting(scribe, &object, &text, !!text);
+		text = sanitize_text(declaration->text, KTALLY_NAME_SIZE, "");
+	put_lasting(writer, &object, &text, !!text);
 	free(text);
 }
 
-void scribe_event(struct scribe *scribe, const struct declaration *event, uint64_t entity,
-		  uint64_t event_class)
+void event_writer_event(struct event_writer *writer, const struct declaration *event,
+			uint64_t entity, uint64_t event_class)
 {
 	struct ktally_event first = { .type = KTALLY_EVENT_TIMELINE, .value = event->time };
 
-	put_with_operands(scribe, use_thread(scribe, event->tid), first,
+	put_with_operands(writer, use_thread(writer, event->tid), first,
 			  (uint64_t[]){ event->guid, entity, event_class });
 }
 
@@ -185,28 +186,28 @@ static int compare_names(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: strcmp(a->backend, b->backend);
 }
 
-uint32_t scribe_name(struct scribe *scribe, const char *backend, const char *text)
+uint32_t event_writer_name(struct event_writer *writer, const char *backend, const char *text)
 {
 	struct name *name = allocated(malloc(sizeof(*name))), *known;
 	struct ktally_record_object object = { .type = KTALLY_OBJECT_NAME };
 
-	name->backend = fit_text(backend, KTALLY_NAME_SIZE, "");
-	name->name = fit_text(text, KTALLY_NAME_SIZE, "(unnamed)");
-	known = *(struct name **)allocated(tsearch(name, &scribe->names, compare_names));
+	name->backend = sanitize_text(backend, KTALLY_NAME_SIZE, "");
+	name->name = sanitize_text(text, KTALLY_NAME_SIZE, "(unnamed)");
+	known = *(struct name **)allocated(tsearch(name, &writer->names, compare_names));
 	if (known != name) {
 		free_name(name);
 		return known->id;
 	}
-	name->id = ++scribe->nr_names;
+	name->id = ++writer->nr_names;
 	object.guid = name->id;
-	put_lasting(scribe, &object, (char *[]){ name->backend, name->name }, 2);
+	put_lasting(writer, &object, (char *[]){ name->backend, name->name }, 2);
 	return name->id;
 }
 
 /* A span whose end was lost is cut short by the next that begins at its depth. */
-void scribe_begin(struct scribe *scribe, const struct span *span, uint64_t time)
+void event_writer_begin(struct event_writer *writer, const struct span *span, uint64_t time)
 {
-	struct thread *thread = use_thread(scribe, span->tid);
+	struct thread *thread = use_thread(writer, span->tid);
 	uint16_t depth = thread->depth && span->entity != span->inference &&
 			 thread->open[0].entity == span->inference;
 	const struct ktally_event events[] = {
@@ -216,12 +217,12 @@ void scribe_begin(struct scribe *scribe, const struct span *span, uint64_t time)
 
 	thread->open[depth] = *span;
 	thread->depth = depth + 1;
-	put(scribe, thread, events, ARRAY_SIZE(events));
+	put(writer, thread, events, ARRAY_SIZE(events));
 }
 
-void scribe_end(struct scribe *scribe, const struct span *span, uint64_t time)
+void event_writer_end(struct event_writer *writer, const struct span *span, uint64_t time)
 {
-	struct thread *thread = use_thread(scribe, span->tid);
+	struct thread *thread = use_thread(writer, span->tid);
 	struct ktally_event end = { .type = KTALLY_EVENT_END, .value = time };
 
 	while (end.depth < thread->depth && thread->open[end.depth].entity != span->entity)
@@ -229,5 +230,5 @@ void scribe_end(struct scribe *scribe, const struct span *span, uint64_t time)
 	if (end.depth == thread->depth)
 		return;
 	thread->depth = end.depth;
-	put(scribe, thread, &end, 1);
+	put(writer, thread, &end, 1);
 }

@@ -39,14 +39,14 @@ static const char *take_packet(struct stream *stream, const struct packet *packe
 	case PACKET_METADATA:
 		return check_repeated_metadata(stream, packet->body);
 	case PACKET_DIRECTORY:
-		return mirror_take_directory(stream->mirror, packet);
+		return counter_map_take_directory(stream->counters, packet);
 	case PACKET_PERIODIC_SELECTION:
 	case PACKET_PER_JOB_SELECTION:
 		return decode_selection(packet, &echo);
 	case PACKET_PERIODIC_SAMPLE:
 	case PACKET_BEFORE_JOB:
 	case PACKET_AFTER_JOB:
-		return mirror_take_sample(stream->mirror, packet);
+		return counter_map_take_sample(stream->counters, packet);
 	case PACKET_TIMELINE_DIRECTORY:
 		return decode_timeline_directory(packet->body);
 	case PACKET_TIMELINE:
@@ -65,7 +65,7 @@ static bool begin(struct stream *stream, const struct packet *packet)
 	if (fault || !stream->sink->greet(stream->sink, &metadata))
 		return false;
 	stream->pid = metadata.pid;
-	stream->mirror = mirror_new(stream->sink);
+	stream->counters = counter_map_new(stream->sink);
 	stream->timeline = timeline_new(stream->sink, metadata.pid);
 	return true;
 }
@@ -78,7 +78,7 @@ static bool take_pending(struct stream *stream)
 		enum framing framing = framer_next(&stream->framer, &packet);
 		const char *fault;
 
-		if (!stream->mirror && (packet.header || framing == FRAMING_OVERSIZED)) {
+		if (!stream->counters && (packet.header || framing == FRAMING_OVERSIZED)) {
 			report(stream, 0, "this is not a little-endian Arm NN profiling stream");
 			return false;
 		}
@@ -87,7 +87,7 @@ static bool take_pending(struct stream *stream)
 			       packet.size, MAX_PACKET_SIZE);
 		if (framing != FRAMING_WHOLE)
 			return framing == FRAMING_PARTIAL;
-		if (!stream->mirror && !begin(stream, &packet))
+		if (!stream->counters && !begin(stream, &packet))
 			return false;
 		fault = take_packet(stream, &packet);
 		if (fault && stream->faults++ < MAX_REPORTS)
@@ -117,9 +117,9 @@ void stream_finish(struct stream *stream)
 	if (stream->faults > MAX_REPORTS)
 		complain("%s: %" PRIu64 " packets were faulty in all", stream->sink->name,
 			 stream->faults);
-	if (stream->mirror) {
+	if (stream->counters) {
 		timeline_free(stream->timeline);
-		mirror_free(stream->mirror);
+		counter_map_free(stream->counters);
 	}
 	free(stream->framer.pending.data);
 }

@@ -10,7 +10,7 @@
 struct stream {
 	struct sink *sink;
 	struct framer framer;
-	struct mirror *mirror;		/* these two are NULL until the metadata has come */
+	struct counter_map *counters;	/* these two are NULL until the metadata has come */
 	struct timeline *timeline;
 	uint32_t pid;
 	uint64_t faults;		/* each has been reported, up to a limit */

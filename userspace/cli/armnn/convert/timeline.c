@@ -43,7 +43,7 @@ struct node {
 };
 
 struct timeline {
-	struct scribe *scribe;
+	struct event_writer *writer;
 	void *nodes;
 	size_t nr_nodes;
 	bool loading;		/* a layer has come since the last inference */
@@ -54,7 +54,7 @@ struct timeline *timeline_new(struct sink *sink, uint32_t pid)
 {
 	struct timeline *timeline = allocated(calloc(1, sizeof(*timeline)));
 
-	timeline->scribe = scribe_new(sink, pid);
+	timeline->writer = event_writer_new(sink, pid);
 	return timeline;
 }
 
@@ -107,7 +107,7 @@ static void write_once(struct timeline *timeline, struct node *node)
 {
 	if (node && !node->written) {
 		node->written = true;
-		scribe_object(timeline->scribe, &node->declared, node->passing);
+		event_writer_object(timeline->writer, &node->declared, node->passing);
 	}
 }
 
@@ -163,7 +163,8 @@ static void set_type(struct timeline *timeline, struct node *entity, enum word t
 	if (type != WORD_INFERENCE)
 		return;
 	if (!timeline->inference_name)
-		timeline->inference_name = scribe_name(timeline->scribe, "ArmNN", "inference");
+		timeline->inference_name = event_writer_name(timeline->writer, "ArmNN",
+							     "inference");
 	entity->span.name = timeline->inference_name;
 	entity->span.inference = entity->declared.guid;
 }
@@ -247,10 +248,10 @@ static uint32_t settle_workload(struct timeline *timeline, struct node *workload
 	layer = layer_of(timeline, workload);
 	if (layer) {
 		workload->workload.link.head = layer->declared.guid;
-		scribe_object(timeline->scribe, &workload->workload.link, workload->passing);
+		event_writer_object(timeline->writer, &workload->workload.link, workload->passing);
 	}
-	workload->span.name = scribe_name(timeline->scribe, workload->label ?: "",
-					  layer && layer->label ? layer->label : "");
+	workload->span.name = event_writer_name(timeline->writer, workload->label ?: "",
+						layer && layer->label ? layer->label : "");
 	return workload->span.name;
 }
 
@@ -284,7 +285,8 @@ static void take_link(struct timeline *timeline, const struct declaration *link)
 		take_retention(head, tail);
 	/* What is declared again comes with all its links again. */
 	if (!subject || !subject->repeats)
-		scribe_object(timeline->scribe, link, !head || head->passing || subject->passing);
+		event_writer_object(timeline->writer, link, !head || head->passing ||
+				    subject->passing);
 }
 
 static void take_life_event(struct timeline *timeline, struct node *entity,
@@ -293,11 +295,12 @@ static void take_life_event(struct timeline *timeline, struct node *entity,
 	if (meaning == WORD_START) {
 		entity->begun = true;
 		entity->span.tid = event->tid;
-		entity->span.name = entity->span.name ?: scribe_name(timeline->scribe, "", "");
-		scribe_begin(timeline->scribe, &entity->span, event->time);
+		entity->span.name = entity->span.name ?: event_writer_name(timeline->writer, "",
+									   "");
+		event_writer_begin(timeline->writer, &entity->span, event->time);
 	} else if (meaning == WORD_END) {
 		if (entity->begun)
-			scribe_end(timeline->scribe, &entity->span, event->time);
+			event_writer_end(timeline->writer, &entity->span, event->time);
 		forget(timeline, entity);
 	}
 }
@@ -309,7 +312,7 @@ static void take_event(struct timeline *timeline, struct node *event,
 	struct node *entity = find(timeline, link->head, DECLARE_ENTITY);
 
 	write_once(timeline, entity);
-	scribe_event(timeline->scribe, &event->declared, link->head, link->attribute);
+	event_writer_event(timeline->writer, &event->declared, link->head, link->attribute);
 	if (entity && (entity->word == WORD_INFERENCE || entity->word == WORD_EXECUTION))
 		take_life_event(timeline, entity, &event->declared,
 				meaning_of(timeline, link->attribute, DECLARE_EVENT_CLASS));
@@ -358,6 +361,6 @@ void timeline_free(struct timeline *timeline)
 {
 	twalk_r(timeline->nodes, write_held_back, timeline);
 	tdestroy(timeline->nodes, free_node);
-	scribe_free(timeline->scribe);
+	event_writer_free(timeline->writer);
 	free(timeline);
 }

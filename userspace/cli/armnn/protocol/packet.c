@@ -151,15 +151,15 @@ const char *decode_sample(const struct packet *packet, struct sample *sample,
 	       "a sample ends inside a number" : NULL;
 }
 
-struct reading take_reading(struct cursor *readings)
+struct wire_value take_wire_value(struct cursor *readings)
 {
-	struct reading reading = { .uid = take_number(readings, 2) };
+	struct wire_value reading = { .uid = take_number(readings, 2) };
 
 	reading.value = take_number(readings, 4);
 	return reading;
 }
 
-void put_sample(struct buffer *out, const struct sample *sample, const struct reading *readings,
+void put_sample(struct buffer *out, const struct sample *sample, const struct wire_value *readings,
 		size_t count)
 {
 	size_t body = packet_begin(out, sample->header);

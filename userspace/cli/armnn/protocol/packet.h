@@ -90,7 +90,7 @@ struct selection {
 const char *decode_selection(const struct packet *packet, struct selection *selection);
 void put_selection(struct buffer *out, uint32_t period_us, const uint16_t *uids, size_t count);
 
-struct reading {
+struct wire_value {
 	uint16_t uid;
 	uint32_t value;
 };
@@ -102,11 +102,11 @@ struct sample {
 	uint64_t job;
 };
 
-/* @readings is for take_reading(), while any of it is left. */
+/* @readings is for take_wire_value(), while any of it is left. */
 const char *decode_sample(const struct packet *packet, struct sample *sample,
 			  struct cursor *readings);
-struct reading take_reading(struct cursor *readings);
-void put_sample(struct buffer *out, const struct sample *sample, const struct reading *readings,
+struct wire_value take_wire_value(struct cursor *readings);
+void put_sample(struct buffer *out, const struct sample *sample, const struct wire_value *readings,
 		size_t count);
 
 #endif /* CLI_ARMNN_PROTOCOL_PACKET_H */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include <common/key.h>
@@ -10,7 +9,7 @@
 #include "util/allocate.h"
 #include "util/text.h"
 
-char *fit_text(const char *text, size_t size, const char *fallback)
+char *sanitize_text(const char *text, size_t size, const char *fallback)
 {
 	char fitted[KTALLY_DESCRIPTION_SIZE], *printable = NULL, why[KTALLY_WHY_SIZE];
 
@@ -21,7 +20,7 @@ char *fit_text(const char *text, size_t size, const char *fallback)
 	return allocated(strdup(fitted[strspn(fitted, KTALLY_BLANKS)] ? fitted : fallback));
 }
 
-char *fit_key(const struct ktally_counter_info *info, unsigned int attempt)
+char *derive_key(const struct ktally_counter_info *info, unsigned int attempt)
 {
 	char *key = allocated(calloc(1, KTALLY_KEY_SIZE)), *category, *name;
 
@@ -75,37 +74,12 @@ static char *respell(const char *text, bool identifier)
 	return result;
 }
 
-char *fit_ascii(const char *text)
+char *sanitize_ascii(const char *text)
 {
 	return respell(text, false);
 }
 
-char *fit_identifier(const char *text)
+char *sanitize_identifier(const char *text)
 {
 	return respell(text, true);
-}
-
-/* By continued fractions, which find 1/3 and 1/1000 again in their rounded forms. */
-bool fit_fraction(double number, struct ktally_fraction *fraction)
-{
-	double above = 1, below = 0, last_above = 0, last_below = 1, rest = fabs(number);
-
-	while (isfinite(rest) && (!below || above / below != fabs(number))) {
-		double whole = floor(rest);
-		double next_above = whole * above + last_above;
-		double next_below = whole * below + last_below;
-
-		if (next_above > INT32_MAX || next_below > UINT32_MAX)
-			break;
-		last_above = above;
-		last_below = below;
-		above = next_above;
-		below = next_below;
-		rest = 1 / (rest - whole);
-	}
-	*fraction = (struct ktally_fraction){ 1, 1 };
-	if (!above || !below)
-		return false;
-	*fraction = (struct ktally_fraction){ copysign(above, number), below };
-	return true;
 }

@@ -5,7 +5,7 @@
 
 #include "armnn/protocol/packet.h"
 
-struct uplink {
+struct gatord_link {
 	int socket;
 	int signals;		/* a signalfd, which stays readable */
 	struct buffer out;	/* whole packets, yet to be sent */
@@ -14,9 +14,9 @@ struct uplink {
 };
 
 /* Waits for gatord to take it all, but not for long after a signal. */
-void uplink_flush(struct uplink *uplink);
+void gatord_link_flush(struct gatord_link *gatord);
 
 /* The same if much has gathered, which bounds the memory. */
-void uplink_flush_if_full(struct uplink *uplink);
+void gatord_link_flush_if_full(struct gatord_link *gatord);
 
 #endif /* CLI_ARMNN_STREAMLINE_GATORD_LINK_H */

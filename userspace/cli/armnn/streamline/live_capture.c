@@ -8,14 +8,14 @@
 /* The ring may fill as fast as it drains, and commands must still get their turn. */
 #define MAX_BATCH 4096
 
-static void close_feed(struct feed *feed)
+static void close_capture(struct live_capture *live)
 {
 	/* Missed ticks and lost samples cost resolution, but no counts. */
-	explain_lost_spans_and_jobs(&feed->loss, complain);
-	feed->loss = (struct loss){};
-	ktally_reader_free(feed->reader);
-	feed->reader = NULL;
-	close(feed->capture);
+	explain_lost_spans_and_jobs(&live->loss, complain);
+	live->loss = (struct loss){};
+	ktally_reader_free(live->reader);
+	live->reader = NULL;
+	close(live->capture);
 }
 
 static int apply(int capture, struct ktally_selection *selection, bool start)
@@ -27,61 +27,62 @@ static int apply(int capture, struct ktally_selection *selection, bool start)
 	return start ? ktally_capture_start(capture) : 0;
 }
 
-bool feed_select(struct feed *feed, int device, uint32_t flags, struct ktally_selection *selection)
+bool live_capture_select(struct live_capture *live, int device, uint32_t flags,
+			 struct ktally_selection *selection)
 {
-	bool start = !feed->reader;
+	bool start = !live->reader;
 
 	if (start) {
-		feed->capture = ktally_capture_open(device, &(struct ktally_capture_options){
+		live->capture = ktally_capture_open(device, &(struct ktally_capture_options){
 			.flags = flags
 		});
-		if (feed->capture >= 0)
-			feed->reader = ktally_reader_from_capture(feed->capture);
+		if (live->capture >= 0)
+			live->reader = ktally_reader_from_capture(live->capture);
 	}
-	if (feed->reader && !apply(feed->capture, selection, start))
+	if (live->reader && !apply(live->capture, selection, start))
 		return true;
 	complain("cannot capture what gatord asks for: %s", ktally_error());
-	if (start && feed->capture >= 0)
-		close_feed(feed);
-	feed_stop(feed);
+	if (start && live->capture >= 0)
+		close_capture(live);
+	live_capture_stop(live);
 	return false;
 }
 
-bool feed_may_start(int device)
+bool live_capture_may_start(int device)
 {
 	struct ktally_info info;
 
 	return !ktally_get_info(device, &info) && (info.state & KTALLY_INFO_ENABLED);
 }
 
-bool feed_drain(struct feed *feed)
+bool live_capture_drain(struct live_capture *live)
 {
-	for (int taken = 0; feed->reader && taken < MAX_BATCH; taken++) {
+	for (int taken = 0; live->reader && taken < MAX_BATCH; taken++) {
 		const struct ktally_record *record;
-		int result = ktally_reader_next(feed->reader, &record);
+		int result = ktally_reader_next(live->reader, &record);
 
 		if (result < 0 && errno == EAGAIN)
 			return false;
 		if (result < 0)
 			complain("%s", ktally_error());
 		if (result > 0 && record->type == KTALLY_RECORD_LOSS)
-			feed->loss = loss_from_record(record);
+			live->loss = loss_from_record(record);
 		if (result <= 0)
-			close_feed(feed);
+			close_capture(live);
 		else if (record->type == KTALLY_RECORD_STOP)
 			explain_stop(((const struct ktally_record_stop *)record)->reason, complain);
 		else
-			feed->take(feed, record);
+			live->take(live, record);
 	}
-	return feed->reader;
+	return live->reader;
 }
 
-void feed_stop(struct feed *feed)
+void live_capture_stop(struct live_capture *live)
 {
-	if (feed->reader)
-		ktally_capture_stop(feed->capture);
-	while (feed_drain(feed))
+	if (live->reader)
+		ktally_capture_stop(live->capture);
+	while (live_capture_drain(live))
 		;
-	if (feed->reader)
-		close_feed(feed);
+	if (live->reader)
+		close_capture(live);
 }

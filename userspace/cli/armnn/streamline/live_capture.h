@@ -8,8 +8,8 @@
 #include "capture/loss.h"
 
 /* It starts as zeros but for @take, and can be started again after it has stopped. */
-struct feed {
-	void (*take)(struct feed *feed, const struct ktally_record *record);
+struct live_capture {
+	void (*take)(struct live_capture *live, const struct ktally_record *record);
 	struct ktally_reader *reader;	/* NULL unless it runs */
 	int capture;
 	struct loss loss;
@@ -19,13 +19,14 @@ struct feed {
  * Starts the capture with these KTALLY_CAPTURE_* flags, or changes the selection of one
  * that runs. Returns false after saying why it failed.
  */
-bool feed_select(struct feed *feed, int device, uint32_t flags, struct ktally_selection *selection);
+bool live_capture_select(struct live_capture *live, int device, uint32_t flags,
+			 struct ktally_selection *selection);
 
 /* False while the service is disabled. */
-bool feed_may_start(int device);
+bool live_capture_may_start(int device);
 
 /* These do nothing unless it runs. Draining returns whether records are left. */
-bool feed_drain(struct feed *feed);
-void feed_stop(struct feed *feed);
+bool live_capture_drain(struct live_capture *live);
+void live_capture_stop(struct live_capture *live);
 
 #endif /* CLI_ARMNN_STREAMLINE_LIVE_CAPTURE_H */

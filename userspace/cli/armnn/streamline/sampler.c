@@ -20,16 +20,16 @@ struct account {
 };
 
 struct sampler {
-	struct feed feed;
-	struct uplink *uplink;
-	struct catalog *catalog;
+	struct live_capture live;
+	struct gatord_link *gatord;
+	struct uid_table *table;
 	bool per_job;
 	struct sample last;
 	uint64_t period_ns;	/* that gatord has selected, or 0; it outlasts a reset */
 	uint16_t uids[NR_UIDS];
 	size_t nr_uids;
 	struct account accounts[NR_UIDS];
-	struct reading readings[NR_UIDS];
+	struct wire_value readings[NR_UIDS];
 };
 
 /* A counter that has fallen owes nothing until it has caught up. */
@@ -57,13 +57,13 @@ static uint32_t clamp_level(struct channel *channel, int64_t level)
 /* Further parts get times of their own, as gatord takes one value for a UID and a time. */
 static void send_in_parts(struct sampler *sampler, size_t count, size_t max_parts)
 {
-	struct reading *readings = sampler->readings;
+	struct wire_value *readings = sampler->readings;
 
 	while (count) {
 		size_t unpaid = 0;
 
-		put_sample(&sampler->uplink->out, &sampler->last, readings, count);
-		uplink_flush_if_full(sampler->uplink);
+		put_sample(&sampler->gatord->out, &sampler->last, readings, count);
+		gatord_link_flush_if_full(sampler->gatord);
 		sampler->last.time++;
 		if (!--max_parts)
 			break;
@@ -72,7 +72,7 @@ static void send_in_parts(struct sampler *sampler, size_t count, size_t max_part
 			uint32_t part = pay(&sampler->accounts[uid]);
 
 			if (part)
-				readings[unpaid++] = (struct reading){ uid, part };
+				readings[unpaid++] = (struct wire_value){ uid, part };
 		}
 		count = unpaid;
 	}
@@ -81,7 +81,7 @@ static void send_in_parts(struct sampler *sampler, size_t count, size_t max_part
 /* Returns the value's channel, unless it is not one to send. */
 static struct channel *book(struct sampler *sampler, const struct ktally_value *value)
 {
-	struct channel *channel = catalog_find(sampler->catalog, value->id);
+	struct channel *channel = uid_table_find(sampler->table, value->id);
 	struct account *account = channel ? &sampler->accounts[channel->uid] : NULL;
 
 	if (!account || !account->selected ||
@@ -104,14 +104,14 @@ static void send_values(struct sampler *sampler, struct sample sample,
 		struct channel *channel = book(sampler, &values[i]);
 
 		if (channel)
-			sampler->readings[used++] = (struct reading){
+			sampler->readings[used++] = (struct wire_value){
 				channel->uid,
 				channel->is_gauge ? clamp_level(channel, values[i].value) :
 						    pay(&sampler->accounts[channel->uid])
 			};
 	}
 	sampler->last = sample;
-	sampler->last.time += sampler->uplink->lead;
+	sampler->last.time += sampler->gatord->lead;
 	send_in_parts(sampler, used, MAX_PARTS);
 }
 
@@ -127,9 +127,9 @@ static void take_job(struct sampler *sampler, const struct ktally_record_job *jo
 		    (job->head.size - sizeof(*job)) / sizeof(*job->values));
 }
 
-static void take_record(struct feed *feed, const struct ktally_record *record)
+static void take_record(struct live_capture *live, const struct ktally_record *record)
 {
-	struct sampler *sampler = (struct sampler *)feed;
+	struct sampler *sampler = (struct sampler *)live;
 	struct ktally_entry entry;
 
 	if (record->type == KTALLY_RECORD_COUNTER && !ktally_entry_decode(record, &entry))
@@ -145,13 +145,13 @@ static void take_record(struct feed *feed, const struct ktally_record *record)
 			    ktally_sample_count(record));
 }
 
-struct sampler *sampler_new(struct uplink *uplink, struct catalog *catalog, bool per_job)
+struct sampler *sampler_new(struct gatord_link *gatord, struct uid_table *table, bool per_job)
 {
 	struct sampler *sampler = allocated(calloc(1, sizeof(*sampler)));
 
-	sampler->feed.take = take_record;
-	sampler->uplink = uplink;
-	sampler->catalog = catalog;
+	sampler->live.take = take_record;
+	sampler->gatord = gatord;
+	sampler->table = table;
 	sampler->per_job = per_job;
 	return sampler;
 }
@@ -161,12 +161,12 @@ static void settle(struct sampler *sampler)
 {
 	size_t count = 0;
 
-	feed_stop(&sampler->feed);
-	for (size_t uid = 0; uid < sampler->catalog->count && !sampler->per_job; uid++) {
+	live_capture_stop(&sampler->live);
+	for (size_t uid = 0; uid < sampler->table->count && !sampler->per_job; uid++) {
 		uint32_t part = pay(&sampler->accounts[uid]);
 
 		if (part)
-			sampler->readings[count++] = (struct reading){ uid, part };
+			sampler->readings[count++] = (struct wire_value){ uid, part };
 	}
 	send_in_parts(sampler, count, MAX_LAST_PARTS);
 }
@@ -174,18 +174,18 @@ static void settle(struct sampler *sampler)
 static void stop(struct sampler *sampler)
 {
 	settle(sampler);
-	memset(sampler->accounts, 0, sampler->catalog->count * sizeof(*sampler->accounts));
+	memset(sampler->accounts, 0, sampler->table->count * sizeof(*sampler->accounts));
 }
 
 /* Writes the known ones of @asked to @uids, in order and once each. Returns how many. */
-static size_t sort_known(const struct catalog *catalog, struct cursor asked, uint16_t *uids)
+static size_t sort_known(const struct uid_table *table, struct cursor asked, uint16_t *uids)
 {
 	bool *wanted = allocated(calloc(NR_UIDS, sizeof(*wanted)));
 	size_t count = 0;
 
 	while (asked.left)
 		wanted[take_number(&asked, 2)] = true;
-	for (size_t uid = 0; uid < catalog->count; uid++)
+	for (size_t uid = 0; uid < table->count; uid++)
 		if (wanted[uid])
 			uids[count++] = uid;
 	free(wanted);
@@ -194,7 +194,7 @@ static size_t sort_known(const struct catalog *catalog, struct cursor asked, uin
 
 static bool drops_a_counter(const struct sampler *sampler, const uint16_t *uids, size_t count)
 {
-	for (size_t uid = 0, next = 0; uid < sampler->catalog->count; uid++) {
+	for (size_t uid = 0, next = 0; uid < sampler->table->count; uid++) {
 		if (next < count && uids[next] == uid)
 			next++;
 		else if (sampler->accounts[uid].selected)
@@ -219,17 +219,17 @@ static uint64_t capture(struct sampler *sampler, int device, uint64_t period_ns,
 	/* Totals are absolute, so the counters that stay lose nothing between two captures. */
 	if (drops_a_counter(sampler, uids, count))
 		settle(sampler);
-	for (size_t uid = 0, next = 0; uid < sampler->catalog->count; uid++) {
+	for (size_t uid = 0, next = 0; uid < sampler->table->count; uid++) {
 		struct account *account = &sampler->accounts[uid];
 
 		account->selected = next < count && uids[next] == uid;
 		if (account->selected)
-			keys[next++] = sampler->catalog->channels[uid].key;
+			keys[next++] = sampler->table->channels[uid].key;
 		else
 			*account = (struct account){};
 	}
-	runs = feed_select(&sampler->feed, device, sampler->per_job ? KTALLY_CAPTURE_SPANS : 0,
-			   &selection);
+	runs = live_capture_select(&sampler->live, device,
+				   sampler->per_job ? KTALLY_CAPTURE_SPANS : 0, &selection);
 	free(keys);
 	return runs ? selection.period_ns : 0;
 }
@@ -237,7 +237,7 @@ static uint64_t capture(struct sampler *sampler, int device, uint64_t period_ns,
 void sampler_select(struct sampler *sampler, int device, struct selection selection)
 {
 	uint16_t *uids = sampler->uids;
-	size_t count = sort_known(sampler->catalog, selection.uids, uids);
+	size_t count = sort_known(sampler->table, selection.uids, uids);
 	/* A capture of jobs has to have a period too, though its ticks go unused. */
 	uint64_t period_ns = sampler->per_job ? NS_PER_SECOND :
 						(uint64_t)selection.period_us * NS_PER_US;
@@ -246,7 +246,7 @@ void sampler_select(struct sampler *sampler, int device, struct selection select
 	if (!period_ns)
 		stop(sampler);
 	if (!sampler->per_job)
-		put_selection(&sampler->uplink->out, period_ns / NS_PER_US, uids,
+		put_selection(&sampler->gatord->out, period_ns / NS_PER_US, uids,
 			      period_ns ? count : 0);
 	sampler->period_ns = period_ns;
 	sampler->nr_uids = count;
@@ -255,12 +255,12 @@ void sampler_select(struct sampler *sampler, int device, struct selection select
 bool sampler_drain(struct sampler *sampler, int device)
 {
 	/* Root has ended the capture. After a reset, the totals start again from zero. */
-	if (sampler->period_ns && !sampler->feed.reader && feed_may_start(device)) {
+	if (sampler->period_ns && !sampler->live.reader && live_capture_may_start(device)) {
 		stop(sampler);
 		sampler->period_ns = capture(sampler, device, sampler->period_ns, sampler->uids,
 					     sampler->nr_uids);
 	}
-	return feed_drain(&sampler->feed);
+	return live_capture_drain(&sampler->live);
 }
 
 bool sampler_runs(const struct sampler *sampler)

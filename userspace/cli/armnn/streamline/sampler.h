@@ -8,7 +8,7 @@
 
 struct sampler;
 
-struct sampler *sampler_new(struct uplink *uplink, struct catalog *catalog, bool per_job);
+struct sampler *sampler_new(struct gatord_link *gatord, struct uid_table *table, bool per_job);
 
 /* Replaces the selection, and echoes a periodic one. Counters that stay in it lose nothing. */
 void sampler_select(struct sampler *sampler, int device, struct selection selection);

@@ -25,20 +25,20 @@ enum watch {
 };
 
 struct session {
-	struct uplink uplink;
+	struct gatord_link gatord;
 	struct framer commands;
 	int device;
 	bool acknowledged;
-	struct catalog catalog;
+	struct uid_table table;
 	uint64_t next_directory;
 	struct sampler *periodic;
 	struct sampler *per_job;
-	struct narrator *narrator;	/* NULL while the timeline is off */
+	struct timeline_sender *sender;	/* NULL while the timeline is off */
 };
 
 static void greet(struct session *session)
 {
-	put_metadata(&session->uplink.out, &(struct metadata){
+	put_metadata(&session->gatord.out, &(struct metadata){
 		.pid = getpid(), .info = OUR_INFO, .hardware = "", .software = OUR_INFO,
 		.process = OUR_INFO,
 	});
@@ -46,10 +46,10 @@ static void greet(struct session *session)
 
 static void announce(struct session *session, bool even_if_unchanged)
 {
-	const struct buffer *packet = &session->catalog.packet;
+	const struct buffer *packet = &session->table.packet;
 
-	if (catalog_update(&session->catalog, session->device) || even_if_unchanged)
-		put_bytes(&session->uplink.out, packet->data, packet->size);
+	if (uid_table_update(&session->table, session->device) || even_if_unchanged)
+		put_bytes(&session->gatord.out, packet->data, packet->size);
 	session->next_directory = now_ns() + DIRECTORY_INTERVAL_NS;
 }
 
@@ -78,19 +78,19 @@ static const char *obey(struct session *session, const struct packet *packet)
 		return NULL;
 	case PACKET_REQUEST_DIRECTORY:
 		announce(session, true);
-		put_timeline_directory(&session->uplink.out);
+		put_timeline_directory(&session->gatord.out);
 		return NULL;
 	case PACKET_PERIODIC_SELECTION:
 		return take_selection(session, session->periodic, packet);
 	case PACKET_PER_JOB_SELECTION:
 		return take_selection(session, session->per_job, packet);
 	case PACKET_TIMELINE_ON:
-		if (!session->narrator)
-			session->narrator = narrator_start(&session->uplink, session->device);
+		if (!session->sender)
+			session->sender = timeline_sender_start(&session->gatord, session->device);
 		return NULL;
 	case PACKET_TIMELINE_OFF:
-		narrator_stop(session->narrator);
-		session->narrator = NULL;
+		timeline_sender_stop(session->sender);
+		session->sender = NULL;
 		return NULL;
 	}
 	return "it is unknown";
@@ -98,7 +98,7 @@ static const char *obey(struct session *session, const struct packet *packet)
 
 static void read_commands(struct session *session)
 {
-	ssize_t size = framer_read(&session->commands, session->uplink.socket);
+	ssize_t size = framer_read(&session->commands, session->gatord.socket);
 	enum framing framing;
 	struct packet packet;
 
@@ -107,13 +107,13 @@ static void read_commands(struct session *session)
 
 		if (fault)
 			complain("the command 0x%08x is ignored: %s", packet.header, fault);
-		uplink_flush_if_full(&session->uplink);
+		gatord_link_flush_if_full(&session->gatord);
 	}
 	if (framing == FRAMING_OVERSIZED)
 		complain("a command claims %u bytes; the limit is %u", packet.size,
 			 MAX_PACKET_SIZE);
 	if (size <= 0 || framing == FRAMING_OVERSIZED)
-		session->uplink.broken = true;
+		session->gatord.broken = true;
 }
 
 /* Returns how long the next poll may wait, in ms. */
@@ -123,17 +123,17 @@ static int drain(struct session *session, bool may_announce)
 
 	more |= sampler_drain(session->per_job, session->device);
 	/* Root has ended its capture, but gatord still wants the timeline. */
-	if (session->narrator && !narrator_runs(session->narrator) &&
-	    feed_may_start(session->device)) {
-		narrator_stop(session->narrator);
-		session->narrator = narrator_start(&session->uplink, session->device);
+	if (session->sender && !timeline_sender_runs(session->sender) &&
+	    live_capture_may_start(session->device)) {
+		timeline_sender_stop(session->sender);
+		session->sender = timeline_sender_start(&session->gatord, session->device);
 	}
-	more |= session->narrator && narrator_drain(session->narrator);
+	more |= session->sender && timeline_sender_drain(session->sender);
 	if (more)
 		return 0;
 	if (!session->acknowledged)
 		return GREETING_INTERVAL_MS;
-	if (session->narrator || sampler_runs(session->periodic) ||
+	if (session->sender || sampler_runs(session->periodic) ||
 	    sampler_runs(session->per_job) || !may_announce)
 		return DRAIN_INTERVAL_MS;
 	return -1;
@@ -144,19 +144,19 @@ static bool serve_once(struct session *session)
 {
 	bool may_announce = session->acknowledged && now_ns() >= session->next_directory;
 	struct pollfd watched[NR_WATCHES] = {
-		[WATCH_GATORD] = { session->uplink.socket, POLLIN, 0 },
-		[WATCH_SIGNALS] = { session->uplink.signals, POLLIN, 0 },
+		[WATCH_GATORD] = { session->gatord.socket, POLLIN, 0 },
+		[WATCH_SIGNALS] = { session->gatord.signals, POLLIN, 0 },
 		[WATCH_DIRECTORY] = { may_announce ? session->device : -1, POLLIN, 0 },
 	};
 	int timeout_ms = drain(session, may_announce);
 	uint64_t generation;
 
-	uplink_flush(&session->uplink);
-	if (session->uplink.broken)
+	gatord_link_flush(&session->gatord);
+	if (session->gatord.broken)
 		return true;
 	if (!poll(watched, NR_WATCHES, timeout_ms) && !session->acknowledged)
 		greet(session);
-	session->uplink.lead = raw_clock_lead();
+	session->gatord.lead = raw_clock_lead();
 	if (watched[WATCH_DIRECTORY].revents &&
 	    read(session->device, &generation, sizeof(generation)) > 0)
 		announce(session, false);
@@ -168,20 +168,20 @@ static bool serve_once(struct session *session)
 void run_session(int socket, int device, int signals)
 {
 	struct session session = {
-		.uplink = { .socket = socket, .signals = signals }, .device = device
+		.gatord = { .socket = socket, .signals = signals }, .device = device
 	};
 
-	session.periodic = sampler_new(&session.uplink, &session.catalog, false);
-	session.per_job = sampler_new(&session.uplink, &session.catalog, true);
+	session.periodic = sampler_new(&session.gatord, &session.table, false);
+	session.per_job = sampler_new(&session.gatord, &session.table, true);
 	greet(&session);
-	while (serve_once(&session) && !session.uplink.broken)
+	while (serve_once(&session) && !session.gatord.broken)
 		;
 	sampler_free(session.periodic);
 	sampler_free(session.per_job);
-	narrator_stop(session.narrator);
-	uplink_flush(&session.uplink);
+	timeline_sender_stop(session.sender);
+	gatord_link_flush(&session.gatord);
 
-	catalog_free(&session.catalog);
+	uid_table_free(&session.table);
 	free(session.commands.pending.data);
-	free(session.uplink.out.data);
+	free(session.gatord.out.data);
 }

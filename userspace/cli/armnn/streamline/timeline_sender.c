@@ -39,9 +39,9 @@ struct execution {
 	int32_t tid;
 };
 
-struct narrator {
-	struct feed feed;
-	struct uplink *uplink;
+struct timeline_sender {
+	struct live_capture live;
+	struct gatord_link *gatord;
 	struct ktally_decoder *decoder;
 	struct buffer messages;
 	uint64_t labels[NR_WORDS];
@@ -55,89 +55,90 @@ static uint64_t new_guid(void)
 	return ktally_timeline_id();
 }
 
-static void send_messages(struct narrator *narrator)
+static void send_messages(struct timeline_sender *sender)
 {
-	struct buffer *out = &narrator->uplink->out;
+	struct buffer *out = &sender->gatord->out;
 	size_t body;
 
-	if (!narrator->messages.size)
+	if (!sender->messages.size)
 		return;
 	body = packet_begin(out, PACKET_TIMELINE);
-	put_bytes(out, narrator->messages.data, narrator->messages.size);
+	put_bytes(out, sender->messages.data, sender->messages.size);
 	packet_end(out, body);
-	narrator->messages.size = 0;
-	uplink_flush_if_full(narrator->uplink);
+	sender->messages.size = 0;
+	gatord_link_flush_if_full(sender->gatord);
 }
 
-static uint64_t tell(struct narrator *narrator, struct declaration declaration)
+static uint64_t tell(struct timeline_sender *sender, struct declaration declaration)
 {
-	put_declaration(&narrator->messages, &declaration);
-	if (narrator->messages.size >= PACKET_FULL)
-		send_messages(narrator);
+	put_declaration(&sender->messages, &declaration);
+	if (sender->messages.size >= PACKET_FULL)
+		send_messages(sender);
 	return declaration.guid;
 }
 
-static uint64_t tell_label_as(struct narrator *narrator, uint64_t guid, const char *text)
+static uint64_t tell_label_as(struct timeline_sender *sender, uint64_t guid, const char *text)
 {
-	char *ascii = fit_ascii(text);
+	char *ascii = sanitize_ascii(text);
 
-	tell(narrator, (struct declaration){ .type = DECLARE_LABEL, .guid = guid, .text = ascii });
+	tell(sender, (struct declaration){ .type = DECLARE_LABEL, .guid = guid, .text = ascii });
 	free(ascii);
 	return guid;
 }
 
-static uint64_t tell_label(struct narrator *narrator, const char *text)
+static uint64_t tell_label(struct timeline_sender *sender, const char *text)
 {
-	return tell_label_as(narrator, ktally_timeline_static_id(text), text);
+	return tell_label_as(sender, ktally_timeline_static_id(text), text);
 }
 
-static uint64_t tell_class(struct narrator *narrator, const char *text, enum word name)
+static uint64_t tell_class(struct timeline_sender *sender, const char *text, enum word name)
 {
-	return tell(narrator, (struct declaration){
+	return tell(sender, (struct declaration){
 		.type = DECLARE_EVENT_CLASS, .guid = ktally_timeline_static_id(text),
-		.attribute = narrator->labels[name],
+		.attribute = sender->labels[name],
 	});
 }
 
-static void relate(struct narrator *narrator, enum ktally_relationship_kind kind, uint64_t head,
-		   uint64_t tail, uint64_t attribute)
+static void relate(struct timeline_sender *sender, enum ktally_relationship_kind kind,
+		   uint64_t head, uint64_t tail, uint64_t attribute)
 {
-	tell(narrator, (struct declaration){
+	tell(sender, (struct declaration){
 		.type = DECLARE_RELATIONSHIP, .kind = kind, .guid = new_guid(),
 		.head = head, .tail = tail, .attribute = attribute,
 	});
 }
 
-static void retain(struct narrator *narrator, uint64_t head, uint64_t tail, enum word role)
+static void retain(struct timeline_sender *sender, uint64_t head, uint64_t tail, enum word role)
 {
-	relate(narrator, KTALLY_RETENTION_LINK, head, tail, narrator->labels[role]);
+	relate(sender, KTALLY_RETENTION_LINK, head, tail, sender->labels[role]);
 }
 
-static void attach(struct narrator *narrator, uint64_t entity, const char *text, enum word role)
+static void attach(struct timeline_sender *sender, uint64_t entity, const char *text,
+		   enum word role)
 {
-	relate(narrator, KTALLY_LABEL_LINK, entity, tell_label(narrator, text),
-	       narrator->labels[role]);
+	relate(sender, KTALLY_LABEL_LINK, entity, tell_label(sender, text),
+	       sender->labels[role]);
 }
 
-static uint64_t tell_entity(struct narrator *narrator, enum word type)
+static uint64_t tell_entity(struct timeline_sender *sender, enum word type)
 {
 	uint64_t guid = new_guid();
 
-	tell(narrator, (struct declaration){ .type = DECLARE_ENTITY, .guid = guid });
-	relate(narrator, KTALLY_LABEL_LINK, guid, narrator->labels[type],
-	       narrator->labels[WORD_TYPE]);
+	tell(sender, (struct declaration){ .type = DECLARE_ENTITY, .guid = guid });
+	relate(sender, KTALLY_LABEL_LINK, guid, sender->labels[type],
+	       sender->labels[WORD_TYPE]);
 	return guid;
 }
 
-static void tell_event(struct narrator *narrator, uint64_t entity, uint64_t event_class,
+static void tell_event(struct timeline_sender *sender, uint64_t entity, uint64_t event_class,
 		       uint64_t time, int32_t tid)
 {
-	uint64_t event = tell(narrator, (struct declaration){
-		.type = DECLARE_EVENT, .guid = new_guid(), .time = time + narrator->uplink->lead,
+	uint64_t event = tell(sender, (struct declaration){
+		.type = DECLARE_EVENT, .guid = new_guid(), .time = time + sender->gatord->lead,
 		.tid = tid,
 	});
 
-	relate(narrator, KTALLY_EXECUTION_LINK, entity, event, event_class);
+	relate(sender, KTALLY_EXECUTION_LINK, entity, event, event_class);
 }
 
 static int compare_parts(const void *left, const void *right)
@@ -148,109 +149,109 @@ static int compare_parts(const void *left, const void *right)
 }
 
 /* Its guid is 0 if it is new. */
-static struct part *part_for(struct narrator *narrator, int32_t pid,
+static struct part *part_for(struct timeline_sender *sender, int32_t pid,
 			     const struct ktally_name_info *name)
 {
 	struct part wanted = { pid, name, 0 }, *part;
-	struct part **known = tfind(&wanted, &narrator->parts, compare_parts);
+	struct part **known = tfind(&wanted, &sender->parts, compare_parts);
 
 	if (known)
 		return *known;
 	part = allocated(malloc(sizeof(*part)));
 	*part = wanted;
-	allocated(tsearch(part, &narrator->parts, compare_parts));
+	allocated(tsearch(part, &sender->parts, compare_parts));
 	return part;
 }
 
-static uint64_t network_for(struct narrator *narrator, int32_t pid, uint64_t time)
+static uint64_t network_for(struct timeline_sender *sender, int32_t pid, uint64_t time)
 {
-	struct part *network = part_for(narrator, pid, NULL);
+	struct part *network = part_for(sender, pid, NULL);
 	char *text;
 
 	if (network->guid)
 		return network->guid;
-	network->guid = tell_entity(narrator, WORD_NETWORK);
-	tell_event(narrator, network->guid, narrator->start_class, time, pid);
+	network->guid = tell_entity(sender, WORD_NETWORK);
+	tell_event(sender, network->guid, sender->start_class, time, pid);
 	text = format_text("%d", pid);
-	attach(narrator, network->guid, text, WORD_PROCESS);
+	attach(sender, network->guid, text, WORD_PROCESS);
 	free(text);
 	return network->guid;
 }
 
-static uint64_t workload_for(struct narrator *narrator, uint64_t network, int32_t pid,
+static uint64_t workload_for(struct timeline_sender *sender, uint64_t network, int32_t pid,
 			     const struct ktally_name_info *name)
 {
-	struct part *workload = part_for(narrator, pid, name);
+	struct part *workload = part_for(sender, pid, name);
 	uint64_t layer;
 
 	if (workload->guid)
 		return workload->guid;
-	layer = tell_entity(narrator, WORD_LAYER);
-	attach(narrator, layer, name->name, WORD_NAME);
-	retain(narrator, network, layer, WORD_CHILD);
-	workload->guid = tell_entity(narrator, WORD_WORKLOAD);
-	attach(narrator, workload->guid, name->backend, WORD_BACKEND);
-	retain(narrator, layer, workload->guid, WORD_CHILD);
+	layer = tell_entity(sender, WORD_LAYER);
+	attach(sender, layer, name->name, WORD_NAME);
+	retain(sender, network, layer, WORD_CHILD);
+	workload->guid = tell_entity(sender, WORD_WORKLOAD);
+	attach(sender, workload->guid, name->backend, WORD_BACKEND);
+	retain(sender, layer, workload->guid, WORD_CHILD);
 	return workload->guid;
 }
 
 /* @execution comes with its thread, and with its inference unless it is the outermost. */
-static void begin(struct narrator *narrator, struct execution *execution, int32_t pid,
+static void begin(struct timeline_sender *sender, struct execution *execution, int32_t pid,
 		  const struct ktally_name_info *name, uint64_t time)
 {
-	uint64_t network = network_for(narrator, pid, time);
-	uint64_t workload = workload_for(narrator, network, pid, name);
+	uint64_t network = network_for(sender, pid, time);
+	uint64_t workload = workload_for(sender, network, pid, name);
 
 	execution->is_outermost = !execution->inference;
 	if (execution->is_outermost) {
-		execution->inference = tell_entity(narrator, WORD_INFERENCE);
-		retain(narrator, network, execution->inference, WORD_EXECUTION_OF);
-		tell_event(narrator, execution->inference, narrator->start_class, time,
+		execution->inference = tell_entity(sender, WORD_INFERENCE);
+		retain(sender, network, execution->inference, WORD_EXECUTION_OF);
+		tell_event(sender, execution->inference, sender->start_class, time,
 			   execution->tid);
 	}
-	execution->guid = tell_entity(narrator, WORD_EXECUTION);
-	retain(narrator, execution->inference, execution->guid, WORD_CHILD);
-	retain(narrator, workload, execution->guid, WORD_EXECUTION_OF);
-	tell_event(narrator, execution->guid, narrator->start_class, time, execution->tid);
+	execution->guid = tell_entity(sender, WORD_EXECUTION);
+	retain(sender, execution->inference, execution->guid, WORD_CHILD);
+	retain(sender, workload, execution->guid, WORD_EXECUTION_OF);
+	tell_event(sender, execution->guid, sender->start_class, time, execution->tid);
 }
 
-static void end(struct narrator *narrator, const struct execution *execution, uint64_t time)
+static void end(struct timeline_sender *sender, const struct execution *execution, uint64_t time)
 {
-	tell_event(narrator, execution->guid, narrator->end_class, time, execution->tid);
+	tell_event(sender, execution->guid, sender->end_class, time, execution->tid);
 	if (execution->is_outermost)
-		tell_event(narrator, execution->inference, narrator->end_class, time,
+		tell_event(sender, execution->inference, sender->end_class, time,
 			   execution->tid);
 }
 
-static void on_span_begin(void *narrator, struct ktally_span_info *span)
+static void on_span_begin(void *sender, struct ktally_span_info *span)
 {
 	struct execution *execution = allocated(calloc(1, sizeof(*execution)));
 
 	execution->tid = span->thread->tid;
 	if (span->parent)
 		execution->inference = ((const struct execution *)span->parent->state)->inference;
-	begin(narrator, execution, span->thread->pid, span->name, span->begin);
+	begin(sender, execution, span->thread->pid, span->name, span->begin);
 	span->state = execution;
 }
 
-static void on_span_end(void *narrator, struct ktally_span_info *span)
+static void on_span_end(void *sender, struct ktally_span_info *span)
 {
-	end(narrator, span->state, span->end);
+	end(sender, span->state, span->end);
 	free(span->state);
 }
 
-static void on_instant(void *narrator, struct ktally_span_info *instant)
+static void on_instant(void *sender, struct ktally_span_info *instant)
 {
-	on_span_begin(narrator, instant);
-	on_span_end(narrator, instant);
+	on_span_begin(sender, instant);
+	on_span_end(sender, instant);
 }
 
-static void on_job(void *narrator, const struct ktally_job_info *job)
+static void on_job(void *sender, const struct ktally_job_info *job)
 {
 	struct execution execution = { .tid = job->tid };
 
-	begin(narrator, &execution, job->pid, job->name, job->begin);
-	end(narrator, &execution, job->end);
+	begin(sender, &execution, job->pid, job->name, job->begin);
+	end(sender, &execution, job->end);
 }
 
 static uint64_t guid_in(uint32_t process, uint64_t guid)
@@ -260,7 +261,7 @@ static uint64_t guid_in(uint32_t process, uint64_t guid)
 	return (guid ^ (process + 1ULL) << PROCESS_SHIFT) & ~STATIC_ID_BIT;
 }
 
-static void on_object(void *narrator, const struct ktally_object_info *object)
+static void on_object(void *sender, const struct ktally_object_info *object)
 {
 	static const enum declaration_type types[] = {
 		[KTALLY_OBJECT_ENTITY] = DECLARE_ENTITY,
@@ -270,10 +271,10 @@ static void on_object(void *narrator, const struct ktally_object_info *object)
 	uint32_t process = object->process;
 
 	if (object->type == KTALLY_OBJECT_LABEL) {
-		tell_label_as(narrator, guid_in(process, object->guid), object->text);
+		tell_label_as(sender, guid_in(process, object->guid), object->text);
 		return;
 	}
-	tell(narrator, (struct declaration){
+	tell(sender, (struct declaration){
 		.type = types[object->type],
 		.kind = object->kind,
 		.guid = guid_in(process, object->guid),
@@ -283,29 +284,29 @@ static void on_object(void *narrator, const struct ktally_object_info *object)
 	});
 }
 
-static void on_timeline_event(void *narrator, const struct ktally_event_info *event)
+static void on_timeline_event(void *sender, const struct ktally_event_info *event)
 {
 	uint32_t process = event->thread->process;
 
-	tell_event(narrator, guid_in(process, event->entity), guid_in(process, event->event_class),
+	tell_event(sender, guid_in(process, event->entity), guid_in(process, event->event_class),
 		   event->time, event->thread->tid);
 }
 
-static void take_record(struct feed *feed, const struct ktally_record *record)
+static void take_record(struct live_capture *live, const struct ktally_record *record)
 {
-	must(ktally_decoder_take(((struct narrator *)feed)->decoder, record));
+	must(ktally_decoder_take(((struct timeline_sender *)live)->decoder, record));
 }
 
-static void tell_well_known(struct narrator *narrator)
+static void tell_well_known(struct timeline_sender *sender)
 {
-	put_timeline_directory(&narrator->uplink->out);
+	put_timeline_directory(&sender->gatord->out);
 	for (int word = WORD_OTHER + 1; word < NR_WORDS; word++)
-		narrator->labels[word] = tell_label(narrator, words[word]);
-	narrator->start_class = tell_class(narrator, "ARMNN_PROFILING_SOL", WORD_START);
-	narrator->end_class = tell_class(narrator, "ARMNN_PROFILING_EOL", WORD_END);
+		sender->labels[word] = tell_label(sender, words[word]);
+	sender->start_class = tell_class(sender, "ARMNN_PROFILING_SOL", WORD_START);
+	sender->end_class = tell_class(sender, "ARMNN_PROFILING_EOL", WORD_END);
 }
 
-struct narrator *narrator_start(struct uplink *uplink, int device)
+struct timeline_sender *timeline_sender_start(struct gatord_link *gatord, int device)
 {
 	static const struct ktally_listener listener = {
 		.span_begin = on_span_begin,
@@ -316,43 +317,43 @@ struct narrator *narrator_start(struct uplink *uplink, int device)
 		.object = on_object,
 		.timeline_event = on_timeline_event,
 	};
-	struct narrator *narrator = allocated(calloc(1, sizeof(*narrator)));
+	struct timeline_sender *sender = allocated(calloc(1, sizeof(*sender)));
 	struct ktally_selection no_counters = { .period_ns = NS_PER_SECOND };
 
-	narrator->feed.take = take_record;
-	if (!feed_select(&narrator->feed, device, KTALLY_CAPTURE_SPANS, &no_counters)) {
-		free(narrator);
+	sender->live.take = take_record;
+	if (!live_capture_select(&sender->live, device, KTALLY_CAPTURE_SPANS, &no_counters)) {
+		free(sender);
 		return NULL;
 	}
-	narrator->uplink = uplink;
-	narrator->decoder = allocated(ktally_decoder_new());
-	must(ktally_decoder_listen(narrator->decoder, &listener, narrator));
-	tell_well_known(narrator);
-	return narrator;
+	sender->gatord = gatord;
+	sender->decoder = allocated(ktally_decoder_new());
+	must(ktally_decoder_listen(sender->decoder, &listener, sender));
+	tell_well_known(sender);
+	return sender;
 }
 
-bool narrator_drain(struct narrator *narrator)
+bool timeline_sender_drain(struct timeline_sender *sender)
 {
-	bool more = feed_drain(&narrator->feed);
+	bool more = live_capture_drain(&sender->live);
 
-	send_messages(narrator);
+	send_messages(sender);
 	return more;
 }
 
-bool narrator_runs(const struct narrator *narrator)
+bool timeline_sender_runs(const struct timeline_sender *sender)
 {
-	return narrator->feed.reader;
+	return sender->live.reader;
 }
 
-void narrator_stop(struct narrator *narrator)
+void timeline_sender_stop(struct timeline_sender *sender)
 {
-	if (!narrator)
+	if (!sender)
 		return;
-	feed_stop(&narrator->feed);
-	must(ktally_decoder_finish(narrator->decoder));
-	send_messages(narrator);
-	ktally_decoder_free(narrator->decoder);
-	tdestroy(narrator->parts, free);
-	free(narrator->messages.data);
-	free(narrator);
+	live_capture_stop(&sender->live);
+	must(ktally_decoder_finish(sender->decoder));
+	send_messages(sender);
+	ktally_decoder_free(sender->decoder);
+	tdestroy(sender->parts, free);
+	free(sender->messages.data);
+	free(sender);
 }

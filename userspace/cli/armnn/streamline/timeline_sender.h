@@ -5,16 +5,16 @@
 
 #include "armnn/streamline/gatord_link.h"
 
-struct narrator;
+struct timeline_sender;
 
 /* Returns NULL after saying why it cannot start. */
-struct narrator *narrator_start(struct uplink *uplink, int device);
+struct timeline_sender *timeline_sender_start(struct gatord_link *gatord, int device);
 
 /* Returns whether more is waiting. */
-bool narrator_drain(struct narrator *narrator);
-bool narrator_runs(const struct narrator *narrator);
+bool timeline_sender_drain(struct timeline_sender *sender);
+bool timeline_sender_runs(const struct timeline_sender *sender);
 
-/* Sends what is left, ends what is open, and frees @narrator, which may be NULL. */
-void narrator_stop(struct narrator *narrator);
+/* Sends what is left, ends what is open, and frees @sender, which may be NULL. */
+void timeline_sender_stop(struct timeline_sender *sender);
 
 #endif /* CLI_ARMNN_STREAMLINE_TIMELINE_SENDER_H */

@@ -18,7 +18,7 @@
 
 /* A directory in the making. */
 struct draft {
-	struct catalog *catalog;
+	struct uid_table *table;
 	struct directory directory;
 	void *groups[KTALLY_NR_GROUP_TYPES];	/* trees by name, into the directory's arrays */
 	uint16_t last_group_uid;
@@ -30,11 +30,11 @@ static int compare_ids(const void *a, const void *b)
 	return order_of(((const struct channel *)a)->id, ((const struct channel *)b)->id);
 }
 
-struct channel *catalog_find(const struct catalog *catalog, uint32_t id)
+struct channel *uid_table_find(const struct uid_table *table, uint32_t id)
 {
-	if (!catalog->count)
+	if (!table->count)
 		return NULL;
-	return bsearch(&(struct channel){ .id = id }, catalog->channels, catalog->count,
+	return bsearch(&(struct channel){ .id = id }, table->channels, table->count,
 		       sizeof(struct channel), compare_ids);
 }
 
@@ -67,8 +67,8 @@ static struct wire_group *find_group(struct draft *draft, enum ktally_group_type
 
 	if (!*name)
 		return NULL;
-	group->name = own(draft, type == KTALLY_GROUP_DEVICE ? fit_ascii(name) :
-							       fit_identifier(name));
+	group->name = own(draft, type == KTALLY_GROUP_DEVICE ? sanitize_ascii(name) :
+							       sanitize_identifier(name));
 	known = tfind(group, &draft->groups[type], compare_groups);
 	if (known || !add)
 		return known ? *known : NULL;
@@ -87,23 +87,23 @@ static bool has_room_for_groups(const struct directory *directory)
 	return true;
 }
 
-static struct channel *channel_for(struct catalog *catalog, const struct ktally_entry *entry)
+static struct channel *channel_for(struct uid_table *table, const struct ktally_entry *entry)
 {
-	struct channel *channel = catalog_find(catalog, entry->id);
-	size_t count = catalog->count;
+	struct channel *channel = uid_table_find(table, entry->id);
+	size_t count = table->count;
 
 	if (channel || count - entry->core + entry->info.cores > MAX_CHANNELS ||
-	    (count && entry->id < catalog->channels[count - 1].id) ||
-	    (entry->core && !catalog_find(catalog, entry->id - 1)))
+	    (count && entry->id < table->channels[count - 1].id) ||
+	    (entry->core && !uid_table_find(table, entry->id - 1)))
 		return channel;
-	catalog->channels = grow_array(catalog->channels, count, sizeof(*channel));
-	catalog->channels[count] = (struct channel){
+	table->channels = grow_array(table->channels, count, sizeof(*channel));
+	table->channels[count] = (struct channel){
 		.id = entry->id,
 		.uid = count,
 		.key = allocated(strdup(entry->info.key)),
 		.is_gauge = entry->info.kind == KTALLY_GAUGE,
 	};
-	return &catalog->channels[catalog->count++];
+	return &table->channels[table->count++];
 }
 
 static bool claim_name(struct draft *draft, const struct wire_counter *counter)
@@ -127,9 +127,9 @@ static void add_counter(struct draft *draft, const struct ktally_entry *entry, u
 		.absolute = info->kind == KTALLY_GAUGE,
 		.step = info->interpolation == KTALLY_STEP,
 		.multiplier = scaled(1, info->multiplier),
-		.name = own(draft, fit_ascii(info->name)),
-		.description = own(draft, fit_ascii(definition_about(info))),
-		.units = own(draft, fit_identifier(info->units)),
+		.name = own(draft, sanitize_ascii(info->name)),
+		.description = own(draft, sanitize_ascii(definition_about(info))),
+		.units = own(draft, sanitize_identifier(info->units)),
 	};
 	const char *names[KTALLY_NR_GROUP_TYPES] = { info->category, info->device, info->set };
 
@@ -147,17 +147,17 @@ static void add_counter(struct draft *draft, const struct ktally_entry *entry, u
 static int visit_counter(const struct ktally_entry *entry, void *context)
 {
 	struct draft *draft = context;
-	struct catalog *catalog = draft->catalog;
-	const struct channel *channel = channel_for(catalog, entry);
+	struct uid_table *table = draft->table;
+	const struct channel *channel = channel_for(table, entry);
 
 	if (entry->core)
 		return 0;
 	if (channel && has_room_for_groups(&draft->directory)) {
 		add_counter(draft, entry, channel->uid);
-	} else if (!catalog->full) {
+	} else if (!table->full) {
 		complain("%s and later counters are left out: the protocol has no UIDs for them",
 			 entry->info.key);
-		catalog->full = true;
+		table->full = true;
 	}
 	return 0;
 }
@@ -173,10 +173,10 @@ static int visit_group(const struct ktally_record_group *record, void *context)
 	return 0;
 }
 
-bool catalog_update(struct catalog *catalog, int device)
+bool uid_table_update(struct uid_table *table, int device)
 {
-	struct draft draft = { .catalog = catalog };
-	struct buffer old = catalog->packet;
+	struct draft draft = { .table = table };
+	struct buffer old = table->packet;
 	bool changed;
 
 	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
@@ -184,23 +184,23 @@ bool catalog_update(struct catalog *catalog, int device)
 								sizeof(struct wire_group)));
 	must(ktally_list(device, visit_counter, &draft));
 	must(ktally_list_groups(device, visit_group, &draft));
-	catalog->packet = (struct buffer){};
-	put_directory(&catalog->packet, &draft.directory);
+	table->packet = (struct buffer){};
+	put_directory(&table->packet, &draft.directory);
 
 	for (int type = 0; type < KTALLY_NR_GROUP_TYPES; type++)
 		tdestroy(draft.groups[type], free_nothing);
 	tdestroy(draft.strings, free);
 	directory_free(&draft.directory);
-	changed = !old.data || old.size != catalog->packet.size ||
-		  memcmp(old.data, catalog->packet.data, old.size);
+	changed = !old.data || old.size != table->packet.size ||
+		  memcmp(old.data, table->packet.data, old.size);
 	free(old.data);
 	return changed;
 }
 
-void catalog_free(struct catalog *catalog)
+void uid_table_free(struct uid_table *table)
 {
-	for (size_t i = 0; i < catalog->count; i++)
-		free(catalog->channels[i].key);
-	free(catalog->channels);
-	free(catalog->packet.data);
+	for (size_t i = 0; i < table->count; i++)
+		free(table->channels[i].key);
+	free(table->channels);
+	free(table->packet.data);
 }

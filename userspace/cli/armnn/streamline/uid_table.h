@@ -17,7 +17,7 @@ struct channel {
 };
 
 /* It starts as zeros. */
-struct catalog {
+struct uid_table {
 	struct channel *channels;	/* by UID; ids never fall, so also in order of id */
 	size_t count;
 	bool full;			/* that has been reported */
@@ -25,11 +25,11 @@ struct catalog {
 };
 
 /* Lists the module's directory again. Returns whether the packet has changed. */
-bool catalog_update(struct catalog *catalog, int device);
+bool uid_table_update(struct uid_table *table, int device);
 
 /* Returns NULL for a counter that has no UID. */
-struct channel *catalog_find(const struct catalog *catalog, uint32_t id);
+struct channel *uid_table_find(const struct uid_table *table, uint32_t id);
 
-void catalog_free(struct catalog *catalog);
+void uid_table_free(struct uid_table *table);
 
 #endif /* CLI_ARMNN_STREAMLINE_UID_TABLE_H */

@@ -2,14 +2,14 @@
 #include <math.h>
 
 #include "report/html/plots.h"
-#include "report/html/row.h"
+#include "report/html/time_row.h"
 
 #define MAX_POINTS	100000
 #define POINTS_PER_PLOT	24
 
 /* A rate over an interval, a level at one time, or a run of either. All are NAN if unknown. */
 struct point {
-	struct stretch stretch;
+	struct time_range range;
 	double sum;	/* of each figure times its weight */
 	double min;
 	double max;
@@ -32,10 +32,10 @@ static inline void merge_points(void *item, void *next)
 	point->max = point->max > other->max ? point->max : other->max;
 }
 
-static struct pool pool = {
+static struct row_pool pool = {
 	.item_size = sizeof(struct point),
 	.budget = MAX_POINTS,
-	.per_strip = POINTS_PER_PLOT,
+	.per_row = POINTS_PER_PLOT,
 	.merge = merge_points,
 };
 
@@ -44,19 +44,19 @@ void plot_figure(struct series *series, uint64_t start, uint64_t end, double fig
 {
 	double weight = end - start ?: 1;
 	struct point point = { { start, end }, figure * weight, figure, figure, weight };
-	struct strip *points = series->onlooker_state ?: strip_new(&pool);
-	struct point *last = points->count ? strip_item(points, points->count - 1) : NULL;
+	struct time_row *points = series->onlooker_state ?: time_row_new(&pool);
+	struct point *last = points->count ? time_row_item(points, points->count - 1) : NULL;
 
 	series->onlooker_state = points;
 	if (last && isnan(figure) && isnan(last->sum))
 		return;
-	/* Most figures of a long capture merge, which is quicker here than through the strip. */
-	if (last && (pool_merges(&pool, &last->stretch, end) ||
+	/* Most figures of a long capture merge, which is quicker here than through the row. */
+	if (last && (pool_merges(&pool, &last->range, end) ||
 		     (last->min == figure && last->max == figure))) {
 		merge_points(last, &point);
-		last->stretch.end = end;
+		last->range.end = end;
 	} else {
-		strip_add(points, &point);
+		time_row_add(points, &point);
 	}
 }
 
@@ -95,8 +95,8 @@ void write_plots(struct output *output, const struct replay *replay)
 			continue;
 		output_puts(output, lead);
 		line_text(output, "\n[", series->entry.info.key);
-		write_strip(output, ",", series->onlooker_state, replay->start.head.time,
-			    describe_point);
+		write_time_row(output, ",", series->onlooker_state, replay->start.head.time,
+			       describe_point);
 		output_puts(output, "]");
 		lead = ",";
 	}

@@ -8,7 +8,7 @@
 #include "capture/loss.h"
 #include "report/html/page.h"
 #include "report/html/plots.h"
-#include "report/html/row.h"
+#include "report/html/time_row.h"
 #include "report/html/timeline.h"
 #include "util/allocate.h"
 #include "util/text.h"
@@ -17,12 +17,12 @@
 #define MAX_NAMES	10000
 
 struct loss_mark {
-	struct stretch stretch;
+	struct time_range range;
 	struct loss loss;
 };
 
 static struct gap_finder gaps;
-static struct strip *loss_marks;
+static struct time_row *loss_marks;
 static struct output *page;
 
 static void merge_marks(void *item, void *next)
@@ -40,7 +40,7 @@ static void on_loss(struct replay *replay)
 	struct gap gap = gap_take(&gaps, replay);
 
 	if (gap_has_loss(&gap) || gap.loss.causes.suspends)
-		strip_add(loss_marks, &(struct loss_mark){ { gap.start, gap.end }, gap.loss });
+		time_row_add(loss_marks, &(struct loss_mark){ { gap.start, gap.end }, gap.loss });
 }
 
 static void watch_summary(struct summary *summary)
@@ -56,14 +56,14 @@ static void watch_summary(struct summary *summary)
 			.driver_span = timeline_driver_span,
 		},
 	};
-	static struct pool pool = {
+	static struct row_pool pool = {
 		.item_size = sizeof(struct loss_mark),
 		.budget = MAX_LOSS_MARKS,
-		.per_strip = 2,
+		.per_row = 2,
 		.merge = merge_marks,
 	};
 
-	loss_marks = strip_new(&pool);
+	loss_marks = time_row_new(&pool);
 	summary->replay.onlooker = &onlooker;
 	summary->plot = plot_figure;
 }
@@ -116,7 +116,7 @@ static void write_drawing(struct summary *summary)
 	if (ktally_stats_row(summary->spans, MAX_NAMES) ||
 	    summary->jobs.by[JOBS_BY_NAME].count > MAX_NAMES)
 		write_note("the tables stop at %d names; 'ktally report' has them all", MAX_NAMES);
-	write_strip(page, "],\"losses\":", loss_marks, replay->start.head.time, describe_mark);
+	write_time_row(page, "],\"losses\":", loss_marks, replay->start.head.time, describe_mark);
 	output_puts(page, ",\n");
 	write_plots(page, replay);
 	output_puts(page, ",\n");

@@ -22,7 +22,7 @@ struct attachment {
 
 /**
  * struct slice - a page holds many, so one span and several share their room
- * @stretch: where it lies
+ * @range: where it lies
  * @name: that of the longest in it
  * @merged: it is several
  * @mixed: their names differ
@@ -39,7 +39,7 @@ struct attachment {
  * @attachments: an array
  */
 struct slice {
-	struct stretch stretch;
+	struct time_range range;
 	struct ktally_name_info *name;
 	bool merged : 1;
 	bool mixed : 1;
@@ -92,7 +92,7 @@ static void attach(struct slice *slice, struct attachment attachment)
 /* Gives up the details of a single one. */
 static struct several take_totals(const struct slice *slice)
 {
-	uint64_t ns = slice->cut ? 0 : slice->stretch.end - slice->stretch.start;
+	uint64_t ns = slice->cut ? 0 : slice->range.end - slice->range.start;
 
 	if (slice->merged)
 		return slice->several;
@@ -120,17 +120,17 @@ static void merge_slices(void *item, void *next)
 	};
 }
 
-struct pool slice_pool = {
+struct row_pool slice_pool = {
 	.item_size = sizeof(struct slice),
 	.budget = MAX_SLICES,
-	.per_strip = 2,
+	.per_row = 2,
 	.merge = merge_slices,
 };
 
 static struct slice make_slice(struct ktally_name_info *name, uint64_t begin, uint64_t end,
 			       bool cut)
 {
-	return (struct slice){ .stretch = { begin, end }, .name = name, .cut = cut, .tag = 0 };
+	return (struct slice){ .range = { begin, end }, .name = name, .cut = cut, .tag = 0 };
 }
 
 static struct slice make_span_slice(const struct ktally_span_info *span, bool instant)
@@ -153,11 +153,11 @@ static struct slice make_span_slice(const struct ktally_span_info *span, bool in
 	return slice;
 }
 
-void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant)
+void add_span_slice(struct time_row *lane, const struct ktally_span_info *span, bool instant)
 {
 	struct slice slice = make_span_slice(span, instant);
 
-	strip_add(lane, &slice);
+	time_row_add(lane, &slice);
 }
 
 bool hold_span_slice(void *track, const struct ktally_span_info *span, bool instant)
@@ -170,7 +170,7 @@ bool hold_span_slice(void *track, const struct ktally_span_info *span, bool inst
 /* Of two that begin together, the longer goes above. */
 static int compare_held(const void *a, const void *b)
 {
-	const struct stretch *left = a, *right = b;
+	const struct time_range *left = a, *right = b;
 
 	return order_of(left->start, right->start) ?: order_of(right->end, left->end);
 }
@@ -180,17 +180,17 @@ void place_held_slices(find_lane_fn find_lane)
 	if (nr_held)
 		qsort(held, nr_held, sizeof(*held), compare_held);
 	for (size_t i = 0; i < nr_held; i++) {
-		struct strip *lane = find_lane(held[i].track, &held[i].slice.stretch);
+		struct time_row *lane = find_lane(held[i].track, &held[i].slice.range);
 
 		if (lane)
-			strip_add(lane, &held[i].slice);
+			time_row_add(lane, &held[i].slice);
 		else
 			take_totals(&held[i].slice);
 	}
 	nr_held = 0;
 }
 
-void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool queued,
+void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, bool queued,
 		   const struct series_set *series)
 {
 	struct slice slice = make_slice(job->name, job->begin, job->end, job->cut);
@@ -210,7 +210,7 @@ void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool q
 		if (counted.series && !(count->flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT)))
 			attach(&slice, counted);
 	}
-	strip_add(lane, &slice);
+	time_row_add(lane, &slice);
 }
 
 static void put_name(struct output *output, const char *lead, struct ktally_name_info *name)
@@ -295,7 +295,8 @@ static void describe_slice(struct output *output, const void *item)
 	output_puts(output, slice->mixed ? ",1]" : ",0]");
 }
 
-void write_lane(struct output *output, const char *lead, const struct strip *lane, uint64_t origin)
+void write_lane(struct output *output, const char *lead, const struct time_row *lane,
+		uint64_t origin)
 {
-	write_strip(output, lead, lane, origin, describe_slice);
+	write_time_row(output, lead, lane, origin, describe_slice);
 }

@@ -4,15 +4,15 @@
 #define CLI_REPORT_HTML_SLICE_H
 
 #include "capture/replay.h"
-#include "report/html/row.h"
+#include "report/html/time_row.h"
 
 /* All lanes draw on this. */
-extern struct pool slice_pool;
+extern struct row_pool slice_pool;
 
-/* Returns the lane for what lies in @stretch, or NULL if there is none. */
-typedef struct strip *(*find_lane_fn)(void *track, const struct stretch *stretch);
+/* Returns the lane for what lies in @range, or NULL if there is none. */
+typedef struct time_row *(*find_lane_fn)(void *track, const struct time_range *range);
 
-void add_span_slice(struct strip *lane, const struct ktally_span_info *span, bool instant);
+void add_span_slice(struct time_row *lane, const struct ktally_span_info *span, bool instant);
 
 /*
  * Spans that come in any order are held, and then placed in order of time, since that needs
@@ -21,10 +21,11 @@ void add_span_slice(struct strip *lane, const struct ktally_span_info *span, boo
 bool hold_span_slice(void *track, const struct ktally_span_info *span, bool instant);
 void place_held_slices(find_lane_fn find_lane);
 
-void add_job_slice(struct strip *lane, const struct ktally_job_info *job, bool queued,
+void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, bool queued,
 		   const struct series_set *series);
 
-void write_lane(struct output *output, const char *lead, const struct strip *lane, uint64_t origin);
+void write_lane(struct output *output, const char *lead, const struct time_row *lane,
+		uint64_t origin);
 
 /* Writes @lead and the array of the names that the lanes have referred to by index. */
 void write_slice_names(struct output *output, const char *lead);

@@ -17,8 +17,8 @@
 #define MAX_DEPTH	256
 
 /* A lane that nothing has used is NULL. */
-struct lane_strips {
-	struct strip **all;
+struct lane_rows {
+	struct time_row **all;
 	size_t count;
 };
 
@@ -32,8 +32,8 @@ struct lane_strips {
  */
 struct track {
 	json_t *labels;
-	struct lane_strips lanes;
-	struct lane_strips async_lanes;
+	struct lane_rows lanes;
+	struct lane_rows async_lanes;
 	struct lanes async_places;
 	uint64_t known_until;
 };
@@ -59,7 +59,7 @@ static struct track *track_of(struct tracks *tracks, void **state)
 	return *state;
 }
 
-static struct strip *lane_of(struct lane_strips *lanes, size_t lane)
+static struct time_row *lane_of(struct lane_rows *lanes, size_t lane)
 {
 	if (lane < lanes->count && lanes->all[lane])
 		return lanes->all[lane];
@@ -70,17 +70,17 @@ static struct strip *lane_of(struct lane_strips *lanes, size_t lane)
 	}
 	shared_lanes += lane >= OWN_LANES;
 	while (lanes->count <= lane) {
-		lanes->all = grow_array(lanes->all, lanes->count, sizeof(struct strip *));
+		lanes->all = grow_array(lanes->all, lanes->count, sizeof(struct time_row *));
 		lanes->all[lanes->count++] = NULL;
 	}
-	lanes->all[lane] = strip_new(&slice_pool);
+	lanes->all[lane] = time_row_new(&slice_pool);
 	return lanes->all[lane];
 }
 
-static struct strip *find_async_lane(void *context, const struct stretch *stretch)
+static struct time_row *find_async_lane(void *context, const struct time_range *range)
 {
 	struct track *track = context;
-	size_t lane = lanes_place(&track->async_places, stretch->start, stretch->end);
+	size_t lane = lanes_place(&track->async_places, range->start, range->end);
 
 	/* A lane that cannot be drawn need not be remembered. */
 	track->async_places.count = MIN(track->async_places.count, OWN_LANES + SHARED_LANES);
@@ -90,18 +90,19 @@ static struct strip *find_async_lane(void *context, const struct stretch *stretc
 /* A span that was cut short may still seem open when the next at its depth begins. */
 static bool fits_its_depth(const struct track *track, const struct ktally_span_info *span)
 {
-	const struct strip *lane;
+	const struct time_row *lane;
 
 	if (span->async || span->depth >= MAX_DEPTH)
 		return false;
 	lane = span->depth < track->lanes.count ? track->lanes.all[span->depth] : NULL;
-	return !lane || ((struct stretch *)strip_item(lane, lane->count - 1))->end <= span->begin;
+	return !lane || ((struct time_range *)time_row_item(lane,
+							    lane->count - 1))->end <= span->begin;
 }
 
 static void add_span(struct ktally_span_info *span, bool instant)
 {
 	struct track *track = track_of(&thread_tracks, &span->thread->state);
-	struct strip *lane;
+	struct time_row *lane;
 
 	if (!track)
 		return;
@@ -151,7 +152,7 @@ static void add_job(const struct replay *replay, const struct ktally_job_info *j
 {
 	struct device_track *place = device_track_of(&devices, job, work);
 	struct track *track = track_of(&device_tracks, &place->state);
-	struct strip *lane;
+	struct time_row *lane;
 
 	if (!track)
 		return;
@@ -176,7 +177,7 @@ void timeline_driver_span(void *replay, const struct ktally_job_info *span)
 	add_job(replay, span, DEVICE_DRIVER_SPANS);
 }
 
-static void write_lanes(struct output *output, const char *lead, const struct lane_strips *lanes,
+static void write_lanes(struct output *output, const char *lead, const struct lane_rows *lanes,
 			uint64_t origin)
 {
 	const char *separator = "";
