@@ -6,7 +6,7 @@
 #ifndef CLI_CAPTURE_LINE_H
 #define CLI_CAPTURE_LINE_H
 
-#include <analysis/text/decimal.h>
+#include <analysis/print/number.h>
 #include <ktally/decoder.h>
 
 #include "capture/digits.h"

@@ -3,7 +3,7 @@
  * The sequence of events, printed as it goes by. A span with nothing in it takes
  * one line. Any other has a line that opens it and, with its duration, one that closes it.
  */
-#include <analysis/text/columns.h>
+#include <analysis/print/columns.h>
 
 #include "capture/digits.h"
 #include "capture/formats.h"

@@ -2,7 +2,7 @@
 /* The report's tables of jobs. */
 #include <math.h>
 
-#include <analysis/text/columns.h>
+#include <analysis/print/columns.h>
 
 #include "capture/formats.h"
 #include "util/number_text.h"

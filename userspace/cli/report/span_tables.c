@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report's tables of the call tree and of each inference. */
-#include <analysis/text/columns.h>
+#include <analysis/print/columns.h>
 
 #include "capture/formats.h"
 #include "util/clock.h"

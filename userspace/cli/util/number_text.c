@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <analysis/text/decimal.h>
+#include <analysis/print/number.h>
 
 #include "util/number_text.h"
 

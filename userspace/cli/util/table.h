@@ -3,7 +3,7 @@
 #ifndef CLI_UTIL_TABLE_H
 #define CLI_UTIL_TABLE_H
 
-#include <analysis/text/columns.h>
+#include <analysis/print/columns.h>
 
 /* Fill in the columns and leave the rest zero. */
 struct table {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <analysis/text/display.h>
+#include <analysis/base/text.h>
 
 #include "util/allocate.h"
 #include "util/text.h"

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
 /* The tree of Arm NN's profiler, between building it and printing it. */
-#ifndef KTALLY_LIB_ANALYSIS_ARMNN_TREE_H
-#define KTALLY_LIB_ANALYSIS_ARMNN_TREE_H
+#ifndef KTALLY_ANALYSIS_ARMNN_TREE_H
+#define KTALLY_ANALYSIS_ARMNN_TREE_H
 
 #include <ktally/analysis.h>
 
-#include "spool.h"
-#include "tree.h"
+#include <analysis/armnn/spool.h>
+#include <analysis/stats/tree.h>
 
 #define WALL_CLOCK_TIME "Wall clock time"
 

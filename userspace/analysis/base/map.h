@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A hash table from two numbers to a pointer, for look-ups that every event makes. */
-#ifndef KTALLY_LIB_ANALYSIS_MAP_H
-#define KTALLY_LIB_ANALYSIS_MAP_H
+#ifndef KTALLY_ANALYSIS_BASE_MAP_H
+#define KTALLY_ANALYSIS_BASE_MAP_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: MIT */
 /* Lists of numbers that grow side by side and are read one by one, in bounded memory. */
-#ifndef KTALLY_LIB_ANALYSIS_SPOOL_H
-#define KTALLY_LIB_ANALYSIS_SPOOL_H
+#ifndef KTALLY_ANALYSIS_ARMNN_SPOOL_H
+#define KTALLY_ANALYSIS_ARMNN_SPOOL_H
 
-#include "decoder.h"
+#include <analysis/decode/decoder.h>
 
 #pragma GCC visibility push(hidden)
 

@@ -2,9 +2,9 @@
 /* The decoder's life, and handing each record to the part that reads it. */
 #include <stdlib.h>
 
-#include <analysis/text/display.h>
+#include <analysis/base/text.h>
 
-#include "decoder.h"
+#include <analysis/decode/decoder.h>
 
 void *ktally_decoder_check(struct ktally_decoder *decoder, void *memory)
 {

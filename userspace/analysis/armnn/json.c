@@ -4,10 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include <analysis/text/decimal.h>
-#include <analysis/text/display.h>
+#include <analysis/base/text.h>
+#include <analysis/print/number.h>
 
-#include "armnn_tree.h"
+#include <analysis/armnn/tree.h>
 
 /* Deeper lines are not indented further, or the size would go with the square of the depth. */
 #define MAX_INDENT	32

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "armnn_tree.h"
-#include "times.h"
+#include <analysis/armnn/tree.h>
+#include <analysis/stats/times.h>
 
 struct inference {
 	struct ktally_inference_info info;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "decoder.h"
+#include <analysis/decode/decoder.h>
 
 /* A figure is unknown if it may be wrong by more than this part of itself. */
 #define TOLERANCE	0.1

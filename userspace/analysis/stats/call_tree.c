@@ -2,8 +2,8 @@
 /* The times of each path of names. */
 #include <stdlib.h>
 
-#include "times.h"
-#include "tree.h"
+#include <analysis/stats/times.h>
+#include <analysis/stats/tree.h>
 
 /* Only its end tells whether a span nests, so a span is placed once this many more have begun. */
 #define MAX_WAITING	32768

@@ -3,13 +3,13 @@
  * What a counter gained, or a gauge's mean level, during a job. A job's records hold only
  * the last reading of a backend's counter, so the figure comes from the readings around them.
  */
-#ifndef KTALLY_LIB_ANALYSIS_METERS_H
-#define KTALLY_LIB_ANALYSIS_METERS_H
+#ifndef KTALLY_ANALYSIS_DECODE_METERS_H
+#define KTALLY_ANALYSIS_DECODE_METERS_H
 
 #include <ktally/capture.h>
 
 #include <lib/core/queue.h>
-#include "map.h"
+#include <analysis/base/map.h>
 
 #pragma GCC visibility push(hidden)
 

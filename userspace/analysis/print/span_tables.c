@@ -2,7 +2,7 @@
 /* The statistics as tables. */
 #include <locale.h>
 
-#include <analysis/text/columns.h>
+#include <analysis/print/columns.h>
 #include <ktally/analysis.h>
 
 #define for_each_row(row, stats) \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* Numbers and durations as text. The library and the command both compile this. */
-#ifndef KTALLY_TEXT_DECIMAL_H
-#define KTALLY_TEXT_DECIMAL_H
+#ifndef KTALLY_ANALYSIS_PRINT_NUMBER_H
+#define KTALLY_ANALYSIS_PRINT_NUMBER_H
 
 #include <stdint.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include <lib/core/hash.h>
-#include "decoder.h"
+#include <analysis/decode/decoder.h>
 
 int ktally_names_compare(const void *a, const void *b)
 {

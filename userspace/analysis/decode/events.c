@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "decoder.h"
+#include <analysis/decode/decoder.h>
 
 /* What is kept for this many names no longer fits a core's own cache. */
 #define MANY_NAMES		2048

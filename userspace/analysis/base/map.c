@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "map.h"
+#include <analysis/base/map.h>
 
 #define FIRST_SIZE 16
 

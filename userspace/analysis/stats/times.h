@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef KTALLY_LIB_ANALYSIS_TIMES_H
-#define KTALLY_LIB_ANALYSIS_TIMES_H
+#ifndef KTALLY_ANALYSIS_STATS_TIMES_H
+#define KTALLY_ANALYSIS_STATS_TIMES_H
 
 #include <ktally/analysis.h>
 
-#include "decoder.h"
+#include <analysis/decode/decoder.h>
 
 static inline void times_add(struct ktally_times *times, const struct ktally_span_info *span)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* Text made fit to show. The library and the command both compile this. */
-#ifndef KTALLY_TEXT_DISPLAY_H
-#define KTALLY_TEXT_DISPLAY_H
+#ifndef KTALLY_ANALYSIS_BASE_TEXT_H
+#define KTALLY_ANALYSIS_BASE_TEXT_H
 
 #include <wchar.h>
 

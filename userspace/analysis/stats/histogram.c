@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "decoder.h"
-#include "histogram.h"
+#include <analysis/decode/decoder.h>
+#include <analysis/stats/histogram.h>
 
 /* The values of the first two runs of steps have a bucket each. */
 static unsigned int bucket_of(uint64_t value, unsigned int step_bits)

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /* Aligned columns that hold no rows in memory. The library and the command both compile this. */
-#ifndef KTALLY_TEXT_COLUMNS_H
-#define KTALLY_TEXT_COLUMNS_H
+#ifndef KTALLY_ANALYSIS_PRINT_COLUMNS_H
+#define KTALLY_ANALYSIS_PRINT_COLUMNS_H
 
 #include <inttypes.h>
 
-#include "decimal.h"
-#include "display.h"
+#include <analysis/base/text.h>
+#include <analysis/print/number.h>
 
 #define KTALLY_MAX_COLUMNS 12
 

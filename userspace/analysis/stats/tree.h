@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* A tree of names, of bounded size and any depth. */
-#ifndef KTALLY_LIB_ANALYSIS_TREE_H
-#define KTALLY_LIB_ANALYSIS_TREE_H
+#ifndef KTALLY_ANALYSIS_STATS_TREE_H
+#define KTALLY_ANALYSIS_STATS_TREE_H
 
 #include <ktally/analysis.h>
 
-#include "decoder.h"
+#include <analysis/decode/decoder.h>
 
 #pragma GCC visibility push(hidden)
 

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: MIT */
 /* What the decoder's parts share with each other and with the analyses. */
-#ifndef KTALLY_LIB_ANALYSIS_DECODER_H
-#define KTALLY_LIB_ANALYSIS_DECODER_H
+#ifndef KTALLY_ANALYSIS_DECODE_DECODER_H
+#define KTALLY_ANALYSIS_DECODE_DECODER_H
 
 #include <ktally/decoder.h>
 
 #include <lib/core/queue.h>
 #include <lib/core/error.h>
-#include "map.h"
-#include "meters.h"
+#include <analysis/base/map.h>
+#include <analysis/decode/meters.h>
 
 #pragma GCC visibility push(hidden)
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
-#include "tree.h"
+#include <analysis/stats/tree.h>
 
 /* What points at the node, or the NULL that would. */
 static struct tree_node **place_of(struct tree *tree, const struct tree_node *parent,

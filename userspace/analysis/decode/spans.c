@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "decoder.h"
+#include <analysis/decode/decoder.h>
 
 /* Spans may never end, so each of these is bounded. Past a bound, the oldest are given up. */
 #define MAX_DEPTH		(1 << 16)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Durations counted in equal steps within each power of two, for percentiles. */
-#ifndef KTALLY_LIB_ANALYSIS_HISTOGRAM_H
-#define KTALLY_LIB_ANALYSIS_HISTOGRAM_H
+#ifndef KTALLY_ANALYSIS_STATS_HISTOGRAM_H
+#define KTALLY_ANALYSIS_STATS_HISTOGRAM_H
 
 #include <stdint.h>
 
