@@ -9,6 +9,7 @@
 #ifndef KTALLY_H
 #define KTALLY_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -70,6 +71,15 @@ struct ktally_counter;
  * the reason in ktally_error().
  */
 struct ktally_counter *ktally_counter_register(const struct ktally_counter_info *info);
+
+/*
+ * A struct that a caller fills can gain members at its end, where zero means the default. So
+ * each call that takes one is a macro that also passes the size that the program was built with.
+ */
+struct ktally_counter *ktally_counter_register_sized(const struct ktally_counter_info *info,
+						     size_t size);
+#define ktally_counter_register(...) \
+	ktally_counter_register_sized(__VA_ARGS__, sizeof(struct ktally_counter_info))
 
 /**
  * ktally_counter_find() - join a counter that is already defined

@@ -88,6 +88,14 @@ struct ktally_backend_info {
 
 /* Return the backend, or NULL. A forked child has none of its parent's. */
 struct ktally_backend *ktally_backend_register(const struct ktally_backend_info *info);
+struct ktally_backend *ktally_backend_register_sized(const struct ktally_backend_info *info,
+						     size_t info_size, size_t ops_size,
+						     size_t counter_size, size_t group_size);
+#define ktally_backend_register(...)							\
+	ktally_backend_register_sized(__VA_ARGS__, sizeof(struct ktally_backend_info),	\
+				      sizeof(struct ktally_backend_ops),		\
+				      sizeof(struct ktally_backend_counter),		\
+				      sizeof(struct ktally_backend_group))
 
 /* Asks for a last report, then deactivates and disables. */
 void ktally_backend_unregister(struct ktally_backend *backend);

@@ -37,6 +37,9 @@ struct ktally_capture_options {
  * Return: the capture's descriptor, or -1.
  */
 int ktally_capture_open(int fd, const struct ktally_capture_options *options);
+int ktally_capture_open_sized(int fd, const struct ktally_capture_options *options, size_t size);
+#define ktally_capture_open(...) \
+	ktally_capture_open_sized(__VA_ARGS__, sizeof(struct ktally_capture_options))
 
 /**
  * struct ktally_selection - what a capture samples, and how often
@@ -62,6 +65,10 @@ struct ktally_selection {
 
 /* Select before starting, and again at any time until the capture stops. */
 int ktally_capture_select(int capture, struct ktally_selection *selection);
+int ktally_capture_select_sized(int capture, struct ktally_selection *selection, size_t size);
+#define ktally_capture_select(...) \
+	ktally_capture_select_sized(__VA_ARGS__, sizeof(struct ktally_selection))
+
 int ktally_capture_start(int capture);
 
 /* Stopping a stopped capture succeeds, since root can stop it at any time. */

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* This process as a backend. */
-#include <pthread.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <ktally/backend.h>
-
-#include <lib/count/provider.h>
-#include <lib/core/queue.h>
-#include <lib/core/request.h>
+#include <lib/count/count.h>
 
 struct inline_row {
 	uint32_t id;
@@ -28,7 +24,7 @@ struct ktally_backend {
 	uint32_t ids[KTALLY_MAX_BACKEND_COUNTERS];
 };
 
-static struct ktally_queue backends;	/* under the provider's lock */
+static struct ktally_queue backends;	/* under the lock */
 
 /* A daemon closes every descriptor, and the number may be some other file's by now. */
 static void close_if_ours(struct ktally_backend *backend)
@@ -49,11 +45,6 @@ static void close_all_in_child(void)
 {
 	for (struct ktally_link *link = backends.first; link; link = link->next)
 		close_if_ours(link->item);
-}
-
-__attribute__((constructor(102))) static void prepare_for_fork(void)
-{
-	pthread_atfork(NULL, NULL, close_all_in_child);
 }
 
 static int create(const struct ktally_backend_info *info, struct ktally_backend_entry *entries,
@@ -95,9 +86,11 @@ static int open_backend(struct ktally_backend *backend, const struct ktally_back
 {
 	struct ktally_backend_entry *entries = calloc(info->nr_counters + 1, sizeof(*entries));
 	struct ktally_define_group *groups = calloc(info->nr_groups + 1, sizeof(*groups));
+	static struct ktally_fork_hook hook = { .in_child = close_all_in_child };
 	struct stat st = { 0 };
 
-	ktally_provider_lock();
+	ktally_lock();
+	ktally_on_fork(&hook);
 	backend->fd = entries && groups ? create(info, entries, groups) :
 					  ktally_fail_errno("copy the table");
 	if (backend->fd >= 0) {
@@ -105,7 +98,7 @@ static int open_backend(struct ktally_backend *backend, const struct ktally_back
 		backend->filesystem = st.st_dev;
 		ktally_queue_append(&backends, &backend->link, backend);
 	}
-	ktally_provider_unlock();
+	ktally_unlock();
 	free(entries);
 	free(groups);
 	return backend->fd;
@@ -115,10 +108,10 @@ static void destroy(struct ktally_backend *backend)
 {
 	int saved_errno = errno;
 
-	ktally_provider_lock();
+	ktally_lock();
 	ktally_queue_remove(&backends, &backend->link);
 	close_if_ours(backend);
-	ktally_provider_unlock();
+	ktally_unlock();
 	free(backend->inline_rows);
 	free(backend);
 	errno = saved_errno;
@@ -154,7 +147,7 @@ static int join_inline_rows(struct ktally_backend *backend, const struct ktally_
 	return 0;
 }
 
-struct ktally_backend *ktally_backend_register(const struct ktally_backend_info *info)
+static struct ktally_backend *register_copy(const struct ktally_backend_info *info)
 {
 	struct ktally_backend *backend = calloc(1, sizeof(*backend));
 
@@ -162,8 +155,7 @@ struct ktally_backend *ktally_backend_register(const struct ktally_backend_info 
 		ktally_fail_errno("make a backend");
 		return NULL;
 	}
-	if (info->ops)
-		backend->ops = *info->ops;
+	backend->ops = *info->ops;
 	backend->data = info->data;
 	if (open_backend(backend, info) < 0) {
 		free(backend);
@@ -173,6 +165,54 @@ struct ktally_backend *ktally_backend_register(const struct ktally_backend_info 
 		return backend;
 	destroy(backend);
 	return NULL;
+}
+
+/* As ktally_copy_struct() for an array. Return memory to free(), or NULL. */
+static void *copy_structs(size_t count, size_t size, const char *from, size_t from_size)
+{
+	char *copy = calloc(MAX(count, 1), size);
+
+	if (!copy)
+		ktally_fail_errno("copy the table");
+	for (size_t i = 0; copy && from && i < count; i++) {
+		if (ktally_copy_struct(copy + i * size, size, from + i * from_size, from_size)) {
+			free(copy);
+			return NULL;
+		}
+	}
+	return copy;
+}
+
+struct ktally_backend *ktally_backend_register_sized(const struct ktally_backend_info *given,
+						     size_t info_size, size_t ops_size,
+						     size_t counter_size, size_t group_size)
+{
+	struct ktally_backend *backend = NULL;
+	struct ktally_backend_info info;
+	struct ktally_backend_ops ops;
+
+	if (ktally_copy_struct(&info, sizeof(info), given, info_size) ||
+	    ktally_copy_struct(&ops, sizeof(ops), info.ops, ops_size))
+		return NULL;
+	info.ops = &ops;
+	info.counters = copy_structs(info.nr_counters, sizeof(*info.counters),
+				     (const char *)info.counters, counter_size);
+	info.groups = copy_structs(info.nr_groups, sizeof(*info.groups),
+				   (const char *)info.groups, group_size);
+	if (info.counters && info.groups)
+		backend = register_copy(&info);
+	free((void *)info.counters);
+	free((void *)info.groups);
+	return backend;
+}
+
+struct ktally_backend *(ktally_backend_register)(const struct ktally_backend_info *info)
+{
+	return ktally_backend_register_sized(info,
+			KTALLY_SIZE_UP_TO(struct ktally_backend_info, flags),
+			KTALLY_SIZE_UP_TO(struct ktally_backend_ops, timeline),
+			KTALLY_SIZE_UP_TO(struct ktally_backend_counter, info.key),
+			KTALLY_SIZE_UP_TO(struct ktally_backend_group, size));
 }
 
 /* Return the errno of a refusal, or 0. */

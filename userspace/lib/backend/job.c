@@ -5,9 +5,7 @@
 
 #include <common/shorten.h>
 #include <ktally/backend.h>
-
-#include <lib/trace/thread_ring.h>
-#include <lib/core/request.h>
+#include <lib/core/core.h>
 
 void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, const char *name,
 		       uint64_t id)

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
-/* Making ioctls. */
+/* Turning a caller's arguments into ioctls. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
-#include <ktally.h>
-
-#include "request.h"
+#include "core.h"
 
 int ktally_request(int fd, unsigned int number, struct ktally_request *req, size_t size)
 {
@@ -44,4 +42,16 @@ char *ktally_pack_patterns(const char *const *patterns, size_t count, uint32_t *
 		out = stpcpy(out, patterns[i]) + 1;
 	*size = total < UINT32_MAX ? total : UINT32_MAX;
 	return packed;
+}
+
+int ktally_copy_struct(void *to, size_t size, const void *from, size_t from_size)
+{
+	memset(to, 0, size);
+	if (!from)
+		return 0;
+	for (size_t i = size; i < from_size; i++)
+		if (((const char *)from)[i])
+			return ktally_fail(E2BIG, "the program needs a newer libktally");
+	memcpy(to, from, MIN(size, from_size));
+	return 0;
 }

@@ -3,7 +3,7 @@
 #include <link.h>
 #include <stdlib.h>
 
-#include "unload.h"
+#include "core.h"
 
 /* A static program lacks it. */
 extern ElfW(Dyn) _DYNAMIC[] __attribute__((weak));
@@ -26,6 +26,7 @@ static void note_exit(void)
 	exiting = true;
 }
 
+/* Call under the lock, before taking anything that is to be given back. */
 void ktally_unload_watch(void)
 {
 	if (!watching && !ktally_stays_loaded() && atexit(note_exit))
@@ -37,6 +38,8 @@ void ktally_unload_watch(void)
 __attribute__((destructor)) static void note_unload(void)
 {
 	unloading = !exiting && !ktally_stays_loaded();
+	/* A handler that a later destructor added would outlive our code. */
+	watching = true;
 }
 
 bool ktally_is_unloading(void)

@@ -4,10 +4,8 @@
 #include <stdlib.h>
 
 #include <common/definition.h>
-#include <ktally/directory.h>
 
-#include "provider.h"
-#include <lib/core/request.h>
+#include "count.h"
 
 _Static_assert(KTALLY_GAUGE == KTALLY_KIND_GAUGE, "<ktally.h> repeats the ABI's kinds");
 _Static_assert(KTALLY_STEP == KTALLY_INTERPOLATION_STEP, "and its interpolations");
@@ -18,7 +16,7 @@ struct definition {
 	char text[];
 };
 
-static void *definitions;	/* a tsearch() tree by key, under the provider's lock */
+static void *definitions;	/* a tsearch() tree by key, under the lock */
 
 static int compare_keys(const void *a, const void *b)
 {
@@ -70,7 +68,7 @@ static struct definition *join(struct definition *definition)
 	definition->shares = calloc(definition->info.cores, sizeof(*definition->shares));
 	if (!definition->shares || !tsearch(definition, &definitions, compare_keys))
 		ktally_fail(ENOMEM, "there is no memory for the counter");
-	else if (ktally_provider_join(definition->shares, &definition->info))
+	else if (ktally_slabs_join(definition->shares, &definition->info))
 		tdelete(definition, &definitions, compare_keys);
 	else
 		return definition;
@@ -104,14 +102,14 @@ static int agree(const struct definition *have, const struct definition *want)
 	if ((*have->info.units || !*want->info.units) &&
 	    (*have->info.description || !*want->info.description))
 		return 0;
-	fd = ktally_provider_connect();
+	fd = ktally_connect();
 	return fd < 0 ? 0 : ktally_define(fd, &want->info, NULL);
 }
 
 static struct definition *register_locked(struct definition *want)
 {
 	struct definition *have = find_joined(want->info.key);
-	int fd = have ? -1 : ktally_provider_connect();
+	int fd = have ? -1 : ktally_connect();
 
 	if (!have && fd < 0)
 		have = join(create_builtin(want->info.key));
@@ -123,16 +121,24 @@ static struct definition *register_locked(struct definition *want)
 	return have;
 }
 
-struct ktally_counter *ktally_counter_register(const struct ktally_counter_info *info)
+struct ktally_counter *ktally_counter_register_sized(const struct ktally_counter_info *given,
+						     size_t size)
 {
-	struct definition *definition = create(info ? info : &(struct ktally_counter_info){ 0 });
+	struct ktally_counter_info info;
+	struct definition *definition;
 
+	definition = ktally_copy_struct(&info, sizeof(info), given, size) ? NULL : create(&info);
 	if (!definition)
 		return NULL;
-	ktally_provider_lock();
+	ktally_lock();
 	definition = register_locked(definition);
-	ktally_provider_unlock();
+	ktally_unlock();
 	return definition ? &definition->shares->counter : NULL;
+}
+
+struct ktally_counter *(ktally_counter_register)(const struct ktally_counter_info *info)
+{
+	return ktally_counter_register_sized(info, KTALLY_FIRST_INFO_SIZE);
 }
 
 /* Write @key without its last part into @base, of KTALLY_KEY_SIZE bytes, and return that part. */
@@ -187,14 +193,14 @@ struct ktally_counter *ktally_counter_find(const char *key)
 		ktally_fail(EINVAL, "the key is NULL");
 		return NULL;
 	}
-	ktally_provider_lock();
+	ktally_lock();
 	counter = find_joined_instance(key);
 	if (!counter) {
-		int fd = ktally_provider_connect();
+		int fd = ktally_connect();
 
 		if (join(fd < 0 ? create_builtin(key) : create_from_directory(fd, key)))
 			counter = find_joined_instance(key);
 	}
-	ktally_provider_unlock();
+	ktally_unlock();
 	return counter;
 }

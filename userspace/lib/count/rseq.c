@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Each thread's rseq area: libc's, or our own where libc knows nothing of rseq. */
-#include <errno.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -8,9 +7,9 @@
 #include <linux/rseq.h>
 
 #include <ktally/rseq.h>
+#include <lib/core/core.h>
 
 #include "rseq.h"
-#include <lib/core/unload.h>
 
 #ifdef KTALLY_RSEQ_SIGNATURE
 

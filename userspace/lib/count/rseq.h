@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef KTALLY_LIB_THREAD_H
-#define KTALLY_LIB_THREAD_H
+#ifndef KTALLY_LIB_RSEQ_H
+#define KTALLY_LIB_RSEQ_H
 
 #include <stdbool.h>
 #include <stddef.h>

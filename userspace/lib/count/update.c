@@ -2,7 +2,7 @@
 /* Updating and reading this process's share. All of it is safe in a signal handler. */
 #include <sched.h>
 
-#include "share.h"
+#include "count.h"
 #include "rseq.h"
 
 /* Under a debugger that single-steps, a sequence never finishes. */

@@ -2,10 +2,9 @@
 /* Going through the records of the requests that list. */
 #include <stdlib.h>
 
-#include <ktally/directory.h>
+#include <lib/core/core.h>
 
 #include "listing.h"
-#include <lib/core/request.h>
 
 struct ktally_listing *ktally_listing_new(int fd, unsigned int number)
 {

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "reader.h"
-#include <lib/core/request.h>
 
 static size_t least_size(const struct ktally_record *record)
 {

@@ -2,9 +2,8 @@
 #ifndef KTALLY_LIB_READER_H
 #define KTALLY_LIB_READER_H
 
-#include <stdbool.h>
-
 #include <ktally/capture.h>
+#include <lib/core/core.h>
 
 /* The start of a ring's reader and of a file's, each in one block to free(). */
 struct ktally_reader {

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "reader.h"
-#include <lib/core/request.h>
 
 /* The format's limit on a header or a record, which leaves later modules room to grow. */
 #define MAX_PIECE_SIZE (64 << 10)

@@ -6,7 +6,6 @@
 
 #include "listing.h"
 #include "reader.h"
-#include <lib/core/request.h>
 
 struct ring_reader {
 	struct ktally_reader reader;

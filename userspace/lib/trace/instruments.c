@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* What a thread measures in its spans besides wall time. */
 #include <stdlib.h>
-#include <string.h>
 
 #include <common/key.h>
+#include <lib/count/count.h>
 
-#include "thread_ring.h"
-#include <lib/core/request.h>
-#include <lib/count/share.h>
+#include "trace.h"
 
 #define MAX_INSTRUMENTS	(KTALLY_MAX_INSTRUMENT_COUNTERS + 1)
 /* Spans that are abandoned or end on another thread would stay here for ever. */
@@ -75,11 +73,15 @@ int ktally_thread_instruments(bool cpu_time, struct ktally_counter *const *count
 {
 	struct thread_ring *thread = &ktally_this_thread;
 	struct instrument_set set = { 0 };
+	bool watched;
 
 	if (count > KTALLY_MAX_INSTRUMENT_COUNTERS)
 		return ktally_fail(E2BIG, "a span can measure at most %d counters",
 				   KTALLY_MAX_INSTRUMENT_COUNTERS);
-	if (!make_room(thread) || !ktally_tracer_watch_exit(thread))
+	ktally_lock();
+	watched = ktally_ring_watch_exit(thread);
+	ktally_unlock();
+	if (!watched || !make_room(thread))
 		return ktally_fail(ENOMEM, "there is no memory for the instruments");
 	if (cpu_time)
 		set.instruments[set.count++].name = ktally_name("ns", "CPU time");
@@ -87,11 +89,10 @@ int ktally_thread_instruments(bool cpu_time, struct ktally_counter *const *count
 		if (counters[i])
 			set.instruments[set.count++] = for_counter(counters[i]);
 	thread->instruments->chosen = set;
-	ktally_slow_down(thread);
+	ktally_force_slow_path(thread);
 	return 0;
 }
 
-/* The most events that the end of a span needs for its measurements, or 0 if none has any. */
 uint32_t ktally_instruments_slots(const struct thread_ring *thread)
 {
 	const struct ktally_instruments *all = thread->instruments;
@@ -146,10 +147,4 @@ void ktally_instruments_end(struct thread_ring *thread, uint32_t span)
 
 		ktally_put_measurement(thread, ktally_name_id(thread, serial), change);
 	}
-}
-
-void ktally_instruments_free(struct thread_ring *thread)
-{
-	free(thread->instruments);
-	thread->instruments = NULL;
 }

@@ -1,35 +1,15 @@
 // SPDX-License-Identifier: MIT
-/*
- * The names, labels and event classes of this process. Each is declared to the module when it is
- * first used on a connection, so a forked child declares only what it uses itself.
- */
-#include <errno.h>
+/* The table of this process's names, labels and event classes. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include <common/shorten.h>
 
-#include <lib/count/provider.h>
-#include "thread_ring.h"
+#include "names.h"
 
 #define MAX_ENTRIES	65536
 #define BUCKETS		16384
 #define HINT_BITS	12
-#define RETRY_NS	10000000
-
-/* Only @serial and @next_label change, under the provider's lock. A label has only one text. */
-struct ktally_name {
-	struct ktally_name *next_in_bucket;
-	struct ktally_name *next_label;
-	uint64_t hash;
-	uint64_t attribute;
-	enum ktally_object_type type;
-	uint32_t serial;	/* above @base once the module has the name */
-	size_t lengths[2];	/* of the whole texts */
-	char *second;
-	char text[];		/* both texts, shortened if need be */
-};
 
 /* What to look for, still in the caller's strings. */
 struct query {
@@ -40,12 +20,11 @@ struct query {
 	uint64_t attribute;
 };
 
-/* These change under the provider's lock. Entries never go, so finding one takes no lock. */
+/* These change under the lock. Entries never go, so finding one takes no lock. */
 static struct ktally_name *buckets[BUCKETS];
-static struct ktally_name *labels, **after_labels = &labels, *first_undeclared_label;
-static uint32_t nr_entries, last_serial;
-static uint32_t base;		/* @last_serial when this connection was made */
-static uint64_t retry_at;	/* after the module refused a declaration, or 0 */
+static struct ktally_name **after_labels = &ktally_labels;
+static uint32_t nr_entries;
+struct ktally_name *ktally_labels;
 
 /* The name that was last seen at each pair of addresses. The text there may have changed since. */
 static struct ktally_name *hints[1 << HINT_BITS];
@@ -107,10 +86,8 @@ static struct ktally_name *add(const struct query *query)
 	ktally_text_shorten(entry->text, first, query->texts[0]);
 	ktally_text_shorten(entry->second, second, query->texts[1]);
 	if (entry->type != KTALLY_OBJECT_NAME) {
-		*after_labels = entry;
+		__atomic_store_n(after_labels, entry, __ATOMIC_RELAXED);
 		after_labels = &entry->next_label;
-		if (!first_undeclared_label)
-			__atomic_store_n(&first_undeclared_label, entry, __ATOMIC_RELAXED);
 	}
 	entry->next_in_bucket = *bucket;
 	if (__tsan_release)
@@ -129,9 +106,9 @@ static struct ktally_name *intern(const struct query *query, uint32_t limit)
 	if (entry || __atomic_load_n(&nr_entries, __ATOMIC_RELAXED) >= limit)
 		return entry;
 	saved_errno = errno;
-	ktally_provider_lock();
+	ktally_lock();
 	entry = find(query) ?: add(query);
-	ktally_provider_unlock();
+	ktally_unlock();
 	errno = saved_errno;
 	return entry;
 }
@@ -170,88 +147,17 @@ static inline struct ktally_name *find_name(const char *first, const char *secon
 	return entry;
 }
 
-/* Return NULL only for lack of memory. */
 struct ktally_name *ktally_name(const char *first, const char *second)
 {
 	return find_name(first, second, MAX_ENTRIES) ?:
 	       find_name("", "(too many names)", UINT32_MAX);
 }
 
-static inline uint32_t serial_of(const struct ktally_name *name)
-{
-	/* Pairs with the release in ktally_name_declare(): the module has the name. */
-	return name ? __atomic_load_n(&name->serial, __ATOMIC_ACQUIRE) : 0;
-}
-
-/* Takes no lock, and declares nothing. */
 uint32_t ktally_name_serial(const char *first, const char *second)
 {
-	return serial_of(find_name(first, second, 0));
+	return ktally_serial_of(find_name(first, second, 0));
 }
 
-static bool may_declare(void)
-{
-	uint64_t at = __atomic_load_n(&retry_at, __ATOMIC_RELAXED);
-
-	return !at || ktally_clock_ns(CLOCK_MONOTONIC) >= at;
-}
-
-static bool declare(const struct ktally_name *entry, uint64_t guid)
-{
-	union {
-		struct ktally_record_object object;
-		char bytes[sizeof(struct ktally_record_object) + 2 * KTALLY_NAME_SIZE];
-	} record = { .bytes = { 0 } };
-	struct ktally_record_object *object = &record.object;
-	size_t size = stpcpy(stpcpy(object->text, entry->text) + 1, entry->second) + 1 -
-		      object->text;
-	bool refused;
-
-	object->head.size = sizeof(*object) + roundup(size, KTALLY_RECORD_ALIGN);
-	object->head.type = KTALLY_RECORD_OBJECT;
-	object->type = entry->type;
-	object->guid = guid;
-	object->attribute = entry->attribute;
-	refused = ktally_tracer_declare_locked(object, 0);
-	__atomic_store_n(&retry_at, refused ? ktally_clock_ns(CLOCK_MONOTONIC) + RETRY_NS : 0,
-			 __ATOMIC_RELAXED);
-	return !refused;
-}
-
-/* Return the serial number, for ktally_name_id(). A refused name is tried again at a later use. */
-uint32_t ktally_name_declare(struct ktally_name *name)
-{
-	int saved_errno = errno;
-
-	if (name && serial_of(name) <= __atomic_load_n(&base, __ATOMIC_RELAXED) && may_declare()) {
-		ktally_provider_lock();
-		ktally_tracer_connect_locked();
-		if (name->serial <= base && declare(name, last_serial + 1 - base))
-			__atomic_store_n(&name->serial, ++last_serial, __ATOMIC_RELEASE);
-		ktally_provider_unlock();
-	}
-	errno = saved_errno;
-	return serial_of(name);
-}
-
-/* A program keeps the ids of labels, so all of them go before any object that may name one. */
-void ktally_labels_declare(void)
-{
-	int saved_errno = errno;
-	struct ktally_name *label;
-
-	if (!__atomic_load_n(&first_undeclared_label, __ATOMIC_RELAXED) || !may_declare())
-		return;
-	ktally_provider_lock();
-	ktally_tracer_connect_locked();
-	for (label = first_undeclared_label; label && declare(label, label->hash);)
-		label = label->next_label;
-	__atomic_store_n(&first_undeclared_label, label, __ATOMIC_RELAXED);
-	ktally_provider_unlock();
-	errno = saved_errno;
-}
-
-/* @guid is a hash of the whole text already. */
 void ktally_label_add(enum ktally_object_type type, uint64_t guid, uint64_t attribute,
 		      const char *text)
 {
@@ -262,14 +168,4 @@ void ktally_label_add(enum ktally_object_type type, uint64_t guid, uint64_t attr
 	};
 
 	intern(&query, MAX_ENTRIES);
-	ktally_labels_declare();
-}
-
-/* A new connection has nothing. Needs the provider's lock. Return the base of its names' ids. */
-uint32_t ktally_names_start_again(void)
-{
-	__atomic_store_n(&first_undeclared_label, labels, __ATOMIC_RELAXED);
-	__atomic_store_n(&retry_at, 0, __ATOMIC_RELAXED);
-	__atomic_store_n(&base, last_serial, __ATOMIC_RELAXED);
-	return base;
 }

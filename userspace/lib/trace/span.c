@@ -4,9 +4,7 @@
  * only writes that id into the ring of whichever thread calls. The reader pairs the two, so a
  * false handle can do no harm here.
  */
-#include <errno.h>
-
-#include "thread_ring.h"
+#include "trace.h"
 
 /* Only ends may use these slots, so that a full ring loses whole spans. */
 #define END_RESERVE	1024
@@ -14,11 +12,6 @@
 #define DRIFTED_DEPTH	0x8000
 /* The handle of a span that was lost is even: this, plus twice the earlier @dropped_at. */
 #define DROPPED		0xd3a00000U
-
-bool ktally_is_listening(void)
-{
-	return ktally_inline_is_listening();
-}
 
 /* In a shared library, finding it is a call, which the compiler would repeat for each use. */
 static inline struct thread_ring *this_thread(void)
@@ -71,12 +64,12 @@ static bool has_room(struct thread_ring *thread, uint32_t count)
 
 	/* One more for a tag. */
 	if (used > size || count + 1 > size - used) {
-		ktally_slow_down(thread);
+		ktally_force_slow_path(thread);
 		return false;
 	}
 	thread->limit = tail + (next < size - END_RESERVE ? next : size - END_RESERVE);
 	if (thread->disabled || thread->dropped_at || ktally_instruments_slots(thread))
-		ktally_slow_down(thread);
+		ktally_force_slow_path(thread);
 	return true;
 }
 
@@ -90,7 +83,7 @@ static void count_lost_span(struct thread_ring *thread)
 {
 	if (thread->mask)
 		__atomic_store_n(&thread->shared->lost, thread->shared->lost + 1, __ATOMIC_RELAXED);
-	else if (ktally_is_listening())
+	else if (ktally_inline_is_listening())
 		ktally_tracer_ring_doorbell(KTALLY_DOORBELL_NO_RING);
 }
 
@@ -113,7 +106,8 @@ static struct thread_ring *enter(uint32_t count, enum purpose purpose, struct na
 	int saved_errno = errno;
 	bool room;
 
-	if ((thread->disabled && purpose != FOR_END) || thread->busy || !ktally_is_listening())
+	if ((thread->disabled && purpose != FOR_END) || thread->busy ||
+	    !ktally_inline_is_listening())
 		return NULL;
 	thread->busy = true;
 	if (ktally_tracer_attach(thread) && name && !ktally_name_id(thread, name->serial)) {
@@ -162,7 +156,7 @@ static uintptr_t drop_span(struct thread_ring *thread)
 {
 	uintptr_t handle = DROPPED + 2 * thread->dropped_at;
 
-	if (!thread->depth || !ktally_is_listening())
+	if (!thread->depth || !ktally_inline_is_listening())
 		return 0;
 	thread->dropped_at = thread->depth + 1;
 	return handle;
@@ -177,10 +171,10 @@ static inline uint32_t open_span(struct thread_ring *thread, uint32_t name)
 	return id;
 }
 
-static __attribute__((noinline)) uintptr_t begin_slowly(uint32_t *site, const char *backend,
+static __attribute__((noinline)) uintptr_t begin_slowly(uint32_t *site, const char *category,
 							const char *text, uint32_t serial)
 {
-	struct naming name = { backend, text, serial, 0 };
+	struct naming name = { category, text, serial, 0 };
 	struct thread_ring *thread = enter(1, FOR_SPAN, &name);
 	uint32_t id;
 
@@ -195,26 +189,26 @@ static __attribute__((noinline)) uintptr_t begin_slowly(uint32_t *site, const ch
 	return id;
 }
 
-static inline struct ktally_span *begin(uint32_t *site, const char *backend, const char *name,
+static inline struct ktally_span *begin(uint32_t *site, const char *category, const char *name,
 					uint32_t serial)
 {
 	struct thread_ring *thread = this_thread();
 
 	if (__builtin_expect(serial <= thread->name_base || !may_take_fast_path(thread), 0))
-		return (struct ktally_span *)begin_slowly(site, backend, name, serial);
+		return (struct ktally_span *)begin_slowly(site, category, name, serial);
 	return (struct ktally_span *)(uintptr_t)open_span(thread, serial - thread->name_base);
 }
 
-struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name)
+struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *category, const char *name)
 {
 	/* Pairs with the release in begin_slowly(). */
-	return begin(site, backend, name, __atomic_load_n(site, __ATOMIC_ACQUIRE));
+	return begin(site, category, name, __atomic_load_n(site, __ATOMIC_ACQUIRE));
 }
 
-struct ktally_span *ktally_span_begin(const char *backend, const char *name)
+struct ktally_span *ktally_span_begin(const char *category, const char *name)
 {
-	return ktally_is_listening() ?
-	       begin(NULL, backend, name, ktally_name_serial(backend, name)) : NULL;
+	return ktally_inline_is_listening() ?
+	       begin(NULL, category, name, ktally_name_serial(category, name)) : NULL;
 }
 
 static inline void pop_depth(struct thread_ring *thread)
@@ -285,9 +279,9 @@ static void put_async(struct thread_ring *thread, enum ktally_event_type type, u
 	ktally_leave(thread);
 }
 
-uint64_t ktally_async_begin(const char *backend, const char *name)
+uint64_t ktally_async_begin(const char *category, const char *name)
 {
-	struct naming naming = { .first = backend, .second = name };
+	struct naming naming = { .first = category, .second = name };
 	struct thread_ring *thread = enter(1, FOR_SPAN, &naming);
 	uint32_t id;
 
@@ -306,9 +300,9 @@ void ktally_async_end(uint64_t id)
 		put_async(thread, KTALLY_EVENT_END, id);
 }
 
-void ktally_span_at(const char *backend, const char *name, uint64_t begin_ns, uint64_t end_ns)
+void ktally_span_at(const char *category, const char *name, uint64_t begin_ns, uint64_t end_ns)
 {
-	struct naming naming = { .first = backend, .second = name };
+	struct naming naming = { .first = category, .second = name };
 	struct thread_ring *thread = enter(2, FOR_SPAN, &naming);
 
 	if (!thread)
@@ -319,9 +313,9 @@ void ktally_span_at(const char *backend, const char *name, uint64_t begin_ns, ui
 	ktally_leave(thread);
 }
 
-void ktally_instant(const char *backend, const char *name)
+void ktally_instant(const char *category, const char *name)
 {
-	struct naming naming = { .first = backend, .second = name };
+	struct naming naming = { .first = category, .second = name };
 	struct thread_ring *thread = enter(1, FOR_SPAN, &naming);
 
 	if (!thread)
@@ -347,7 +341,7 @@ static void set_tag(struct thread_ring *thread, uint64_t tag, bool is_zero)
 	thread->tag = tag;
 	thread->tag_is_zero = is_zero;
 	thread->ever_tagged |= tag || is_zero;
-	ktally_slow_down(thread);
+	ktally_force_slow_path(thread);
 }
 
 void ktally_tag_begin(uint64_t tag)
@@ -370,7 +364,7 @@ void ktally_tag(uint64_t tag)
 void ktally_thread_enable(bool enable)
 {
 	this_thread()->disabled = !enable;
-	ktally_slow_down(this_thread());
+	ktally_force_slow_path(this_thread());
 }
 
 uint64_t ktally_job_id(void)

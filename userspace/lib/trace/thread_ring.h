@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files that record spans and the timeline share. */
-#ifndef KTALLY_LIB_RECORDER_H
-#define KTALLY_LIB_RECORDER_H
+/* A thread's ring of events, and the writing of one event. */
+#ifndef KTALLY_LIB_THREAD_RING_H
+#define KTALLY_LIB_THREAD_RING_H
 
 #include <string.h>
-#include <time.h>
 
-#include <ktally.h>
-#include <linux/ktally.h>
+#include <lib/core/core.h>
 
-#include <lib/core/hash.h>
-#include <lib/core/queue.h>
+/* The thread's ring lasts for this many rounds of destructors. */
+#define KTALLY_EXIT_ROUNDS 2
 
 /* A thread's side of its ring. */
 struct thread_ring {
@@ -35,19 +33,11 @@ struct thread_ring {
 	bool tag_is_zero;	/* otherwise a @tag of 0 is no tag */
 	bool tag_changed;	/* since it was last written to the ring */
 	bool ever_tagged;
-	struct ktally_instruments *instruments;
+	struct ktally_instruments *instruments;	/* one block to free() */
 	struct ktally_event sink;
 
-	struct ktally_link link;	/* under the provider's lock */
+	struct ktally_link link;	/* under the lock */
 };
-
-static inline uint64_t ktally_clock_ns(clockid_t clock)
-{
-	struct timespec time;
-
-	clock_gettime(clock, &time);
-	return time.tv_sec * 1000000000ULL + time.tv_nsec;
-}
 
 /* Not ordered against the code around it, which would cost more than it could gain. */
 #if defined(__x86_64__)
@@ -107,42 +97,29 @@ static inline uint32_t ktally_name_id(const struct thread_ring *thread, uint32_t
 }
 
 /* Send the next begin or end down the slow path. */
-static inline void ktally_slow_down(struct thread_ring *thread)
+static inline void ktally_force_slow_path(struct thread_ring *thread)
 {
 	thread->limit = thread->head;
 }
 
 #pragma GCC visibility push(hidden)
 
-/* span.c. This thread, with room for @count events, or NULL. ktally_leave() follows a success. */
-struct thread_ring *ktally_enter(uint32_t count);
-void ktally_leave(struct thread_ring *thread);
-
-/* tracer.c */
 extern __thread struct thread_ring ktally_this_thread;
-bool ktally_tracer_attach(struct thread_ring *thread);
-bool ktally_tracer_watch_exit(struct thread_ring *thread);
-void ktally_tracer_ring_doorbell(uint32_t flags);
-void ktally_tracer_connect_locked(void);
-int ktally_tracer_declare_locked(const struct ktally_record_object *object, uint64_t owner);
-void ktally_tracer_declare(const struct ktally_record_object *object, uint64_t owner);
-void ktally_tracer_forget(uint64_t owner);
-uint64_t ktally_tracer_id_prefix(void);
 
-/* names.c */
-struct ktally_name *ktally_name(const char *first, const char *second);
-uint32_t ktally_name_declare(struct ktally_name *name);
-uint32_t ktally_name_serial(const char *first, const char *second);
-void ktally_label_add(enum ktally_object_type type, uint64_t guid, uint64_t attribute,
-		      const char *text);
-void ktally_labels_declare(void);
-uint32_t ktally_names_start_again(void);
+/* All of these need the lock. */
 
-/* instruments.c */
-uint32_t ktally_instruments_slots(const struct thread_ring *thread);
-void ktally_instruments_begin(struct thread_ring *thread, uint32_t span);
-void ktally_instruments_end(struct thread_ring *thread, uint32_t span);
-void ktally_instruments_free(struct thread_ring *thread);
+/* Have what the thread holds freed when it ends. */
+bool ktally_ring_watch_exit(struct thread_ring *thread);
+
+/* The thread stays without a ring if this fails. */
+void ktally_ring_attach(struct thread_ring *thread, int connection,
+			const struct ktally_trace *layout, uint32_t name_base);
+void ktally_ring_detach(struct thread_ring *thread);
+void ktally_rings_detach(void);
+void ktally_rings_force_slow_path(void);
+
+/* Let go of the module's memory, and leave zeros for any thread that still looks. */
+void ktally_replace_with_zeros(void *address, size_t size);
 
 #pragma GCC visibility pop
 

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: MIT */
+/* What the other folders of the library use from this one. */
+#ifndef KTALLY_LIB_CORE_H
+#define KTALLY_LIB_CORE_H
+
+#include <sys/param.h>
+
+#include <ktally/directory.h>
+
+#include "clock.h"
+#include "error.h"
+#include "hash.h"
+#include "queue.h"
+
+/* The size that a struct had when @last was its last member. */
+#define KTALLY_SIZE_UP_TO(type, last) \
+	roundup(offsetof(type, last) + sizeof(__typeof__(((type *)0)->last)), _Alignof(type))
+
+/* The priorities of the destructors that give things back. They run after a plug-in's own. */
+#define KTALLY_UNLOAD_MAPPINGS		102
+#define KTALLY_UNLOAD_CONNECTION	101
+
+struct ktally_fork_hook {
+	void (*in_child)(void);
+	struct ktally_link link;
+};
+
+struct ktally_connection {
+	int fd;			/* -1 when counting in private memory */
+	uint64_t cookie;	/* tells one connection from the next, or is 0 */
+	uint32_t nr_cpus;
+	size_t slab_size;
+};
+
+#pragma GCC visibility push(hidden)
+
+/* @req starts an argument of @size bytes. */
+int ktally_request(int fd, unsigned int number, struct ktally_request *req, size_t size);
+int ktally_request_bare(int fd, unsigned int number);
+
+/* Join @patterns into the form that requests take, in memory to free(). */
+char *ktally_pack_patterns(const char *const *patterns, size_t count, uint32_t *size);
+
+/*
+ * Copy a struct from a caller that may have been built with other headers. Members that the
+ * caller lacks become zero, as all do if @from is NULL. It fails if one that we lack is set.
+ */
+int ktally_copy_struct(void *to, size_t size, const void *from, size_t from_size);
+
+/* False if we are linked into a plug-in, which dlclose() can take away. */
+bool ktally_stays_loaded(void);
+void ktally_unload_watch(void);
+
+/*
+ * For destructors: whether dlclose() runs them, and not exit(). A library that used
+ * us before main() also gets true from exit(), so other threads must survive what follows.
+ */
+bool ktally_is_unloading(void);
+
+/* Whether @fd may still be the connection, without asking the module. */
+bool ktally_may_be_connection(int fd);
+
+/* The lock guards all of this process's registrations. Everything below needs it. */
+void ktally_lock(void);
+void ktally_unlock(void);
+
+/* A forked child runs the hooks under the lock, in the order of their first calls to this. */
+void ktally_on_fork(struct ktally_fork_hook *hook);
+
+extern struct ktally_connection ktally_connection;
+
+/* Connect if need be. Return the descriptor, or -1 without the module. */
+int ktally_connect(void);
+
+/* Count in private memory from now on, for the reason in ktally_error(). */
+void ktally_disconnect(void);
+
+#pragma GCC visibility pop
+
+#endif

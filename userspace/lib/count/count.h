@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef KTALLY_LIB_COUNT_H
+#define KTALLY_LIB_COUNT_H
+
+#include <lib/core/core.h>
+
+#define KTALLY_FIRST_INFO_SIZE KTALLY_SIZE_UP_TO(struct ktally_counter_info, key)
+
+/* What a struct ktally_counter is the start of. It never changes once made. */
+struct ktally_share {
+	struct ktally_counter counter;
+	uint32_t nr_cpus;
+	bool gauge;
+	uint32_t core;
+	uint32_t cores;		/* the shares of one definition lie in an array */
+	const struct ktally_counter_info *info;
+};
+
+static inline struct ktally_share *ktally_share_of(const struct ktally_counter *counter)
+{
+	return (struct ktally_share *)counter;
+}
+
+#pragma GCC visibility push(hidden)
+
+struct ktally_define ktally_define_request(const struct ktally_counter_info *info);
+
+/* Define @info, which must last, and join it with one of @shares for each core. Connect first. */
+int ktally_slabs_join(struct ktally_share *shares, const struct ktally_counter_info *info);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+/* The memory that this process counts in, and each counter's slots in it. */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "count.h"
+#include "rseq.h"
+
+#define MAX_SLOTS (KTALLY_MAX_SLABS * KTALLY_SLAB_SLOTS)
+
+static struct {
+	uint64_t cookie;	/* of the connection that the last slab belongs to */
+	bool inline_rseq;
+	ptrdiff_t rseq_offset;
+	uint32_t next_slot;
+	struct ktally_slot *addr[KTALLY_MAX_SLABS];	/* never unmapped: counters point here */
+	uint32_t joined[MAX_SLOTS];			/* 1 + the id that starts at a slot, or 0 */
+} slabs;
+
+static void skip_rest_of_slab(void)
+{
+	slabs.next_slot += -slabs.next_slot % KTALLY_SLAB_SLOTS;
+}
+
+/* Map fresh, zeroed memory for a slab, in place if it has an address. */
+static int map_slab(uint32_t index, int fd)
+{
+	size_t size = ktally_connection.slab_size;
+	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
+	/* No add should take a page fault, but most children exec before they add. */
+	int placing = slabs.addr[index] ? MAP_FIXED : MAP_POPULATE;
+	void *addr = mmap(slabs.addr[index], size, PROT_READ | PROT_WRITE,
+			  flags | placing, fd, fd < 0 ? 0 : (off_t)(index * size));
+
+	if (addr == MAP_FAILED)
+		return ktally_fail_errno("map memory for counters");
+	slabs.addr[index] = addr;
+	return 0;
+}
+
+static int join(uint32_t id, uint32_t slot)
+{
+	struct ktally_join request = { .req.flags = KTALLY_JOIN_MARK_SET, .id = id, .slot = slot };
+
+	return ktally_request(ktally_connection.fd, KTALLY_IOC_JOIN, &request.req, sizeof(request));
+}
+
+/* The child starts from zero, at the addresses that it knows. */
+static void start_again_in_child(void)
+{
+	/* A definition is gone if a driver has claimed its key. */
+	for (uint32_t slot = 0; slot < slabs.next_slot && ktally_connection.fd >= 0; slot++)
+		if (slabs.joined[slot] && join(slabs.joined[slot] - 1, slot) && errno != ENOENT)
+			ktally_disconnect();
+	slabs.cookie = ktally_connection.cookie;
+	for (uint32_t index = 0; index < KTALLY_MAX_SLABS; index++) {
+		if (slabs.addr[index] && map_slab(index, ktally_connection.fd)) {
+			map_slab(index, -1);
+			skip_rest_of_slab();
+		}
+	}
+}
+
+/* Or each reload of a plug-in would leave a provider and its levels behind. */
+__attribute__((destructor(KTALLY_UNLOAD_MAPPINGS))) static void unmap_on_unload(void)
+{
+	if (!ktally_is_unloading())
+		return;
+	ktally_lock();
+	for (uint32_t index = 0; index < KTALLY_MAX_SLABS; index++)
+		if (slabs.addr[index])
+			map_slab(index, -1);
+	ktally_unlock();
+}
+
+static uint32_t next_free_slot(void)
+{
+	static struct ktally_fork_hook hook = { .in_child = start_again_in_child };
+
+	if (!hook.link.item)
+		slabs.inline_rseq = ktally_rseq_init(&slabs.rseq_offset);
+	ktally_on_fork(&hook);
+	/* The mappings keep an old provider alive. Later counters go to the new one. */
+	if (slabs.cookie != ktally_connection.cookie)
+		skip_rest_of_slab();
+	slabs.cookie = ktally_connection.cookie;
+	return slabs.next_slot;
+}
+
+static int define_and_join(const struct ktally_counter_info *info, uint32_t slot)
+{
+	struct ktally_define request = ktally_define_request(info);
+
+	request.req.flags = KTALLY_DEFINE_JOIN;
+	request.slot = slot;
+	/* The module checks the slot too, and tells the captures what it refuses. */
+	if (ktally_connection.fd >= 0 &&
+	    ktally_request(ktally_connection.fd, KTALLY_IOC_DEFINE, &request.req, sizeof(request)))
+		return -1;
+	if (info->cores > MAX_SLOTS - slot)
+		return ktally_fail(EDQUOT, "the limit of %u counters for one process is reached",
+				   MAX_SLOTS);
+	slabs.joined[slot] = request.id + 1;
+	return 0;
+}
+
+/* A slab can be mapped only after the join, when failing would leave a share that stays 0. */
+static bool can_map_slabs(uint32_t first, uint32_t count)
+{
+	size_t size = 0;
+	void *addr;
+
+	for (uint32_t slot = first; slot < MIN(first + count, MAX_SLOTS);
+	     slot += KTALLY_SLAB_SLOTS - slot % KTALLY_SLAB_SLOTS)
+		size += slabs.addr[slot / KTALLY_SLAB_SLOTS] ? 0 : ktally_connection.slab_size;
+	if (!size)
+		return true;
+	addr = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	return addr != MAP_FAILED && !munmap(addr, size);
+}
+
+int ktally_slabs_join(struct ktally_share *shares, const struct ktally_counter_info *info)
+{
+	uint32_t first = next_free_slot(), cores = info->cores, cpus = ktally_connection.nr_cpus;
+	bool gauge = info->kind == KTALLY_GAUGE;
+
+	if (!can_map_slabs(first, cores)) {
+		/* No such slot exists, so captures count the counter as left out. */
+		define_and_join(info, MAX_SLOTS);
+		return ktally_fail(ENOMEM, "cannot map memory for counters: %s", strerror(ENOMEM));
+	}
+	if (define_and_join(info, first))
+		return -1;
+	slabs.next_slot += cores;
+
+	for (uint32_t core = 0; core < cores; core++) {
+		uint32_t slot = first + core, index = slot / KTALLY_SLAB_SLOTS;
+
+		if (!slabs.addr[index] && map_slab(index, ktally_connection.fd))
+			return -1;
+		shares[core] = (struct ktally_share){
+			.counter.first_row = slabs.addr[index] + slot % KTALLY_SLAB_SLOTS,
+			.counter.rseq_offset = slabs.rseq_offset,
+			.counter.rseq_cpus = slabs.inline_rseq && !gauge ? cpus : 0,
+			.nr_cpus = cpus,
+			.gauge = gauge,
+			.core = core,
+			.cores = cores,
+			.info = info,
+		};
+	}
+	return 0;
+}
