@@ -24,7 +24,7 @@ struct ktally_backend {
 	uint32_t ids[KTALLY_MAX_BACKEND_COUNTERS];
 };
 
-static struct ktally_queue backends;	/* under the lock */
+static struct ktally_queue backends;	/* under the registry's lock */
 
 /* A daemon closes every descriptor, and the number may be some other file's by now. */
 static void close_if_ours(struct ktally_backend *backend)
@@ -86,11 +86,10 @@ static int open_backend(struct ktally_backend *backend, const struct ktally_back
 {
 	struct ktally_backend_entry *entries = calloc(info->nr_counters + 1, sizeof(*entries));
 	struct ktally_define_group *groups = calloc(info->nr_groups + 1, sizeof(*groups));
-	static struct ktally_fork_hook hook = { .in_child = close_all_in_child };
 	struct stat st = { 0 };
 
-	ktally_lock();
-	ktally_on_fork(&hook);
+	ktally_lock(&ktally_registry_lock);
+	ktally_fork_steps[KTALLY_FORK_BACKENDS] = close_all_in_child;
 	backend->fd = entries && groups ? create(info, entries, groups) :
 					  ktally_fail_errno("copy the table");
 	if (backend->fd >= 0) {
@@ -98,7 +97,7 @@ static int open_backend(struct ktally_backend *backend, const struct ktally_back
 		backend->filesystem = st.st_dev;
 		ktally_queue_append(&backends, &backend->link, backend);
 	}
-	ktally_unlock();
+	ktally_unlock(&ktally_registry_lock);
 	free(entries);
 	free(groups);
 	return backend->fd;
@@ -108,10 +107,10 @@ static void destroy(struct ktally_backend *backend)
 {
 	int saved_errno = errno;
 
-	ktally_lock();
+	ktally_lock(&ktally_registry_lock);
 	ktally_queue_remove(&backends, &backend->link);
 	close_if_ours(backend);
-	ktally_unlock();
+	ktally_unlock(&ktally_registry_lock);
 	free(backend->inline_rows);
 	free(backend);
 	errno = saved_errno;

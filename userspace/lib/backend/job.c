@@ -7,6 +7,8 @@
 #include <ktally/backend.h>
 #include <lib/core/core.h>
 
+_Static_assert(sizeof(struct ktally_job) <= 17 * 8, "the Python module has this size built in");
+
 void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, const char *name,
 		       uint64_t id)
 {

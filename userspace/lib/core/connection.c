@@ -83,20 +83,19 @@ __attribute__((destructor(KTALLY_UNLOAD_CONNECTION))) static void close_on_unloa
 {
 	if (!ktally_is_unloading())
 		return;
-	ktally_lock();
+	ktally_lock(&ktally_connection_lock);
 	if (!descriptor_is_ours())
 		ktally_connection.fd = -1;
 	ktally_disconnect();
-	ktally_unlock();
+	ktally_unlock(&ktally_connection_lock);
 }
 
 int ktally_connect(void)
 {
-	static struct ktally_fork_hook hook = { .in_child = reconnect_child };
-
 	if (ktally_connection.slab_size && (ktally_connection.fd < 0 || descriptor_is_ours()))
 		return ktally_connection.fd;
-	ktally_on_fork(&hook);
+	ktally_unload_watch();
+	ktally_fork_steps[KTALLY_FORK_CONNECTION] = reconnect_child;
 	connect_to(ktally_open());
 	if (!ktally_connection.slab_size) {
 		long cpus = sysconf(_SC_NPROCESSORS_CONF);
@@ -111,8 +110,8 @@ const char *ktally_connection_error(void)
 {
 	int fd;
 
-	ktally_lock();
+	ktally_lock(&ktally_connection_lock);
 	fd = ktally_connect();
-	ktally_unlock();
+	ktally_unlock(&ktally_connection_lock);
 	return fd < 0 ? reason : NULL;
 }

@@ -3,6 +3,8 @@
 #ifndef KTALLY_LIB_CORE_H
 #define KTALLY_LIB_CORE_H
 
+#include <pthread.h>
+#include <signal.h>
 #include <sys/param.h>
 
 #include <ktally/directory.h>
@@ -20,9 +22,19 @@
 #define KTALLY_UNLOAD_MAPPINGS		102
 #define KTALLY_UNLOAD_CONNECTION	101
 
-struct ktally_fork_hook {
-	void (*in_child)(void);
-	struct ktally_link link;
+/* What a forked child does, in this order and with both locks. */
+enum ktally_fork_step {
+	KTALLY_FORK_TRACER,
+	KTALLY_FORK_CONNECTION,
+	KTALLY_FORK_SLABS,
+	KTALLY_FORK_BACKENDS,
+	KTALLY_NR_FORK_STEPS
+};
+
+struct ktally_lock {
+	pthread_mutex_t mutex;
+	int cancel_state;	/* these two are what the holder had before */
+	sigset_t signal_mask;
 };
 
 struct ktally_connection {
@@ -60,13 +72,19 @@ bool ktally_is_unloading(void);
 /* Whether @fd may still be the connection, without asking the module. */
 bool ktally_may_be_connection(int fd);
 
-/* The lock guards all of this process's registrations. Everything below needs it. */
-void ktally_lock(void);
-void ktally_unlock(void);
+/*
+ * The first guards counters and backends, and its holder may wait for another process. The
+ * second guards the connection, names and rings. It is taken last, and never held for such a wait.
+ */
+extern struct ktally_lock ktally_registry_lock, ktally_connection_lock;
 
-/* A forked child runs the hooks under the lock, in the order of their first calls to this. */
-void ktally_on_fork(struct ktally_fork_hook *hook);
+void ktally_lock(struct ktally_lock *lock);
+void ktally_unlock(struct ktally_lock *lock);
 
+/* Set a step under either lock. */
+extern void (*ktally_fork_steps[KTALLY_NR_FORK_STEPS])(void);
+
+/* Everything below needs the connection's lock. */
 extern struct ktally_connection ktally_connection;
 
 /* Connect if need be. Return the descriptor, or -1 without the module. */

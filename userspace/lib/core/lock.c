@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* The library's one lock, which is also held across fork(). */
-#include <pthread.h>
-#include <signal.h>
-
+/* The library's two locks, which are also held across fork(). */
 #include "core.h"
 
-static pthread_once_t once = PTHREAD_ONCE_INIT;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int cancel_state;		/* these two are what the lock's holder had before */
-static sigset_t signal_mask;
-static struct ktally_queue fork_hooks;
+struct ktally_lock ktally_registry_lock = { .mutex = PTHREAD_MUTEX_INITIALIZER };
+struct ktally_lock ktally_connection_lock = { .mutex = PTHREAD_MUTEX_INITIALIZER };
+void (*ktally_fork_steps[KTALLY_NR_FORK_STEPS])(void);
 
-static void take_lock(void)
+static void take_lock(struct ktally_lock *lock)
 {
 	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
 	sigset_t deferred, mask;
@@ -24,34 +19,47 @@ static void take_lock(void)
 	pthread_sigmask(SIG_BLOCK, &deferred, &mask);
 	/* Being cancelled in open() or close() would leave the lock taken. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-	pthread_mutex_lock(&lock);
-	cancel_state = state;
-	signal_mask = mask;
+	pthread_mutex_lock(&lock->mutex);
+	lock->cancel_state = state;
+	lock->signal_mask = mask;
 }
 
-void ktally_unlock(void)
+void ktally_unlock(struct ktally_lock *lock)
 {
-	sigset_t mask = signal_mask;
-	int state = cancel_state;
+	sigset_t mask = lock->signal_mask;
+	int state = lock->cancel_state;
 
-	pthread_mutex_unlock(&lock);
+	pthread_mutex_unlock(&lock->mutex);
 	pthread_setcancelstate(state, NULL);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+static void before_fork(void)
+{
+	take_lock(&ktally_registry_lock);
+	pthread_mutex_lock(&ktally_connection_lock.mutex);
+}
+
+static void after_fork(void)
+{
+	pthread_mutex_unlock(&ktally_connection_lock.mutex);
+	ktally_unlock(&ktally_registry_lock);
 }
 
 static void after_fork_in_child(void)
 {
 	int saved_errno = errno;
 
-	for (struct ktally_link *link = fork_hooks.first; link; link = link->next)
-		((struct ktally_fork_hook *)link->item)->in_child();
+	for (int step = 0; step < KTALLY_NR_FORK_STEPS; step++)
+		if (ktally_fork_steps[step])
+			ktally_fork_steps[step]();
 	errno = saved_errno;
-	ktally_unlock();
+	after_fork();
 }
 
 static void add_fork_handlers(void)
 {
-	pthread_atfork(take_lock, ktally_unlock, after_fork_in_child);
+	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
 /*
@@ -60,18 +68,13 @@ static void add_fork_handlers(void)
  */
 __attribute__((constructor(101))) static void prepare_for_fork(void)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
 	pthread_once(&once, add_fork_handlers);
 }
 
-void ktally_on_fork(struct ktally_fork_hook *hook)
-{
-	if (!hook->link.item)
-		ktally_queue_append(&fork_hooks, &hook->link, hook);
-}
-
-void ktally_lock(void)
+void ktally_lock(struct ktally_lock *lock)
 {
 	prepare_for_fork();
-	take_lock();
-	ktally_unload_watch();
+	take_lock(lock);
 }

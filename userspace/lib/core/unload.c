@@ -26,7 +26,7 @@ static void note_exit(void)
 	exiting = true;
 }
 
-/* Call under the lock, before taking anything that is to be given back. */
+/* Call under the connection's lock, before taking anything that is to be given back. */
 void ktally_unload_watch(void)
 {
 	if (!watching && !ktally_stays_loaded() && atexit(note_exit))

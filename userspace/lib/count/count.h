@@ -25,7 +25,10 @@ static inline struct ktally_share *ktally_share_of(const struct ktally_counter *
 
 struct ktally_define ktally_define_request(const struct ktally_counter_info *info);
 
-/* Define @info, which must last, and join it with one of @shares for each core. Connect first. */
+/* These two need the registry's lock. The first returns the descriptor, or -1. */
+int ktally_slabs_connect(void);
+
+/* Define @info, which must last, and join it with one of @shares for each core. */
 int ktally_slabs_join(struct ktally_share *shares, const struct ktally_counter_info *info);
 
 #pragma GCC visibility pop

@@ -16,7 +16,7 @@ struct definition {
 	char text[];
 };
 
-static void *definitions;	/* a tsearch() tree by key, under the lock */
+static void *definitions;	/* a tsearch() tree by key, under the registry's lock */
 
 static int compare_keys(const void *a, const void *b)
 {
@@ -102,14 +102,14 @@ static int agree(const struct definition *have, const struct definition *want)
 	if ((*have->info.units || !*want->info.units) &&
 	    (*have->info.description || !*want->info.description))
 		return 0;
-	fd = ktally_connect();
+	fd = ktally_slabs_connect();
 	return fd < 0 ? 0 : ktally_define(fd, &want->info, NULL);
 }
 
 static struct definition *register_locked(struct definition *want)
 {
 	struct definition *have = find_joined(want->info.key);
-	int fd = have ? -1 : ktally_connect();
+	int fd = have ? -1 : ktally_slabs_connect();
 
 	if (!have && fd < 0)
 		have = join(create_builtin(want->info.key));
@@ -130,9 +130,9 @@ struct ktally_counter *ktally_counter_register_sized(const struct ktally_counter
 	definition = ktally_copy_struct(&info, sizeof(info), given, size) ? NULL : create(&info);
 	if (!definition)
 		return NULL;
-	ktally_lock();
+	ktally_lock(&ktally_registry_lock);
 	definition = register_locked(definition);
-	ktally_unlock();
+	ktally_unlock(&ktally_registry_lock);
 	return definition ? &definition->shares->counter : NULL;
 }
 
@@ -193,14 +193,14 @@ struct ktally_counter *ktally_counter_find(const char *key)
 		ktally_fail(EINVAL, "the key is NULL");
 		return NULL;
 	}
-	ktally_lock();
+	ktally_lock(&ktally_registry_lock);
 	counter = find_joined_instance(key);
 	if (!counter) {
-		int fd = ktally_connect();
+		int fd = ktally_slabs_connect();
 
 		if (join(fd < 0 ? create_builtin(key) : create_from_directory(fd, key)))
 			counter = find_joined_instance(key);
 	}
-	ktally_unlock();
+	ktally_unlock(&ktally_registry_lock);
 	return counter;
 }

@@ -8,8 +8,9 @@
 
 #define MAX_SLOTS (KTALLY_MAX_SLABS * KTALLY_SLAB_SLOTS)
 
+/* These are under the registry's lock. A thread that traces may reconnect, hence the copy. */
+static struct ktally_connection connection;
 static struct {
-	uint64_t cookie;	/* of the connection that the last slab belongs to */
 	bool inline_rseq;
 	ptrdiff_t rseq_offset;
 	uint32_t next_slot;
@@ -25,7 +26,7 @@ static void skip_rest_of_slab(void)
 /* Map fresh, zeroed memory for a slab, in place if it has an address. */
 static int map_slab(uint32_t index, int fd)
 {
-	size_t size = ktally_connection.slab_size;
+	size_t size = connection.slab_size;
 	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
 	/* No add should take a page fault, but most children exec before they add. */
 	int placing = slabs.addr[index] ? MAP_FIXED : MAP_POPULATE;
@@ -52,9 +53,9 @@ static void start_again_in_child(void)
 	for (uint32_t slot = 0; slot < slabs.next_slot && ktally_connection.fd >= 0; slot++)
 		if (slabs.joined[slot] && join(slabs.joined[slot] - 1, slot) && errno != ENOENT)
 			ktally_disconnect();
-	slabs.cookie = ktally_connection.cookie;
+	connection = ktally_connection;
 	for (uint32_t index = 0; index < KTALLY_MAX_SLABS; index++) {
-		if (slabs.addr[index] && map_slab(index, ktally_connection.fd)) {
+		if (slabs.addr[index] && map_slab(index, connection.fd)) {
 			map_slab(index, -1);
 			skip_rest_of_slab();
 		}
@@ -66,25 +67,29 @@ __attribute__((destructor(KTALLY_UNLOAD_MAPPINGS))) static void unmap_on_unload(
 {
 	if (!ktally_is_unloading())
 		return;
-	ktally_lock();
+	ktally_lock(&ktally_registry_lock);
 	for (uint32_t index = 0; index < KTALLY_MAX_SLABS; index++)
 		if (slabs.addr[index])
 			map_slab(index, -1);
-	ktally_unlock();
+	ktally_unlock(&ktally_registry_lock);
 }
 
-static uint32_t next_free_slot(void)
+int ktally_slabs_connect(void)
 {
-	static struct ktally_fork_hook hook = { .in_child = start_again_in_child };
+	uint64_t cookie = connection.cookie;
 
-	if (!hook.link.item)
+	if (!connection.slab_size)
 		slabs.inline_rseq = ktally_rseq_init(&slabs.rseq_offset);
-	ktally_on_fork(&hook);
+	ktally_fork_steps[KTALLY_FORK_SLABS] = start_again_in_child;
+	/* The registry's lock already holds back signals. */
+	pthread_mutex_lock(&ktally_connection_lock.mutex);
+	ktally_connect();
+	connection = ktally_connection;
+	pthread_mutex_unlock(&ktally_connection_lock.mutex);
 	/* The mappings keep an old provider alive. Later counters go to the new one. */
-	if (slabs.cookie != ktally_connection.cookie)
+	if (connection.cookie != cookie)
 		skip_rest_of_slab();
-	slabs.cookie = ktally_connection.cookie;
-	return slabs.next_slot;
+	return connection.fd;
 }
 
 static int define_and_join(const struct ktally_counter_info *info, uint32_t slot)
@@ -94,8 +99,8 @@ static int define_and_join(const struct ktally_counter_info *info, uint32_t slot
 	request.req.flags = KTALLY_DEFINE_JOIN;
 	request.slot = slot;
 	/* The module checks the slot too, and tells the captures what it refuses. */
-	if (ktally_connection.fd >= 0 &&
-	    ktally_request(ktally_connection.fd, KTALLY_IOC_DEFINE, &request.req, sizeof(request)))
+	if (connection.fd >= 0 &&
+	    ktally_request(connection.fd, KTALLY_IOC_DEFINE, &request.req, sizeof(request)))
 		return -1;
 	if (info->cores > MAX_SLOTS - slot)
 		return ktally_fail(EDQUOT, "the limit of %u counters for one process is reached",
@@ -112,7 +117,7 @@ static bool can_map_slabs(uint32_t first, uint32_t count)
 
 	for (uint32_t slot = first; slot < MIN(first + count, MAX_SLOTS);
 	     slot += KTALLY_SLAB_SLOTS - slot % KTALLY_SLAB_SLOTS)
-		size += slabs.addr[slot / KTALLY_SLAB_SLOTS] ? 0 : ktally_connection.slab_size;
+		size += slabs.addr[slot / KTALLY_SLAB_SLOTS] ? 0 : connection.slab_size;
 	if (!size)
 		return true;
 	addr = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -121,7 +126,7 @@ static bool can_map_slabs(uint32_t first, uint32_t count)
 
 int ktally_slabs_join(struct ktally_share *shares, const struct ktally_counter_info *info)
 {
-	uint32_t first = next_free_slot(), cores = info->cores, cpus = ktally_connection.nr_cpus;
+	uint32_t first = slabs.next_slot, cores = info->cores, cpus = connection.nr_cpus;
 	bool gauge = info->kind == KTALLY_GAUGE;
 
 	if (!can_map_slabs(first, cores)) {
@@ -136,7 +141,7 @@ int ktally_slabs_join(struct ktally_share *shares, const struct ktally_counter_i
 	for (uint32_t core = 0; core < cores; core++) {
 		uint32_t slot = first + core, index = slot / KTALLY_SLAB_SLOTS;
 
-		if (!slabs.addr[index] && map_slab(index, ktally_connection.fd))
+		if (!slabs.addr[index] && map_slab(index, connection.fd))
 			return -1;
 		shares[core] = (struct ktally_share){
 			.counter.first_row = slabs.addr[index] + slot % KTALLY_SLAB_SLOTS,

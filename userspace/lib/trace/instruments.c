@@ -78,9 +78,9 @@ int ktally_thread_instruments(bool cpu_time, struct ktally_counter *const *count
 	if (count > KTALLY_MAX_INSTRUMENT_COUNTERS)
 		return ktally_fail(E2BIG, "a span can measure at most %d counters",
 				   KTALLY_MAX_INSTRUMENT_COUNTERS);
-	ktally_lock();
+	ktally_lock(&ktally_connection_lock);
 	watched = ktally_ring_watch_exit(thread);
-	ktally_unlock();
+	ktally_unlock(&ktally_connection_lock);
 	if (!watched || !make_room(thread))
 		return ktally_fail(ENOMEM, "there is no memory for the instruments");
 	if (cpu_time)

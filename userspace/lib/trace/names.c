@@ -20,7 +20,7 @@ struct query {
 	uint64_t attribute;
 };
 
-/* These change under the lock. Entries never go, so finding one takes no lock. */
+/* These change under the connection's lock. Entries never go, so finding one takes no lock. */
 static struct ktally_name *buckets[BUCKETS];
 static struct ktally_name **after_labels = &ktally_labels;
 static uint32_t nr_entries;
@@ -106,9 +106,9 @@ static struct ktally_name *intern(const struct query *query, uint32_t limit)
 	if (entry || __atomic_load_n(&nr_entries, __ATOMIC_RELAXED) >= limit)
 		return entry;
 	saved_errno = errno;
-	ktally_lock();
+	ktally_lock(&ktally_connection_lock);
 	entry = find(query) ?: add(query);
-	ktally_unlock();
+	ktally_unlock(&ktally_connection_lock);
 	errno = saved_errno;
 	return entry;
 }

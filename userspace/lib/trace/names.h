@@ -4,7 +4,7 @@
 
 #include <lib/core/core.h>
 
-/* Only @serial and @next_label change, under the lock. A label has only one text. */
+/* Only @serial and @next_label change, under the connection's lock. A label has only one text. */
 struct ktally_name {
 	struct ktally_name *next_in_bucket;
 	struct ktally_name *next_label;

@@ -9,7 +9,7 @@
 
 __thread struct thread_ring ktally_this_thread;
 
-/* These are under the lock. */
+/* These are under the connection's lock. */
 static struct ktally_queue rings;
 static size_t map_size;
 static pthread_key_t exit_key;
@@ -38,10 +38,10 @@ static void on_thread_exit(void *context)
 
 	if (++thread->exit_rounds < KTALLY_EXIT_ROUNDS && !pthread_setspecific(exit_key, thread))
 		return;
-	ktally_lock();
+	ktally_lock(&ktally_connection_lock);
 	thread->exit_rounds = KTALLY_EXIT_ROUNDS;
 	ktally_ring_detach(thread);
-	ktally_unlock();
+	ktally_unlock(&ktally_connection_lock);
 	free(thread->instruments);
 	thread->instruments = NULL;
 }
@@ -69,14 +69,14 @@ __attribute__((destructor(KTALLY_UNLOAD_MAPPINGS))) static void unmap_on_unload(
 {
 	if (!ktally_is_unloading())
 		return;
-	ktally_lock();
+	ktally_lock(&ktally_connection_lock);
 	if (has_exit_key)
 		pthread_key_delete(exit_key);
 	has_exit_key = false;
 	ktally_ring_detach(&ktally_this_thread);
 	for (struct ktally_link *link = rings.first; link; link = link->next)
 		ktally_replace_with_zeros(((struct thread_ring *)link->item)->shared, map_size);
-	ktally_unlock();
+	ktally_unlock(&ktally_connection_lock);
 }
 
 bool ktally_ring_watch_exit(struct thread_ring *thread)

@@ -36,7 +36,7 @@ struct thread_ring {
 	struct ktally_instruments *instruments;	/* one block to free() */
 	struct ktally_event sink;
 
-	struct ktally_link link;	/* under the lock */
+	struct ktally_link link;	/* under the connection's lock */
 };
 
 /* Not ordered against the code around it, which would cost more than it could gain. */
@@ -106,7 +106,7 @@ static inline void ktally_force_slow_path(struct thread_ring *thread)
 
 extern __thread struct thread_ring ktally_this_thread;
 
-/* All of these need the lock. */
+/* All of these need the connection's lock. */
 
 /* Have what the thread holds freed when it ends. */
 bool ktally_ring_watch_exit(struct thread_ring *thread);

@@ -15,7 +15,7 @@ static const uint32_t no = false, unknown = true;
 /* Until the first span has connected, it has to be let through. */
 const uint32_t *ktally_listening = &unknown;
 
-/* It changes only under the lock. Threads read some of it without. */
+/* It changes only under the connection's lock. Threads read some of it without. */
 static struct {
 	int fd;
 	uint32_t generation;	/* 0 before the first connection, and in a new child */
@@ -24,7 +24,7 @@ static struct {
 	uint64_t id_prefix;
 	struct ktally_trace layout;
 	void *page;
-	int saved_errno;	/* of the thread that has the lock */
+	int saved_errno;	/* of the thread that has the connection's lock */
 
 	uint32_t last_serial;
 	uint32_t name_base;	/* @last_serial when this connection was made */
@@ -62,10 +62,10 @@ __attribute__((destructor(KTALLY_UNLOAD_MAPPINGS))) static void unmap_on_unload(
 {
 	if (!ktally_is_unloading())
 		return;
-	ktally_lock();
+	ktally_lock(&ktally_connection_lock);
 	if (tracer.page)
 		ktally_replace_with_zeros(tracer.page, tracer.layout.page_size);
-	ktally_unlock();
+	ktally_unlock(&ktally_connection_lock);
 }
 
 static void *map_page(int fd)
@@ -84,15 +84,14 @@ static void *map_page(int fd)
 /* After a daemon has closed our descriptor, the old page stays: other threads are reading it. */
 static void lock_and_connect(void)
 {
-	static struct ktally_fork_hook hook = { .in_child = forget_parent };
 	int saved_errno = errno, fd;
 
-	ktally_lock();
+	ktally_lock(&ktally_connection_lock);
 	tracer.saved_errno = saved_errno;
 	fd = ktally_connect();
 	if (tracer.generation && tracer.cookie == ktally_connection.cookie)
 		return;
-	ktally_on_fork(&hook);
+	ktally_fork_steps[KTALLY_FORK_TRACER] = forget_parent;
 	tracer.cookie = ktally_connection.cookie;
 	tracer.page = map_page(fd);
 	__atomic_store_n(&tracer.fd, tracer.page ? fd : -1, __ATOMIC_RELAXED);
@@ -109,7 +108,7 @@ static void unlock(void)
 {
 	int saved_errno = tracer.saved_errno;
 
-	ktally_unlock();
+	ktally_unlock(&ktally_connection_lock);
 	errno = saved_errno;
 }
 
