@@ -12,9 +12,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+#include "ktally/compiler.h"
+
+KTALLY_BEGIN_DECLS
 
 enum ktally_kind {
 	KTALLY_COUNTER,		/* accumulates; shown as deltas or rates */
@@ -58,6 +58,10 @@ struct ktally_counter_info {
 	uint32_t cores;
 	const char *set;
 	const char *key;
+#if defined(__cplusplus) && __cplusplus >= 201103L
+	/* Lets C++ pass &(struct ktally_counter_info){ ... }, which lasts for that statement. */
+	struct ktally_counter_info *operator&() && { return this; }
+#endif
 };
 
 /* A process's share of a counter. It lasts as long as the process. */
@@ -122,9 +126,7 @@ const char *ktally_connection_error(void);
  */
 const char *ktally_error(void);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #include "ktally/span.h"
 

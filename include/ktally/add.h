@@ -3,14 +3,9 @@
 #ifndef KTALLY_ADD_H
 #define KTALLY_ADD_H
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include "rseq.h"
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
 
 /* The part of a counter that is compiled into programs. It never changes once made. */
 struct ktally_counter {
@@ -36,8 +31,6 @@ static inline void ktally_inline_sub(struct ktally_counter *counter, int64_t amo
 	ktally_inline_add(counter, (int64_t)(0 - (uint64_t)amount));
 }
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_ADD_H */

@@ -9,9 +9,7 @@
 
 #include <ktally/directory.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
 
 enum ktally_source {
 	KTALLY_INLINE = 0,			/* updated through ktally_backend_counter() */
@@ -140,8 +138,6 @@ void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, c
 void ktally_job_begin(struct ktally_job *job, uint32_t core);
 void ktally_job_end(struct ktally_job *job);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_BACKEND_H */

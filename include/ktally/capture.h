@@ -8,9 +8,7 @@
 
 #include <ktally/directory.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
 
 /**
  * struct ktally_capture_options - what is fixed for a capture's life
@@ -103,8 +101,6 @@ size_t ktally_sample_count(const struct ktally_record *record);
 /* A capture file is this header followed by the records, unchanged. */
 const struct ktally_file_header *ktally_file_header(void);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_CAPTURE_H */

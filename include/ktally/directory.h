@@ -6,15 +6,11 @@
 #ifndef KTALLY_DIRECTORY_H
 #define KTALLY_DIRECTORY_H
 
-#include <stddef.h>
-#include <stdint.h>
-
 #include <ktally.h>
-#include <linux/ktally.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
+
+#include <linux/ktally.h>
 
 /**
  * ktally_open() - open the module's device
@@ -26,6 +22,7 @@ extern "C" {
  */
 int ktally_open(void);
 
+/* The module's ABI version, state and limits. It fails if the library has another ABI. */
 int ktally_get_info(int fd, struct ktally_info *info);
 
 /**
@@ -110,8 +107,6 @@ int ktally_disable(int fd);
 /* Stop every capture, prune everything and bring the remaining counters to zero. */
 int ktally_reset(int fd);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_DIRECTORY_H */

@@ -16,6 +16,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "compiler.h"
+
+KTALLY_BEGIN_DECLS
+
 /* struct rseq_cs for the sequence from label 1 to 2, which aborts to 4. */
 #define KTALLY_RSEQ_DESCRIPTOR			\
 	".pushsection __rseq_cs, \"aw?\"\n\t"	\
@@ -101,5 +105,7 @@ static inline bool ktally_rseq_add(void *first_row, uint32_t cpus, ptrdiff_t are
 }
 
 #endif
+
+KTALLY_END_DECLS
 
 #endif /* KTALLY_RSEQ_H */

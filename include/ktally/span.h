@@ -2,8 +2,11 @@
 /*
  * Spans: where a thread's time goes. Programs include <ktally.h>. These calls
  * never fail or wait for room, and record nothing while nobody listens. They are
- * not for signal handlers. Text is copied. Past 255 bytes,
- * its middle is left out and a hash is added.
+ * not for signal handlers. Text is copied. Past 255 bytes, its middle is left out
+ * and a hash is added.
+ *
+ * A span's category says what does the work, such as "npu". Reports call it the
+ * backend, as Arm NN does, but it need not be a <ktally/backend.h>.
  */
 #ifndef KTALLY_SPAN_H
 #define KTALLY_SPAN_H
@@ -12,9 +15,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+#include "compiler.h"
+
+KTALLY_BEGIN_DECLS
 
 struct ktally_counter;
 
@@ -24,7 +27,7 @@ struct ktally_counter;
  */
 struct ktally_span;
 
-struct ktally_span *ktally_span_begin(const char *backend, const char *name);
+struct ktally_span *ktally_span_begin(const char *category, const char *name);
 void ktally_span_end(struct ktally_span *span);
 
 /*
@@ -35,26 +38,26 @@ void ktally_span_resume(struct ktally_span *span);
 
 /**
  * ktally_async_begin() - begin a span that may overlap others and outlive its thread
- * @backend: what does the work
+ * @category: what does the work
  * @name: the work
  *
  * Return: the id for ktally_async_end(), which any thread of the process can call.
  * It is 0 if the span is not recorded.
  */
-uint64_t ktally_async_begin(const char *backend, const char *name);
+uint64_t ktally_async_begin(const char *category, const char *name);
 void ktally_async_end(uint64_t id);
 
 /**
  * ktally_span_at() - record an async span that has already ended
- * @backend: what did the work
+ * @category: what did the work
  * @name: the work
  * @begin_ns: its begin, on CLOCK_MONOTONIC
  * @end_ns: its end; if this is before @begin_ns, the span counts as cut short
  */
-void ktally_span_at(const char *backend, const char *name, uint64_t begin_ns, uint64_t end_ns);
+void ktally_span_at(const char *category, const char *name, uint64_t begin_ns, uint64_t end_ns);
 
 /* An event with no duration. */
-void ktally_instant(const char *backend, const char *name);
+void ktally_instant(const char *category, const char *name);
 
 /* Attach a figure to this thread's innermost open span. */
 void ktally_measure(const char *name, double value, const char *units);
@@ -86,14 +89,14 @@ int ktally_thread_instruments(bool cpu_time, struct ktally_counter *const *count
 /* A new id for a driver's job, which links the job to this thread's innermost open span. */
 uint64_t ktally_job_id(void);
 
-/* Whether spans may be wanted, for a caller whose names are dear to make. */
+/* Whether spans may be wanted, for a caller whose names are expensive to make. */
 bool ktally_is_listening(void);
 
 /* What follows, up to KTALLY_SPAN(), is for that macro alone. */
 
 extern const uint32_t *ktally_listening;
 
-struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *backend, const char *name);
+struct ktally_span *ktally_span_begin_at(uint32_t *site, const char *category, const char *name);
 
 /* ThreadSanitizer cannot see the library publish the page, and would report a false race. */
 static inline __attribute__((no_sanitize_thread)) bool ktally_inline_is_listening(void)
@@ -105,46 +108,49 @@ static inline __attribute__((no_sanitize_thread)) bool ktally_inline_is_listenin
  * In C, gcc lets a goto jump over a scope's variable, which may then hold another span's handle.
  * So the handle is stored mixed with the variable's address, and is no handle anywhere else.
  */
-static inline uintptr_t ktally_scope_mix(uintptr_t handle, uintptr_t scope)
-{
 #if defined(__cplusplus) || defined(__clang__)
-	scope = 0;
+#define KTALLY_SCOPE_KEY(address) 0U
+#else
+#define KTALLY_SCOPE_KEY(address) ((uintptr_t)(address) * (uintptr_t)0x9e3779b97f4a7c15ULL)
 #endif
-	return handle ^ scope * (uintptr_t)0x9e3779b97f4a7c15ULL;
-}
 
-static inline uintptr_t ktally_inline_begin(uintptr_t scope, uint32_t *site, const char *backend,
-					    const char *name)
+static inline uintptr_t ktally_inline_begin(uintptr_t key, bool is_literal, uint32_t *site,
+					    const char *category, const char *name)
 {
+	struct ktally_span *span;
+
 	if (__builtin_expect(!ktally_inline_is_listening(), 1))
 		return 0;
-	return ktally_scope_mix((uintptr_t)(site ? ktally_span_begin_at(site, backend, name) :
-						   ktally_span_begin(backend, name)), scope);
+	span = is_literal ? ktally_span_begin_at(site, category, name) :
+			    ktally_span_begin(category, name);
+	return (uintptr_t)span ^ key;
 }
 
 static inline void ktally_inline_end(const uintptr_t *scope)
 {
 	if (__builtin_expect(!!*scope, 0))
-		ktally_span_end((struct ktally_span *)ktally_scope_mix(*scope, (uintptr_t)scope));
+		ktally_span_end((struct ktally_span *)(*scope ^ KTALLY_SCOPE_KEY(scope)));
 }
 
-#define KTALLY_SPAN_NUMBERED(number, backend, name)					\
+#define KTALLY_SPAN_NUMBERED(number, category, name)					\
 	const uintptr_t ktally_span_##number						\
 	__attribute__((cleanup(ktally_inline_end), unused)) = __extension__({		\
 		static uint32_t ktally_site;						\
 											\
-		ktally_inline_begin((uintptr_t)&ktally_span_##number,			\
-				    __builtin_constant_p(backend) &&			\
-				    __builtin_constant_p(name) ? &ktally_site : NULL,	\
-				    backend, name);					\
+		ktally_inline_begin(KTALLY_SCOPE_KEY(&ktally_span_##number),		\
+				    __builtin_constant_p(category) &&			\
+				    __builtin_constant_p(name), &ktally_site,		\
+				    category, name);					\
 	})
-#define KTALLY_SPAN_EXPANDED(number, backend, name) KTALLY_SPAN_NUMBERED(number, backend, name)
+#define KTALLY_SPAN_EXPANDED(number, category, name) KTALLY_SPAN_NUMBERED(number, category, name)
 
 /* A span that ends with the scope. A literal is looked up once; other text is read each time. */
-#define KTALLY_SPAN(backend, name) KTALLY_SPAN_EXPANDED(__COUNTER__, backend, name)
+#define KTALLY_SPAN(category, name) KTALLY_SPAN_EXPANDED(__COUNTER__, category, name)
 
-#ifdef __cplusplus
-}
+KTALLY_END_DECLS
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#include "span.hpp"
 #endif
 
 #endif /* KTALLY_SPAN_H */

@@ -10,11 +10,10 @@
 #define KTALLY_TIMELINE_H
 
 #include <ktally.h>
-#include <linux/ktally.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
+
+#include <linux/ktally.h>
 
 #define KTALLY_PASSING 0
 
@@ -51,8 +50,6 @@ void ktally_inference_end(uint64_t inference);
 uint64_t ktally_workload_begin(uint64_t inference, uint64_t workload);
 void ktally_workload_end(uint64_t execution);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_TIMELINE_H */

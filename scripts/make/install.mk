@@ -66,7 +66,7 @@ $(call both,lib):
 	$(Q)$(call edited,$(LIBDIR)/pkgconfig/ktally.pc,packaging/ktally.pc.in)
 	$(Q)$(call files,$(INCLUDEDIR),include/ktally.h)
 	$(Q)$(call files,$(INCLUDEDIR)/linux,$(wildcard include/uapi/linux/*.h))
-	$(Q)$(call files,$(INCLUDEDIR)/ktally,$(wildcard include/ktally/*.h))
+	$(Q)$(call files,$(INCLUDEDIR)/ktally,$(wildcard include/ktally/*.h include/ktally/*.hpp))
 	$(Q)$(call own_folder,$(INCLUDEDIR)/ktally)
 	$(Q)$(call live,ldconfig)
 
