@@ -58,12 +58,19 @@ live = $(if $(DESTDIR)$(filter-out 0,$(shell id -u)),:,PATH=$$PATH:/usr/sbin:/sb
 
 announce = @printf '  %-7s %s\n' $(call either,INSTALL,REMOVE) $(lastword $(subst -, ,$@))
 
+CMAKEDIR = $(LIBDIR)/cmake/ktally
+cmake_file = $(call edited,$(CMAKEDIR)/$(1),packaging/cmake/$(1).in,\
+	s|@LIBDIR_TO_INCLUDEDIR@|$(shell realpath -ms --relative-to='$(LIBDIR)' '$(INCLUDEDIR)')|)
+
 install-lib: lib
 $(call both,lib):
 	$(announce)
 	$(Q)$(call files,$(LIBDIR),$(STATIC_LIB) $(ANALYSIS_STATIC_LIB) $(SHARED_LIB))
 	$(Q)$(call files,$(LIBDIR),$(SHARED_OBJECTS),755)
 	$(Q)$(call edited,$(LIBDIR)/pkgconfig/ktally.pc,packaging/ktally.pc.in)
+	$(Q)$(call cmake_file,ktally-config.cmake)
+	$(Q)$(call cmake_file,ktally-config-version.cmake)
+	$(Q)$(call own_folder,$(CMAKEDIR))
 	$(Q)$(call files,$(INCLUDEDIR),include/ktally.h)
 	$(Q)$(call files,$(INCLUDEDIR)/linux,$(wildcard include/uapi/linux/*.h))
 	$(Q)$(call files,$(INCLUDEDIR)/ktally,$(wildcard include/ktally/*.h include/ktally/*.hpp))
