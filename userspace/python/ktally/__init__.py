@@ -6,11 +6,14 @@ module the program runs as usual, and connection_error() says why.
 """
 
 from ._counters import Counter, Gauge, connection_error, find
-from ._spans import (async_begin, async_end, instant, measure, span, span_at,
-                     tag, tag_begin, tag_end)
+from ._jobs import Backend, Job
+from ._spans import (async_begin, async_end, instant, is_listening, job_id,
+                     measure, span, span_at, span_begin, span_end, span_resume,
+                     tag, tag_begin, tag_end, thread_enable, thread_instruments)
 
 __all__ = [
-    "Counter", "Gauge", "connection_error", "find",
-    "async_begin", "async_end", "instant", "measure", "span", "span_at",
-    "tag", "tag_begin", "tag_end",
+    "Backend", "Counter", "Gauge", "Job", "connection_error", "find",
+    "async_begin", "async_end", "instant", "is_listening", "job_id", "measure",
+    "span", "span_at", "span_begin", "span_end", "span_resume",
+    "tag", "tag_begin", "tag_end", "thread_enable", "thread_instruments",
 ]

@@ -4,18 +4,14 @@
 from __future__ import annotations
 
 import ctypes
-import errno
-import warnings
 from functools import partial
 from typing import TYPE_CHECKING, Callable, SupportsIndex, TypeVar
 
 from . import _library
-from ._library import fitting
+from ._library import UINT32_MAX, bounded, strictly_encoded
 
 if TYPE_CHECKING:
     from fractions import Fraction
-
-_UINT32_MAX = (1 << 32) - 1
 
 _Self = TypeVar("_Self", bound="Counter")
 
@@ -24,13 +20,6 @@ def connection_error() -> str | None:
     """Say why this process counts in private memory, if it does."""
     reason: bytes | None = _library.connection_error()
     return reason.decode(errors="replace") if reason else None
-
-
-def _encoded(what: str, text: str) -> bytes:
-    data = str.encode(text)
-    if b"\0" in data:
-        raise ValueError(f"the {what} {text!r} has a NUL")
-    return data
 
 
 class Counter:
@@ -59,28 +48,20 @@ class Counter:
             raise TypeError("the multiplier must be an int or a Fraction")
         info = _library.CounterInfo(
             kind=self._KIND, interpolation=bool(step),
-            numerator=fitting("multiplier's numerator", multiplier.numerator,
+            numerator=bounded("multiplier's numerator", multiplier.numerator,
                               -1 << 31, (1 << 31) - 1),
-            denominator=fitting("multiplier's denominator",
-                                multiplier.denominator, 1, _UINT32_MAX),
-            cores=fitting("number of cores", cores, 0, _UINT32_MAX),
-            **{field: _encoded(field, text) for field, text in texts.items()})
+            denominator=bounded("multiplier's denominator",
+                                multiplier.denominator, 1, UINT32_MAX),
+            cores=bounded("number of cores", cores, 0, UINT32_MAX),
+            **{field: strictly_encoded(field, text)
+               for field, text in texts.items()})
         self._remake = partial(type(self), multiplier=multiplier, step=step,
                                cores=cores, **texts)
         self._join(_library.counter_register(info))
 
     def _join(self, handle: int | None) -> None:
         self._handle = ctypes.c_void_p(handle)
-        self.error = None
-        if handle:
-            return
-        reason = _library.last_error().decode(errors="replace")
-        if ctypes.get_errno() in (errno.EINVAL, errno.ERANGE,
-                                  errno.ENAMETOOLONG):
-            raise ValueError(reason)
-        self.error = reason
-        if not connection_error():
-            warnings.warn(f"ktally: {reason}", RuntimeWarning, stacklevel=3)
+        self.error = None if handle else _library.refusal(stacklevel=3)
 
     def __reduce__(self) -> tuple[Callable[[], Counter], tuple[()]]:
         """A handle means nothing in another process, so a copy joins anew."""
@@ -89,7 +70,7 @@ class Counter:
     def core(self: _Self, core: int) -> _Self:
         """Return one core's instance, which is worth keeping."""
         handle = _library.counter_core(
-            self._handle, fitting("core", core, 0, _UINT32_MAX))
+            self._handle, bounded("core", core, 0, UINT32_MAX))
         if self._handle and not handle:
             raise IndexError(f"the counter has no core {core}")
         instance = object.__new__(type(self))
@@ -106,16 +87,16 @@ class Counter:
         """Add a signed 64-bit amount."""
         # The general check is a call, which costs half as much as the add.
         if type(amount) is not int or amount >> 63:
-            amount = fitting("amount", amount)
+            amount = bounded("amount", amount)
         _library.add(self._handle, amount)
 
     def sub(self, amount: SupportsIndex) -> None:
         """Subtract a signed 64-bit amount."""
-        _library.sub(self._handle, fitting("amount", amount))
+        _library.sub(self._handle, bounded("amount", amount))
 
     def set(self, value: SupportsIndex) -> None:
         """Set this process's share."""
-        _library.set_share(self._handle, fitting("value", value))
+        _library.set_share(self._handle, bounded("value", value))
 
     def read(self) -> int:
         """Return this process's share."""
@@ -137,5 +118,5 @@ def find(key: str) -> Counter:
     """
     counter = object.__new__(Counter)
     counter._remake = partial(find, key)
-    counter._join(_library.counter_find(_encoded("key", key)))
+    counter._join(_library.counter_find(strictly_encoded("key", key)))
     return counter

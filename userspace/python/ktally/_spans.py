@@ -3,20 +3,21 @@
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import inspect
 import sys
 import threading
 from contextvars import ContextVar
 from types import FrameType
-from typing import Any, Callable, Generator, SupportsFloat, TypeVar, cast
+from typing import (Any, Callable, Generator, Iterable, SupportsFloat, TypeVar,
+                    cast)
 
 from . import _library
-from ._library import fitting, listening
+from ._counters import Counter
+from ._library import UINT64_MAX, encoded, bounded, listening
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-_UINT64_MAX = (1 << 64) - 1
 
 
 class _Entry:
@@ -87,14 +88,6 @@ def _use_own_span() -> _Entry | None:
     return entry
 
 
-def _encoded(text: str) -> bytes:
-    """Names may come from a program's data, so no text is refused."""
-    if str.isprintable(text):
-        return text.encode()
-    data = str.encode(text, "utf-8", "backslashreplace")
-    return data.replace(b"\0", b"\\x00")
-
-
 class span:
     """A span, as a context manager or a decorator.
 
@@ -102,24 +95,24 @@ class span:
     tasks at once.
     """
 
-    __slots__ = ("_backend", "_name", "_entries", "_unheard")
+    __slots__ = ("_backend", "_name", "_entries", "_unrecorded")
 
     def __init__(self, backend: str, name: str) -> None:
-        self._backend = _encoded(backend)
-        self._name = _encoded(name)
+        self._backend = encoded(backend)
+        self._name = encoded(name)
         # A with statement enters and leaves in one frame, on any thread.
         self._entries: dict[FrameType, list[_Entry]] = {}
-        self._unheard: list[None] = []
+        self._unrecorded: list[None] = []
 
     def __getstate__(self) -> tuple[Any, dict[str, Any]]:
         """A copy has the names, and none of the open entries."""
         return getattr(self, "__dict__", None), {
             "_backend": self._backend, "_name": self._name,
-            "_entries": {}, "_unheard": []}
+            "_entries": {}, "_unrecorded": []}
 
     def __enter__(self) -> None:
         if not listening[0] and not self._entries:
-            self._unheard.append(None)
+            self._unrecorded.append(None)
             return
         frame = _caller()
         _use_own_tag()
@@ -132,7 +125,7 @@ class span:
     def __exit__(self, kind: object, error: object, trace: object) -> None:
         entry = self._find(_caller()) if self._entries else None
         if not entry or not entry.frame:
-            del self._unheard[-1:]
+            del self._unrecorded[-1:]
             return
         if entry.late:
             entry.resumed = True
@@ -159,7 +152,7 @@ class span:
         entry = _innermost.get()
         while entry and not (entry.span is self and entry.frame):
             entry = entry.parent
-        if entry or self._unheard:
+        if entry or self._unrecorded:
             return entry
         return next((entries[-1] for entries in list(self._entries.values())
                      if entries), None)
@@ -208,36 +201,54 @@ class _Steps(Generator[Any, Any, Any]):
             self._inner.close()
 
 
+def span_begin(backend: str, name: str) -> span:
+    """Begin a span, for span_end() on any thread."""
+    begun = span(backend, name)
+    begun.__enter__()
+    return begun
+
+
+def span_end(begun: span) -> None:
+    """End a span from span_begin(). Ending it again does nothing."""
+    begun.__exit__(None, None, None)
+
+
+def span_resume(begun: span | None) -> None:
+    """Make an open span, or none, this thread's or task's innermost one."""
+    _innermost.set(begun._find(_caller()) if begun else None)
+    _use_own_span()
+
+
 def async_begin(backend: str, name: str) -> int:
     """Begin a span that may overlap others. Return its id for async_end()."""
     _use_own_tag()
-    number: int = _library.async_begin(_encoded(backend), _encoded(name))
+    number: int = _library.async_begin(encoded(backend), encoded(name))
     return number
 
 
 def async_end(number: int) -> None:
     """End a span from async_begin(), on any thread of the process."""
-    _library.async_end(fitting("id", number, 0, _UINT64_MAX))
+    _library.async_end(bounded("id", number, 0, UINT64_MAX))
 
 
 def span_at(backend: str, name: str, begin_ns: int, end_ns: int) -> None:
     """Record a finished span. Its times are from time.monotonic_ns()."""
     _use_own_tag()
-    _library.span_at(_encoded(backend), _encoded(name),
-                     fitting("begin", begin_ns, 0, _UINT64_MAX),
-                     fitting("end", end_ns, 0, _UINT64_MAX))
+    _library.span_at(encoded(backend), encoded(name),
+                     bounded("begin", begin_ns, 0, UINT64_MAX),
+                     bounded("end", end_ns, 0, UINT64_MAX))
 
 
 def instant(backend: str, name: str) -> None:
     """Record an event with no duration."""
     _use_own_tag()
     _use_own_span()
-    _library.instant(_encoded(backend), _encoded(name))
+    _library.instant(encoded(backend), encoded(name))
 
 
 def measure(name: str, value: SupportsFloat, units: str = "") -> None:
     """Attach a figure to this thread's or task's innermost open span."""
-    measurement = _encoded(name), float(value), _encoded(units)
+    measurement = encoded(name), float(value), encoded(units)
     entry = _use_own_span()
     if entry and entry.thread != threading.get_ident():
         entry.late.append(measurement)
@@ -247,7 +258,7 @@ def measure(name: str, value: SupportsFloat, units: str = "") -> None:
 
 def tag_begin(number: int) -> None:
     """Group the spans that this thread or task begins from now on."""
-    _tag.set(fitting("tag", number, 0, _UINT64_MAX))
+    _tag.set(bounded("tag", number, 0, UINT64_MAX))
     _use_own_tag()
 
 
@@ -264,3 +275,29 @@ def tag(number: int) -> None:
         tag_end()
     else:
         tag_begin(number)
+
+
+def job_id() -> int:
+    """Return a new id for a job, linked to the innermost open span."""
+    _use_own_span()
+    number: int = _library.job_id()
+    return number
+
+
+def is_listening() -> bool:
+    """Say whether spans may be wanted, where names are expensive to make."""
+    return bool(listening[0])
+
+
+def thread_enable(enable: bool) -> None:
+    """Switch spans off, or on again, for this thread and all its tasks."""
+    _library.thread_enable(enable)
+
+
+def thread_instruments(cpu_time: bool = False,
+                       counters: Iterable[Counter] = ()) -> None:
+    """Measure CPU time and the change in counters in this thread's spans."""
+    handles = [counter._handle for counter in counters]
+    array = (ctypes.c_void_p * len(handles))(*handles)
+    if _library.thread_instruments(cpu_time, array, len(array)):
+        raise ValueError(_library.last_error().decode())
