@@ -17,9 +17,9 @@ $(BENCH)/helpers/time_spans: PEER_LIBS = -larmnn -llttng-ust
 $(BENCH)/helpers/make_lttng_spans: PEER_LIBS = -llttng-ust
 $(BENCH)/helpers/armnn_report $(BENCH)/helpers/run_network: PEER_LIBS = -larmnn
 
-$(BENCH)/helpers/forge_stream: $(call objects,$(addprefix userspace/cli/,util/allocate.c \
+$(BENCH)/helpers/generate_armnn_stream: $(call objects,$(addprefix userspace/cli/,util/allocate.c \
 	util/buffer.c $(addprefix armnn/protocol/,declaration.c directory.c packet.c wire.c)))
-$(OUT)/obj/userspace/bench/helpers/forge_stream.o: BENCH_CPPFLAGS += -Iuserspace/cli
+$(OUT)/obj/userspace/bench/helpers/generate_armnn_stream.o: BENCH_CPPFLAGS += -Iuserspace/cli
 
 PEER_FILES := $(PEER_USERS:%=userspace/bench/%)
 BENCH_FILES := $(filter-out $(if $(filter no,$(PEERS)),$(PEER_FILES)),\

@@ -6,7 +6,7 @@
  *   hello[=SOFTWARE]    the metadata; "ack" waits for the answer
  *   directory[=FLAW]    FLAW is overlap or device
  *   value=UID:NUMBER    a sample
- *   many=COUNT          a directory of benchcrowd.n0 and on
+ *   many=COUNT          a directory of benchscale.n0 and on
  *   samples=COUNT       each adds 1 to all of those
  *   clients=COUNT       connections, each with a hello and "many=8"
  *   rounds=COUNT        a sample from each of those in turn, with a pause after each
@@ -166,7 +166,7 @@ static void many(const char *count)
 		counters[i] = (struct counter){ i, i, 0, 0, 0, 0, 1, names[i], "" };
 	}
 	ADD(uint32_t, 0, 24, 0, 24, 1 << 16, 24, 4);
-	add_category("benchcrowd", counters, nr_many);
+	add_category("benchscale", counters, nr_many);
 	send_packet(DIRECTORY);
 }
 

@@ -39,7 +39,7 @@ static inline double median(double times[BATCHES])
 
 /* One line for summarize.py. @name is a format. */
 static inline __attribute__((format(printf, 3, 4)))
-void figure(double value, const char *unit, const char *name, ...)
+void print_result(double value, const char *unit, const char *name, ...)
 {
 	va_list arguments;
 

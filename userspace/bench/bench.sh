@@ -5,8 +5,8 @@
 set -euo pipefail
 shopt -s inherit_errexit
 
-# Usage: figure VALUE UNIT NAME
-figure() {
+# Usage: print_result VALUE UNIT NAME
+print_result() {
 	printf '%s\t%s\t%s\n' "$3" "$1" "$2"
 }
 

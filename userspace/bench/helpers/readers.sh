@@ -43,7 +43,7 @@ expect() {
 }
 
 # Usage: read_capture READER FILE SPANS SAMPLES
-# The cost of a report or an export of what forge_workload wrote, which must be all there.
+# The cost of a report or an export of what generate_capture wrote, which must be all there.
 read_capture() {
 	case $1 in
 	table) cost ktally report "$2" ;;

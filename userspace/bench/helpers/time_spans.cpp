@@ -272,6 +272,6 @@ int main()
 		errx(1, "the ring has the wrong number of events");
 
 	for (auto &method : methods)
-		figure(median(method.ns), "ns", "span.%s", method.name);
+		print_result(median(method.ns), "ns", "span.%s", method.name);
 	return 0;
 }

@@ -33,8 +33,8 @@ int main(void)
 	double loop = COST_OF();
 
 	need_module();
-	figure(COST_OF(ktally_inc(counter)) - loop, "ns", "calls.add");
-	figure(COST_OF(KTALLY_SPAN("CpuRef", "conv1")) - loop, "ns", "calls.span_unheard");
+	print_result(COST_OF(ktally_inc(counter)) - loop, "ns", "calls.add");
+	print_result(COST_OF(KTALLY_SPAN("CpuRef", "conv1")) - loop, "ns", "calls.span_unheard");
 	if (ktally_read(counter) != CALLS * BATCHES || ktally_is_listening())
 		errx(1, "the total is wrong, or a capture is running");
 	return 0;

@@ -10,5 +10,5 @@ insmod "$KTALLY_MODULES/ktally_bench.ko"
 trap 'rmmod ktally_bench' EXIT
 cd /sys/module/ktally_bench/parameters
 for method in ktally percpu_counter; do
-	figure "$(($(<"${method}_ps") - $(<loop_ps)))e-3" ns "driver_add.$method"
+	print_result "$(($(<"${method}_ps") - $(<loop_ps)))e-3" ns "driver_add.$method"
 done

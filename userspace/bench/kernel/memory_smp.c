@@ -11,7 +11,7 @@
  */
 #include <fcntl.h>
 
-#include "crowd.h"
+#include "many_counters.h"
 
 #define COUNTERS	64
 #define PROCESSES	64
@@ -49,35 +49,35 @@ static double bytes_outside_kernel(void)
 }
 
 /* Each process has @count counters, which start @stride further on than the last one's. */
-static double bytes_a_process(const struct crowd *crowd, const struct crowd_counter *counters,
-			      uint32_t count, size_t stride)
+static double bytes_a_process(const struct providers *providers,
+			      const struct many_counter *counters, uint32_t count, size_t stride)
 {
 	double before = bytes_outside_kernel();
 
 	for (size_t i = 0; i < PROCESSES; i++)
-		crowd_add(crowd, counters + i * stride, count);
+		providers_add(providers, counters + i * stride, count);
 	return (before - bytes_outside_kernel()) / PROCESSES;
 }
 
 int main(void)
 {
-	struct crowd_counter *counters = crowd_describe_all(0, COUNTERS * (1 + PROCESSES));
-	struct crowd crowd = crowd_new();
+	struct many_counter *counters = many_describe_all(0, COUNTERS * (1 + PROCESSES));
+	struct providers providers = providers_new();
 	int device = must(ktally_open());
-	double control;
+	double control, joining, defining;
 
 	/* These use up the room that the slab allocator has to spare. All stay until the end. */
-	bytes_a_process(&crowd, counters, COUNTERS, 0);
-	control = bytes_a_process(&crowd, counters, 0, 0);
-	figure(control, "bytes", "memory.process.control");
-	figure(bytes_a_process(&crowd, counters, COUNTERS, 0) - control, "bytes",
-	       "memory.process.joining");
-	figure(bytes_a_process(&crowd, counters + COUNTERS, COUNTERS, COUNTERS) - control, "bytes",
-	       "memory.process.defining");
+	bytes_a_process(&providers, counters, COUNTERS, 0);
+	control = bytes_a_process(&providers, counters, 0, 0);
+	print_result(control, "bytes", "memory.process.control");
+	joining = bytes_a_process(&providers, counters, COUNTERS, 0);
+	print_result(joining - control, "bytes", "memory.process.joining");
+	defining = bytes_a_process(&providers, counters + COUNTERS, COUNTERS, COUNTERS);
+	print_result(defining - control, "bytes", "memory.process.defining");
 
-	expect(2L * PROCESSES, crowd_total(device, counters->key), counters->key);
-	crowd_dismiss(&crowd);
-	crowd_prune(device, COUNTERS * (1 + PROCESSES));
+	expect(2L * PROCESSES, many_total(device, counters->key), counters->key);
+	providers_stop(&providers);
+	many_prune(device, COUNTERS * (1 + PROCESSES));
 	free(counters);
 	return 0;
 }

@@ -29,7 +29,7 @@ for way in plain profiled; do
 	many=$($way $long)
 	each[$way]=$(((many - few) / (long - short)))
 	once[$way]=$((few - short * each[$way]))
-	figure "${each[$way]}" ns network.inference.$way
+	print_result "${each[$way]}" ns network.inference.$way
 done
-figure "$(jq -n "100 * (${each[profiled]} / ${each[plain]} - 1)")" % network.overhead
-figure $((once[profiled] - once[plain])) ns network.recording_once
+print_result "$(jq -n "100 * (${each[profiled]} / ${each[plain]} - 1)")" % network.overhead
+print_result $((once[profiled] - once[plain])) ns network.recording_once

@@ -115,10 +115,10 @@ int main(void)
 	ours = event_of(BENCH_CATEGORY ".switched");
 
 	bare = round_trip_ns();
-	figure(bare, "ns", "switch.bare");
-	figure(round_trip_with(page_faults) - bare, "ns", "switch.software_event");
-	figure(round_trip_with(ours) - bare, "ns", "switch.1_provider");
+	print_result(bare, "ns", "switch.bare");
+	print_result(round_trip_with(page_faults) - bare, "ns", "switch.software_event");
+	print_result(round_trip_with(ours) - bare, "ns", "switch.1_provider");
 	start_providers(99);
-	figure(round_trip_with(ours) - bare, "ns", "switch.100_providers");
+	print_result(round_trip_with(ours) - bare, "ns", "switch.100_providers");
 	return 0;
 }

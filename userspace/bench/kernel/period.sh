@@ -40,8 +40,8 @@ for counters in 8 64; do
 		sleep 0.01
 	done
 	period=$(shortest_period "paced$counters")
-	figure "$period" us "shortest_period.$counters.file"
+	print_result "$period" us "shortest_period.$counters.file"
 	period=$(shortest_period "paced$counters" --flight)
-	figure "$period" us "shortest_period.$counters.ring"
+	print_result "$period" us "shortest_period.$counters.ring"
 	kill $!
 done

@@ -25,6 +25,6 @@ cost_of() {
 cost_of 1 >/dev/null
 few=$(cost_of $usual)
 many=$(cost_of $tenfold)
-figure $(((many - few) / (tenfold - usual))) ns span_path.ktally
-figure "$few" ns span_path.record.usual
-figure "$many" ns span_path.record.tenfold
+print_result $(((many - few) / (tenfold - usual))) ns span_path.ktally
+print_result "$few" ns span_path.record.usual
+print_result "$many" ns span_path.record.tenfold

@@ -27,4 +27,4 @@ cost_of() {
 cost_of 1 >/dev/null
 few=$(cost_of $few_spans)
 many=$(cost_of $many_spans)
-figure $(((many - few) / (many_spans - few_spans))) ns span_path.lttng
+print_result $(((many - few) / (many_spans - few_spans))) ns span_path.lttng

@@ -162,11 +162,11 @@ static void measure(const char *provider, double (*tick)(int counters), double e
 {
 	double few = tick(8), usual = tick(64), many = tick(640);
 
-	figure(few - empty, "ns", "tick.%s.8.over_empty", provider);
-	figure(usual - empty, "ns", "tick.%s.64.over_empty", provider);
-	figure(many - empty, "ns", "tick.%s.640.over_empty", provider);
-	figure(usual, "ns", "tick.%s.64", provider);
-	figure((many - usual) / (640 - 64), "ns", "tick.%s.each_value", provider);
+	print_result(few - empty, "ns", "tick.%s.8.over_empty", provider);
+	print_result(usual - empty, "ns", "tick.%s.64.over_empty", provider);
+	print_result(many - empty, "ns", "tick.%s.640.over_empty", provider);
+	print_result(usual, "ns", "tick.%s.64", provider);
+	print_result((many - usual) / (640 - 64), "ns", "tick.%s.each_value", provider);
 }
 
 int main(void)
@@ -175,8 +175,8 @@ int main(void)
 
 	stay_on_cpu(sched_getcpu());
 	empty = empty_tick_ns();
-	figure(empty, "ns", "tick.empty");
-	figure(perf_tick_ns(), "ns", "tick.perf_group.64");
+	print_result(empty, "ns", "tick.empty");
+	print_result(perf_tick_ns(), "ns", "tick.perf_group.64");
 	measure("process", process_tick_ns, empty);
 	measure("driver", driver_tick_ns, empty);
 	return 0;

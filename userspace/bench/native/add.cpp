@@ -256,8 +256,8 @@ void run(std::vector<Method> &methods, const cpu_set_t &allowed, int threads)
 			continue;
 		if (each.total() != expected)
 			errx(1, "%s counted %lld, not %lld", each.name, each.total(), expected);
-		figure(median_of_threads(each, threads), "ns", "add.%s.%s",
-		       threads == 1 ? "one_thread" : "two_threads", each.name);
+		print_result(median_of_threads(each, threads), "ns", "add.%s.%s",
+			     threads == 1 ? "one_thread" : "two_threads", each.name);
 	}
 }
 

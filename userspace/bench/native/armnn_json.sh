@@ -36,5 +36,5 @@ jq -se '
 	$theirs == $ours and (map([.. | numbers]) | transpose | all(.[0] - .[1] | fabs < 0.01))
 ' armnn.json ktally.json >/dev/null || fail "the export differs from Arm NN's report"
 
-figure "$(<armnn_ns)" ns armnn_json.armnn
-figure $((ns / 20)) ns armnn_json.ktally
+print_result "$(<armnn_ns)" ns armnn_json.armnn
+print_result $((ns / 20)) ns armnn_json.ktally

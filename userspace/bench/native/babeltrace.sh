@@ -37,7 +37,7 @@ compare() {
 	local -A least=()
 	local method events
 
-	forge_workload "spans=$2" "samples=$3" "names=$(($4 / 2))" ctf=trace/stream >capture
+	generate_capture "spans=$2" "samples=$3" "names=$(($4 / 2))" ctf=trace/stream >capture
 	for _ in 1 2; do
 		for method in babeltrace2_text babeltrace2_dummy "${@:5}"; do
 			case $method in
@@ -53,7 +53,7 @@ compare() {
 		done
 	done
 	for method in babeltrace2_text babeltrace2_dummy "${@:5}"; do
-		figure "$(awk "BEGIN { print ${least[$method]} / $events }")" ns "read.$1.$method"
+		print_result "$(awk "BEGIN { print ${least[$method]} / $events }")" ns "read.$1.$method"
 	done
 }
 

@@ -11,19 +11,19 @@
 read_all() {
 	local reader
 
-	forge_workload "spans=$2" "samples=$3" "${@:4}" >capture
+	generate_capture "spans=$2" "samples=$3" "${@:4}" >capture
 	for reader in table json html csv jsonl perfetto armnn-json; do
 		[[ $1.$reader != counters.armnn-json ]] || continue
 		read_capture "$reader" capture "$2" "$3"
-		figure "$ns" ns "read.$1.$reader.$size"
+		print_result "$ns" ns "read.$1.$reader.$size"
 	done
 }
 
 # Usage: import WHAT INFERENCES LAYERS COUNTERS
 import() {
-	forge_stream "${@:2}" >stream
+	generate_armnn_stream "${@:2}" >stream
 	cost ktally import -o capture stream
-	figure "$ns" ns "import.$1.$size"
+	print_result "$ns" ns "import.$1.$size"
 	repeats=1 read_capture json capture $(($2 * ($3 + 1))) "$2"
 	expect "$4" "$(count '"last":')" counters
 }

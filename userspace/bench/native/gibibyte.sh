@@ -10,8 +10,8 @@
 spans=4000000 samples=210000
 sizes=("spans=$spans" "samples=$samples" counters=256 names=32767 places=2 processes=25)
 
-(($(forge_workload "${sizes[@]}" | wc -c) >= 1 << 30)) || fail "the capture is too small"
+(($(generate_capture "${sizes[@]}" | wc -c) >= 1 << 30)) || fail "the capture is too small"
 for reader in table html all; do
-	read_capture "$reader" - $spans $samples < <(forge_workload "${sizes[@]}")
-	figure "$bytes" bytes "gibibyte.$reader"
+	read_capture "$reader" - $spans $samples < <(generate_capture "${sizes[@]}")
+	print_result "$bytes" bytes "gibibyte.$reader"
 done

@@ -3,11 +3,11 @@
  * What its counters cost one process, with none, 64, 400 and 4,000 of them. It
  * registers them first when they are new, and again in a process that only joins.
  * "start" is a whole run of a program that does that, from exec to exit, and "fork"
- * a child that exits at once. wide.h says what is timed.
+ * a child that exits at once. scale.h says what is timed.
  */
 #include <sys/mman.h>
 
-#include "wide.h"
+#include "scale.h"
 
 #define USUAL	400
 #define FORKS	4
@@ -16,15 +16,15 @@ static double *last_moment;	/* a child's CPU time as it exits; shared with it */
 static const char *program;
 static int device;
 
-static void time_register(const char *job, const struct crowd_counter *counters, uint32_t count)
+static void time_register(const char *job, const struct many_counter *counters, uint32_t count)
 {
 	double start = cpu_ns();
 
-	crowd_provide(counters, count);
+	many_provide(counters, count);
 	job_done(job, start);
 }
 
-static void time_find(const char *job, const struct crowd_counter *counters, uint32_t count)
+static void time_find(const char *job, const struct many_counter *counters, uint32_t count)
 {
 	double start = cpu_ns();
 
@@ -42,10 +42,10 @@ static void time_fork(void)
 			_exit(0);
 		reap();
 	}
-	job_figure("process.fork", (cpu_ns() - start) / FORKS);
+	print_job_result("process.fork", (cpu_ns() - start) / FORKS);
 }
 
-static void time_life(const struct crowd_counter *counters, uint32_t count)
+static void time_life(const struct many_counter *counters, uint32_t count)
 {
 	double start = children_cpu_ns();
 
@@ -57,11 +57,11 @@ static void time_life(const struct crowd_counter *counters, uint32_t count)
 		_exit(0);
 	}
 	reap();
-	job_figure("process.exit", children_cpu_ns() - start - *last_moment);
+	print_job_result("process.exit", children_cpu_ns() - start - *last_moment);
 }
 
-static void in_child(void (*time)(const char *, const struct crowd_counter *, uint32_t),
-		     const char *job, const struct crowd_counter *counters, uint32_t count)
+static void in_child(void (*time)(const char *, const struct many_counter *, uint32_t),
+		     const char *job, const struct many_counter *counters, uint32_t count)
 {
 	if (!fork_or_die()) {
 		time(job, counters, count);
@@ -72,7 +72,7 @@ static void in_child(void (*time)(const char *, const struct crowd_counter *, ui
 
 static void measure(uint32_t count)
 {
-	struct crowd_counter *counters = crowd_describe_all(0, count);
+	struct many_counter *counters = many_describe_all(0, count);
 	char operand[16];
 
 	in_child(time_register, "process.register_new", counters, count);
@@ -81,16 +81,16 @@ static void measure(uint32_t count)
 	sprintf(operand, "%u", count);
 	time_command("process.start", 0, "", COMMAND(program, operand));
 
-	crowd_expect_left(device, counters, count, 3);
-	crowd_prune(device, count);
+	many_expect_left(device, counters, count, 3);
+	many_prune(device, count);
 	free(counters);
 }
 
 static int be_the_program(uint32_t count)
 {
-	struct crowd_counter *counters = crowd_describe_all(0, count);
+	struct many_counter *counters = many_describe_all(0, count);
 
-	crowd_provide(counters, count);
+	many_provide(counters, count);
 	free(counters);
 	return 0;
 }

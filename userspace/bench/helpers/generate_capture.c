@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: forge_workload [NAME=NUMBER...] [ctf=FILE]
+ * Usage: generate_capture [NAME=NUMBER...] [ctf=FILE]
  *
  * Writes the capture of a made-up machine to standard output; sizes[] has the names. A program's
  * names form a tree. An inference is a random walk through it, in which some leaves repeat, measure

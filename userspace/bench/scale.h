@@ -4,8 +4,8 @@
  * this process and of the children that it has waited for. That leaves out
  * sleeping, which --icount skips, and what kernel workers free later.
  */
-#ifndef BENCH_WIDE_H
-#define BENCH_WIDE_H
+#ifndef BENCH_SCALE_H
+#define BENCH_SCALE_H
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -13,7 +13,7 @@
 
 #include <ktally/capture.h>
 
-#include "crowd.h"
+#include "many_counters.h"
 
 #define COMMAND(...) ((const char *const []){ __VA_ARGS__, NULL })
 #define DEBUGFS "/sys/kernel/debug/ktally/"
@@ -36,14 +36,14 @@ static inline double cpu_ns(void)
 	return own + children_cpu_ns();
 }
 
-static inline void job_figure(const char *job, double ns)
+static inline void print_job_result(const char *job, double ns)
 {
-	figure(ns, "ns", "%s.%s", job, size_name);
+	print_result(ns, "ns", "%s.%s", job, size_name);
 }
 
 static inline void job_done(const char *job, double since)
 {
-	job_figure(job, cpu_ns() - since);
+	print_job_result(job, cpu_ns() - since);
 }
 
 static inline void at_both_sizes(void (*measure)(uint32_t size), uint32_t usual)
@@ -111,7 +111,7 @@ static inline void time_capture_start(const char *job, int device, uint32_t coun
 {
 	struct ktally_selection selection = {
 		.period_ns = KTALLY_MAX_PERIOD_NS,
-		.patterns = COMMAND(CROWD_PATTERN),
+		.patterns = COMMAND(MANY_PATTERN),
 		.nr_patterns = 1,
 	};
 	struct ktally_status status;

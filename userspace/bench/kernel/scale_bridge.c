@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * "ktally armnn" with forged clients, as its counters, samples, inferences or
- * clients grow. A figure is that of the bridge, its keeper and the clients together,
- * and for inferences "ktally record" too. wide.h says what is timed.
+ * "ktally armnn" with mock clients, as its counters, samples, inferences or
+ * clients grow. A figure is that of the bridge, its socket holder and the clients together,
+ * and for inferences "ktally record" too. scale.h says what is timed.
  */
 #include <sys/prctl.h>
 
-#include "wide.h"
+#include "scale.h"
 
 #define CLIENT "armnn_client", "connect", "hello", "ack"
 #define SAMPLES_A_CLIENT 20
 
 static int device;
 
-/* The keeper outlives the bridge, and falls to this process to wait for. */
+/* The socket holder outlives the bridge, and falls to this process to wait for. */
 static void time_bridge(const char *job, const char *const *command)
 {
 	double start = cpu_ns();
@@ -29,10 +29,10 @@ static void expect_totals(uint32_t counters, uint32_t samples)
 	char key[64];
 
 	for (uint32_t i = 0; i < counters; i++) {
-		sprintf(key, CROWD_STEM ".n%u", i);
-		expect(samples, crowd_total(device, key), key);
+		sprintf(key, MANY_PREFIX ".n%u", i);
+		expect(samples, many_total(device, key), key);
 	}
-	crowd_prune(device, counters);
+	many_prune(device, counters);
 }
 
 static void time_client(const char *job, uint32_t counters, uint32_t samples)

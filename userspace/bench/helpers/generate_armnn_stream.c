@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: forge_stream INFERENCES LAYERS COUNTERS
+ * Usage: generate_armnn_stream INFERENCES LAYERS COUNTERS
  * Writes what Arm NN would save of one network, sampling each counter after each inference.
  */
 #include <err.h>

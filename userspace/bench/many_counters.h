@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Many counters of every sort, and many processes that provide them. */
-#ifndef BENCH_CROWD_H
-#define BENCH_CROWD_H
+#ifndef BENCH_MANY_COUNTERS_H
+#define BENCH_MANY_COUNTERS_H
 
 #include <stdbool.h>
 #include <string.h>
@@ -12,54 +12,54 @@
 #include "checked.h"
 
 /* Every key starts so, as none of a board's own does. run-each prunes them. */
-#define CROWD_STEM	"benchcrowd"
-#define CROWD_PATTERN	CROWD_STEM "*"
+#define MANY_PREFIX	"benchscale"
+#define MANY_PATTERN	MANY_PREFIX "*"
 
-struct crowd_counter {
+struct many_counter {
 	struct ktally_counter_info info;
 	char category[64], name[64], key[128];
 };
 
 /* Counter number @n, the same each time. There is a new category for every 16 or so. */
-static inline void crowd_describe(struct crowd_counter *counter, uint32_t n)
+static inline void many_describe(struct many_counter *counter, uint32_t n)
 {
 	static const char *const words[] = {
 		"frames", "queue", "tensor", "cache", "dma", "stalls", "bytes", "latency", "decode",
 		"retries", "weights", "count", "submitted", "ms", "evictions", "convolution", "tx",
 	};
 	static const char *const units[] = { "", "bytes", "us", "frames", "%", "KiB/s", "°C" };
-	uint64_t dice = (n + 1) * 0x9e3779b97f4a7c15 >> 16;
-	const char *first = words[dice % 17], *second = words[dice / 17 % 17];
-	uint32_t group = (n + dice % 64) / 16;
+	uint64_t bits = (n + 1) * 0x9e3779b97f4a7c15 >> 16;
+	const char *first = words[bits % 17], *second = words[bits / 17 % 17];
+	uint32_t group = (n + bits % 64) / 16;
 
-	sprintf(counter->category, CROWD_STEM " %s %u", words[group % 17], group);
+	sprintf(counter->category, MANY_PREFIX " %s %u", words[group % 17], group);
 	sprintf(counter->name, "%s %s %u", first, second, n);
-	sprintf(counter->key, CROWD_STEM "_%s_%u.%s_%s_%u", words[group % 17], group, first, second,
+	sprintf(counter->key, MANY_PREFIX "_%s_%u.%s_%s_%u", words[group % 17], group, first, second,
 		n);
 	counter->info = (struct ktally_counter_info){
 		.category = counter->category,
 		.name = counter->name,
-		.units = units[dice % 7],
-		.description = dice % 3 ? "What one stage of the pipeline has done so far" : NULL,
-		.kind = dice % 5 ? KTALLY_COUNTER : KTALLY_GAUGE,
-		.multiplier = { 1, dice % 11 ? 1 : 1000 },
+		.units = units[bits % 7],
+		.description = bits % 3 ? "What one stage of the pipeline has done so far" : NULL,
+		.kind = bits % 5 ? KTALLY_COUNTER : KTALLY_GAUGE,
+		.multiplier = { 1, bits % 11 ? 1 : 1000 },
 	};
 }
 
 /* Counters @first and on, for the caller to free. */
-static inline struct crowd_counter *crowd_describe_all(uint32_t first, uint32_t count)
+static inline struct many_counter *many_describe_all(uint32_t first, uint32_t count)
 {
-	struct crowd_counter *counters = calloc(count + 1, sizeof(*counters));
+	struct many_counter *counters = calloc(count + 1, sizeof(*counters));
 
 	if (!counters)
 		err(1, "calloc");
 	for (uint32_t i = 0; i < count; i++)
-		crowd_describe(&counters[i], first + i);
+		many_describe(&counters[i], first + i);
 	return counters;
 }
 
 /* Joins the counters, and adds 1 to each. */
-static inline void crowd_provide(const struct crowd_counter *counters, uint32_t count)
+static inline void many_provide(const struct many_counter *counters, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++) {
 		struct ktally_counter *counter = ktally_counter_register(&counters[i].info);
@@ -71,7 +71,7 @@ static inline void crowd_provide(const struct crowd_counter *counters, uint32_t 
 		need_module();
 }
 
-static inline int64_t crowd_total(int device, const char *key)
+static inline int64_t many_total(int device, const char *key)
 {
 	struct ktally_entry *entry = ktally_lookup(device, key);
 	int64_t total;
@@ -83,39 +83,39 @@ static inline int64_t crowd_total(int device, const char *key)
 }
 
 /* After @processes have provided them and ended, which takes their shares of gauges away. */
-static inline void crowd_expect_left(int device, const struct crowd_counter *counters,
-				     uint32_t count, uint32_t processes)
+static inline void many_expect_left(int device, const struct many_counter *counters,
+				    uint32_t count, uint32_t processes)
 {
 	for (uint32_t i = 0; i < count; i++)
 		expect(counters[i].info.kind == KTALLY_GAUGE ? 0 : processes,
-		       crowd_total(device, counters[i].key), counters[i].key);
+		       many_total(device, counters[i].key), counters[i].key);
 }
 
-static inline void crowd_prune(int device, uint32_t expected)
+static inline void many_prune(int device, uint32_t expected)
 {
 	uint32_t pruned, in_use;
 
-	must(ktally_prune(device, (const char *[]){ CROWD_PATTERN }, 1, &pruned, &in_use));
+	must(ktally_prune(device, (const char *[]){ MANY_PATTERN }, 1, &pruned, &in_use));
 	expect(expected, pruned, "counters pruned");
 }
 
-/* Its members live until crowd_dismiss(), or until the benchmark dies. */
-struct crowd {
-	int leash[2];
+/* Processes that live until providers_stop(), or until the benchmark dies. */
+struct providers {
+	int stop_pipe[2];
 };
 
-static inline struct crowd crowd_new(void)
+static inline struct providers providers_new(void)
 {
-	struct crowd crowd;
+	struct providers providers;
 
-	if (pipe(crowd.leash))
+	if (pipe(providers.stop_pipe))
 		err(1, "pipe");
-	return crowd;
+	return providers;
 }
 
 /* Returns once one more process provides @counters. */
-static inline void crowd_add(const struct crowd *crowd, const struct crowd_counter *counters,
-			     uint32_t count)
+static inline void providers_add(const struct providers *providers,
+				 const struct many_counter *counters, uint32_t count)
 {
 	int ready[2];
 	char byte;
@@ -123,21 +123,21 @@ static inline void crowd_add(const struct crowd *crowd, const struct crowd_count
 	if (pipe(ready))
 		err(1, "pipe");
 	if (!fork_or_die()) {
-		close(crowd->leash[1]);
+		close(providers->stop_pipe[1]);
 		close(ready[0]);
-		crowd_provide(counters, count);
+		many_provide(counters, count);
 		_exit(write(ready[1], "", 1) != 1 || close(ready[1]) ||
-		      read(crowd->leash[0], &byte, 1));
+		      read(providers->stop_pipe[0], &byte, 1));
 	}
 	close(ready[1]);
 	expect(1, read(ready[0], &byte, 1), "providers ready");
 	close(ready[0]);
 }
 
-static inline void crowd_dismiss(const struct crowd *crowd)
+static inline void providers_stop(const struct providers *providers)
 {
-	close(crowd->leash[0]);
-	close(crowd->leash[1]);
+	close(providers->stop_pipe[0]);
+	close(providers->stop_pipe[1]);
 	reap();
 }
 
