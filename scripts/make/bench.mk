@@ -7,15 +7,15 @@ BENCH := $(OUT)/bench
 # A program's PEER_LIBS are its link flags.
 PEERS ?= yes
 PEER_USERS := native/add.cpp native/armnn_json.sh native/babeltrace.sh native/span.sh \
-	kernel/network.sh kernel/span_path_lttng.sh helpers/armnn_report.cpp \
-	helpers/make_lttng_spans.c helpers/run_network.cpp helpers/time_spans.cpp
+	kernel/network.sh kernel/span_path_lttng.sh helpers/make_lttng_spans.c \
+	helpers/run_network.cpp helpers/time_spans.cpp
 PEER_HEADERS := g++ libarmnn-dev liblttng-ust-dev libpapi-dev libpcp-mmv1-dev libpcp3-dev
 PEER_PROGRAMS := babeltrace2 iproute2 libarmnn-cpuref-backend22 lttng-tools
 
 $(BENCH)/native/add: PEER_LIBS = -larmnn -lpcp_mmv -lsde
 $(BENCH)/helpers/time_spans: PEER_LIBS = -larmnn -llttng-ust
 $(BENCH)/helpers/make_lttng_spans: PEER_LIBS = -llttng-ust
-$(BENCH)/helpers/armnn_report $(BENCH)/helpers/run_network: PEER_LIBS = -larmnn
+$(BENCH)/helpers/run_network: PEER_LIBS = -larmnn
 
 $(BENCH)/helpers/generate_armnn_stream: $(call objects,$(addprefix userspace/cli/,util/allocate.c \
 	util/buffer.c $(addprefix armnn/protocol/,declaration.c directory.c packet.c wire.c)))
@@ -44,10 +44,11 @@ peer-headers:
 peer-programs:
 	@$(if $(filter no,$(PEERS)),:,scripts/install-packages $(PEER_PROGRAMS))
 
-$(BENCH)/helpers/armnn_client: $(OUT)/selftests/helpers/armnn_client
+BENCH_TEST_HELPERS := $(addprefix $(BENCH)/helpers/,armnn_client cli_forge)
+$(BENCH_TEST_HELPERS): $(BENCH)/helpers/%: $(OUT)/selftests/helpers/%
 	$(call step,INSTALL) install $< $@
 
-bench-programs: $(BENCH)/helpers/armnn_client | peer-programs
+bench-programs: $(BENCH_TEST_HELPERS) | peer-programs
 bench-programs: $(BENCH_C) $(BENCH_CXX) $(BENCH_SCRIPTS) $(CLI)
 	$(Q)install -C -D -m 644 -t $(BENCH)/helpers userspace/bench/bench.sh
 	$(Q)install -C -D -m 644 -t $(BENCH)/python/ktally userspace/python/ktally/*.py

@@ -3,13 +3,9 @@
 #ifndef BENCH_MANY_COUNTERS_H
 #define BENCH_MANY_COUNTERS_H
 
-#include <stdbool.h>
-#include <string.h>
-
 #include <ktally/directory.h>
 
 #include "bench.h"
-#include "checked.h"
 
 /* Every key starts so, as none of a board's own does. run-each prunes them. */
 #define MANY_PREFIX	"benchscale"
@@ -49,10 +45,8 @@ static inline void many_describe(struct many_counter *counter, uint32_t n)
 /* Counters @first and on, for the caller to free. */
 static inline struct many_counter *many_describe_all(uint32_t first, uint32_t count)
 {
-	struct many_counter *counters = calloc(count + 1, sizeof(*counters));
+	struct many_counter *counters = allocate(count + 1, sizeof(*counters));
 
-	if (!counters)
-		err(1, "calloc");
 	for (uint32_t i = 0; i < count; i++)
 		many_describe(&counters[i], first + i);
 	return counters;

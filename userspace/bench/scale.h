@@ -31,7 +31,7 @@ static inline double children_cpu_ns(void)
 
 static inline double cpu_ns(void)
 {
-	double own = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	double own = ktally_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
 	return own + children_cpu_ns();
 }

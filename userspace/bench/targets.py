@@ -32,7 +32,7 @@ TARGETS = [
            "add.two_threads.armnn", "add.two_threads.ktally", at_least=10),
 
     # Spans and a real network
-    Target("Span: over two cycle-counter reads", "span.ktally", "span.cycle_reads", at_most=1.3),
+    Target("Span: over two cycle-counter reads", "span.ktally", "span.cycle_reads", at_most=1.1),
     Target("Span: times as fast as LTTng-UST", "span.lttng", "span.ktally", at_least=6),
     Target("Span: times as fast as Arm NN", "span.armnn", "span.ktally", at_least=8),
     Target("Span to the file: over LTTng-UST",

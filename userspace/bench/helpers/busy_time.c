@@ -4,15 +4,9 @@
  * Prints how many nanoseconds the whole machine was not idle while the command ran: programs,
  * daemons, workers and interrupts alike. Only /proc/timer_list has idle time to the nanosecond.
  */
-#include <err.h>
-#include <sched.h>
 #include <spawn.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "bench.h"
-#include "checked.h"
 
 /* A CPU adds up its idle time when it wakes. */
 static void wake_each_cpu(void)

@@ -121,10 +121,10 @@ static void infer(const uint64_t *workloads, size_t count)
 
 static void take_sample(size_t count)
 {
-	static struct reading readings[NR_UIDS];
+	static struct wire_value readings[NR_UIDS];
 
 	for (size_t i = 0; i < count; i++)
-		readings[i] = (struct reading){ i, random() % 1000 };
+		readings[i] = (struct wire_value){ i, random() % 1000 };
 	put_sample(&out, &(struct sample){ PACKET_PERIODIC_SAMPLE, now, 0 }, readings, count);
 }
 

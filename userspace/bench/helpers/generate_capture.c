@@ -8,13 +8,11 @@
  * apart, and the counters move at random but for the first, which counts the samples.
  * With ctf=, the same events also go to a CTF stream, which native/babeltrace.sh describes.
  */
-#include <err.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include <ktally/capture.h>
+
+#include "bench.h"
 
 #define PERIOD_NS	100000
 #define FAN_OUT		8
@@ -67,15 +65,6 @@ static uint32_t below(uint32_t limit)
 
 	state = state * 6364136223846793005 + 1442695040888963407;
 	return (state >> 32) * limit >> 32;
-}
-
-static void *zeros(size_t count, size_t size)
-{
-	void *memory = calloc(count, size);
-
-	if (!memory)
-		err(1, "calloc");
-	return memory;
 }
 
 static void put(struct ktally_record *head, enum ktally_record_type type, size_t size)
@@ -242,10 +231,10 @@ static void take_step(struct thread *thread)
 
 static struct thread *start_threads(size_t count)
 {
-	struct thread *threads = zeros(count, sizeof(*threads));
+	struct thread *threads = allocate(count, sizeof(*threads));
 
 	for (size_t i = 0; i < count; i++) {
-		struct ktally_record_events *run = zeros(1, KTALLY_MAX_RECORD_SIZE);
+		struct ktally_record_events *run = allocate(1, KTALLY_MAX_RECORD_SIZE);
 
 		run->process = 1 + i / threads_each;
 		run->thread = 1 + i;
@@ -296,7 +285,7 @@ int main(int argc, char **argv)
 		take_argument(argv[i]);
 	fwrite(ktally_file_header(), ktally_file_header()->size, 1, stdout);
 	put(&start.head, KTALLY_RECORD_START, sizeof(start));
-	values = zeros(counters, sizeof(*values));
+	values = allocate(counters, sizeof(*values));
 	for (uint32_t id = 0; id < counters; id++)
 		define_counter(id);
 	threads = start_threads(processes * threads_each);

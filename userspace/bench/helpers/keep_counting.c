@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Usage: keep_counting NAME CORES. Adds 1 to each core of ktally_bench.NAME, each millisecond. */
-#include <stdlib.h>
-
-#include "checked.h"
+#include "bench.h"
 
 int main(int argc, char **argv)
 {

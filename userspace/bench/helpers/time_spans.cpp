@@ -9,15 +9,12 @@
 #include <cstring>
 #include <string>
 
-#include <err.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include <armnn/BackendId.hpp>
-#include <ktally.h>
 #include <linux/ktally.h>
 
 #include "bench.h"

@@ -6,7 +6,6 @@
 #include <float.h>
 
 #include "bench.h"
-#include "checked.h"
 
 #define CALLS	1000
 

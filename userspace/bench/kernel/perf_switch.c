@@ -8,41 +8,12 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include <ktally.h>
-#include <ktally/directory.h>
-
-#include "bench.h"
-#include "checked.h"
 #include "events.h"
+#include "many_counters.h"
 
 #define ROUND_TRIPS 16
 
 static struct ktally_counter *counter;
-
-/* It ends with this process. */
-static bool is_new_child(void)
-{
-	return !fork_or_die() && !prctl(PR_SET_PDEATHSIG, SIGKILL);
-}
-
-static void start_providers(int count)
-{
-	int ready[2];
-	char byte = 0;
-
-	if (pipe(ready))
-		err(1, "cannot make a pipe");
-	while (count--) {
-		if (is_new_child()) {
-			ktally_inc(counter);
-			if (write(ready[1], &byte, 1) == 1)
-				pause();
-			_exit(1);
-		}
-		if (read(ready[0], &byte, 1) != 1)
-			err(1, "a provider did not start");
-	}
-}
 
 static long switches_so_far(void)
 {
@@ -104,21 +75,27 @@ static struct perf_event_attr event_of(const char *key)
 
 int main(void)
 {
+	const struct many_counter shared = {
+		.info = { .category = BENCH_CATEGORY, .name = "Switched" }
+	};
 	struct perf_event_attr ours;
+	struct providers providers;
 	double bare;
 
 	stay_on_cpu(sched_getcpu());
-	if (is_new_child())
+	if (!fork_or_die() && !prctl(PR_SET_PDEATHSIG, SIGKILL))
 		for (;;)
 			sched_yield();
-	counter = bench_counter("Switched", 1);
+	counter = ktally_counter_register(&shared.info);
 	ours = event_of(BENCH_CATEGORY ".switched");
 
 	bare = round_trip_ns();
 	print_result(bare, "ns", "switch.bare");
 	print_result(round_trip_with(page_faults) - bare, "ns", "switch.software_event");
 	print_result(round_trip_with(ours) - bare, "ns", "switch.1_provider");
-	start_providers(99);
+	providers = providers_new();
+	for (int i = 1; i < 100; i++)
+		providers_add(&providers, &shared, 1);
 	print_result(round_trip_with(ours) - bare, "ns", "switch.100_providers");
 	return 0;
 }

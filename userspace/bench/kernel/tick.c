@@ -6,14 +6,11 @@
  */
 #include <fcntl.h>
 #include <math.h>
-#include <string.h>
 #include <sys/mman.h>
 
-#include <ktally.h>
 #include <ktally/capture.h>
 
 #include "bench.h"
-#include "checked.h"
 #include "events.h"
 
 #define PERIOD_US	100

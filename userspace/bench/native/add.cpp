@@ -9,19 +9,16 @@
 #include <thread>
 #include <vector>
 
-#include <err.h>
 #include <pthread.h>
 #include <sys/rseq.h>
 #include <sys/stat.h>
 
 #include <armnn/IRuntime.hpp>
-#include <ktally.h>
 #include <pcp/pmapi.h>
 #include <pcp/mmv_stats.h>
 #include <sde_lib.h>
 
 #include "bench.h"
-#include "checked.h"
 
 /* These are exported, but their headers are not packaged. */
 extern "C" int sde_ti_name_to_code(const char *name, uint32_t *code);

@@ -9,7 +9,7 @@
 # shellcheck source=userspace/bench/helpers/readers.sh
 . readers.sh
 
-armnn_report 2000 >armnn.json 2>armnn_ns
+run_network report 2000 >armnn.json 2>armnn_ns
 jq -r '
 	def ms($edge):
 		to_entries[] | select(.key | startswith("Wall clock time (\($edge))")) |

@@ -1,2 +1,0 @@
-// SPDX-License-Identifier: GPL-2.0
-#include "../../../selftests/helpers/cli_forge.c"	/* NOLINT(bugprone-suspicious-include) */
