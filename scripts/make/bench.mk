@@ -45,7 +45,7 @@ peer-programs:
 	@$(if $(filter no,$(PEERS)),:,scripts/install-packages $(PEER_PROGRAMS))
 
 BENCH_TEST_HELPERS := $(addprefix $(BENCH)/helpers/,armnn_client cli_forge)
-$(BENCH_TEST_HELPERS): $(BENCH)/helpers/%: $(OUT)/selftests/helpers/%
+$(BENCH_TEST_HELPERS): $(BENCH)/helpers/%: $(OUT)/selftests/support/helpers/%
 	$(call step,INSTALL) install $< $@
 
 bench-programs: $(BENCH_TEST_HELPERS) | peer-programs
