@@ -11,9 +11,7 @@
 
 #include <ktally/decoder.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
 
 /**
  * struct ktally_times - some spans of one name. The times are of the whole ones alone
@@ -154,8 +152,6 @@ int ktally_armnn_tree_print(struct ktally_armnn_tree *tree, FILE *out);
 uint64_t ktally_armnn_tree_left_out(const struct ktally_armnn_tree *tree);
 void ktally_armnn_tree_free(struct ktally_armnn_tree *tree);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_ANALYSIS_H */

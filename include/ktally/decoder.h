@@ -10,9 +10,7 @@
 
 #include <ktally/capture.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
 
 /**
  * struct ktally_name_info - one for each distinct text, for the decoder's life
@@ -207,8 +205,6 @@ int ktally_decoder_finish(struct ktally_decoder *decoder);
 
 void ktally_decoder_free(struct ktally_decoder *decoder);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_DECODER_H */

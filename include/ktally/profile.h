@@ -10,9 +10,7 @@
 
 #include <ktally/analysis.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
 
 /* Also keep every span's times, for ktally_profile_print_json(). */
 #define KTALLY_PROFILE_JSON (1 << 0)
@@ -46,8 +44,6 @@ const struct ktally_loss *ktally_profile_loss(const struct ktally_profile *profi
 /* It may still be running, or be NULL. */
 void ktally_profile_free(struct ktally_profile *profile);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_PROFILE_H */

@@ -18,6 +18,8 @@ public:
 	basic_span() noexcept = default;
 	basic_span(const char *category, const char *name) noexcept : handle(Begin(category, name)) {}
 	basic_span(basic_span &&other) noexcept : handle(other.release()) {}
+	basic_span(const basic_span &) = delete;
+	basic_span &operator=(const basic_span &) = delete;
 	~basic_span() { end(); }
 
 	basic_span &operator=(basic_span &&other) noexcept

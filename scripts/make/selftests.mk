@@ -19,7 +19,8 @@ TEST_DATA := selftests/settings selftests/config selftests/lib/python_cases.py $
 # has them.
 ifdef NATIVE_GUEST
 TEST_SCRIPTS += $(wildcard $(TEST_FOLDERS:=/*/*_test.sh))
-CXX_HELPERS := $(OUT)/selftests/cli/libarmnn/armnn_app $(OUT)/selftests/lib/toolchain/coroutines
+CXX_HELPERS := $(OUT)/selftests/cli/libarmnn/armnn_app \
+	       $(patsubst %.cpp,$(OUT)/%,$(wildcard selftests/lib/toolchain/*.cpp))
 selftests: link-prometheus $(COLLECTION)/de_DE/LC_NUMERIC
 endif
 

@@ -20,8 +20,8 @@ test_library_installs_without_the_commands_needs() {
 	export CC="$triplet-gcc -mcpu=cortex-a76 --sysroot=$sysroot" AR=$triplet-ar CFLAGS=-O0 \
 		LDFLAGS=-Wl,-z,now
 	build install-lib DESTDIR="$PWD/image" PREFIX=/usr LIBDIR=/usr/lib64 PROTOC_C=absent
-	is_for_arm64 image/usr/lib64/libktally.so
-	exits 0 readelf -d image/usr/lib64/libktally.so
+	is_for_arm64 image/usr/lib64/libktally.so.1
+	exits 0 readelf -d image/usr/lib64/libktally.so.1
 	has out BIND_NOW
 	has out 'soname: \[libktally\.so\.1\]'
 }

@@ -14,6 +14,11 @@ build() {
 		LIBDIR=/opt/kt/lib64 "$@"
 }
 
+# The loader is a part of libc.
+needed_by() {
+	objdump -p "$1" | awk '$1 == "NEEDED" && $2 !~ /^ld-/ { print $2 }' | xargs
+}
+
 # Usage: completes 'WORD...' TYPED...
 completes() {
 	wanted=$1
@@ -47,11 +52,49 @@ test_programs_build_with_pkg_config() {
 	# shellcheck disable=SC2046 # lists
 	{
 		cc -o shared "$kit/count_frames.c" $(pkg-config --cflags --libs ktally)
+		cc -o decode "$suite/decode.c" $(pkg-config --cflags --libs ktally)
 		cc -static -o static "$kit/count_frames.c" $(pkg-config --static --cflags --libs ktally)
 		cc -fsyntax-only $(pkg-config --cflags ktally) "$prefix"/include/ktally/[!r]*.h -include ktally.h
 	}
 	prints 'captured 100 frames' env LD_LIBRARY_PATH="$prefix/lib64" ./shared
 	prints 'captured 100 frames' ./static
+	prints 'made a decoder' env LD_LIBRARY_PATH="$prefix/lib64" ./decode
+	same 'libktally.so.1 libc.so.6' "$(needed_by shared)"
+}
+
+# The files are not where PREFIX says, so this also shows that the package can be moved.
+test_programs_build_with_cmake() {
+	exits 0 cmake -S "$suite/cmake" -B . -DCMAKE_PREFIX_PATH="$prefix/lib64/cmake"
+	exits 0 cmake --build .
+	for library in ktally static; do
+		prints 'captured 100 frames' ./count_$library
+		prints 'made a decoder' ./decode_$library
+	done
+	same 'libktally.so.1 libc.so.6' "$(needed_by count_ktally)"
+	same libc.so.6 "$(needed_by count_static)"
+}
+
+test_libktally_is_small_and_neither_analyses_nor_prints() {
+	library=$prefix/lib64/libktally.so.1
+	same libc.so.6 "$(needed_by "$library")"
+	code=$(size "$library" | awk 'NR == 2 { print $1 }')
+	[ "$code" -lt 65000 ] || fail "it has $code bytes of code and constants"
+	exits 0 nm --dynamic "$library"
+	has out ' T ktally_span_begin@'
+	lacks out ' ktally_(armnn|call_tree|decoder|inferences|profile|stats)_| ktally_.*(print|json)'
+	lacks out ' U (__)?(v?f?printf|f?puts|fwrite|write|tmpfile|mko?stemp)[_@6]'
+}
+
+test_each_file_of_libktally_calls_only_downwards() {
+	(cd "$checkout" && find userspace/lib -name '*.c') | sed 's/c$/o/' >objects
+	(cd "$checkout/build/obj" && xargs nm -A --extern-only) <objects >symbols
+	awk -F '[: ]+' '$2 == "U" { users[$1 " " $3] } NF == 4 { home[$4] = $1 } END {
+		for (use in users) if (split(use, part, " ") && part[2] in home) print part[1], home[part[2]]
+	}' symbols | sed 's,userspace/lib/,,g' >calls
+	has calls '^trace/span.o trace/tracer.o$'
+	exits 0 tsort calls
+	{ sed 's,/[^ ]*,,g' calls && echo 'read backend backend trace trace count count core'; } >folders
+	exits 0 tsort folders
 }
 
 test_each_page_has_all_of_its_help() {

@@ -6,7 +6,7 @@
 . ../lib.sh
 
 kit=${suite%/*}
-packages='ktally ktally-dkms libktally1 libktally-dev python3-ktally'
+packages='ktally ktally-dkms libktally1 libktally-analysis1 libktally-dev python3-ktally'
 shipped_modules='ktally ktally_sim ktally_system'
 
 # As in lib.sh, but there may be no ktally to reset.

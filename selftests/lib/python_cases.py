@@ -251,5 +251,50 @@ def tasks():
     ktally.span_at("py", "given", now - 1234, now)
 
 
+def explicit_spans():
+    ktally.instant("py", "connect")
+    assert ktally.is_listening() == (ktally.connection_error() is None)
+    first = ktally.span_begin("py", "fiber1")
+    ktally.span_resume(None)
+    second = ktally.span_begin("py", "fiber2")
+    ktally.span_resume(first)
+    ktally.measure("owner", 1)
+    ktally.span_resume(second)
+    ktally.measure("owner", 2)
+    ktally.span_end(second)
+    ktally.span_end(second)
+    in_threads(1, lambda: ktally.span_end(first))
+
+    ktally.thread_enable(False)
+    ktally.span_end(ktally.span_begin("py", "disabled"))
+    ktally.thread_enable(True)
+
+    macs = ktally.Counter("py", "MACs")
+    raises(ValueError, "at most 8", ktally.thread_instruments, False, [macs] * 9)
+    ktally.thread_instruments(cpu_time=True, counters=[macs])
+    with ktally.span("py", "instrumented"):
+        macs.add(42)
+    ktally.thread_instruments()
+
+
+def jobs():
+    pool = ktally.Backend("pool")
+    assert (pool.error is None) == (ktally.connection_error() is None)
+    with ktally.span("py", "submit"):
+        linked = ktally.Job(pool, "resize")
+    given = ktally.Job(pool, "encode", id=77)
+    time.sleep(0.05)
+    in_threads(1, lambda: linked.begin(core=3))
+    time.sleep(0.02)
+    linked.end()
+    linked.end()
+    given.begin()
+    given.end()
+    assert 0 != ktally.job_id() != ktally.job_id()
+    raises(OverflowError, "core", given.begin, -1)
+    raises(ValueError, "NUL", ktally.Backend, "a\0")
+    raises(ValueError, "pointers", pickle.dumps, given)
+
+
 for case in sys.argv[1:]:
     globals()[case]()

@@ -63,11 +63,25 @@ test_each_task_has_its_own_spans_tag_and_measurements() {
 			all(.decorated, .stacked; .count == 1 and .total_ns >= 1.9e8))'
 }
 
+test_every_call_for_spans_and_jobs_is_recorded() {
+	ktally record -o run -- /usr/bin/python3 "$suite/python_cases.py" explicit_spans jobs
+	ktally report --json run >run.json
+	holds run.json '(.spans | all(.count == 1 and .cut == 0)) and
+		(.spans | INDEX(.name) | map_values(.measurements | INDEX(.name) | map_values(.total)) |
+			keys == ["fiber1", "fiber2", "instrumented", "submit"] and .submit == {} and
+			.fiber1 == { owner: 1 } and .fiber2 == { owner: 2 } and
+			.instrumented["py.macs"] == 42 and .instrumented["CPU time"] > 0)'
+	ktally export --format jsonl run >run.jsonl
+	holds run.jsonl 'INDEX(.name) | .resize.backend == "pool" and .resize.core == 3 and
+		.resize.wait_ns > 4.9e7 and .resize.duration_ns > 1.9e7 and
+		.submit.jobs == [.resize.id] and .encode.id == "77"' --slurp
+}
+
 test_runs_silently_without_the_module() {
 	eventually rmmod ktally
 	finally "insmod '$suite/ktally.ko'"
 	# shellcheck disable=SC2086 # a list
-	exits 0 /usr/bin/python3 "$suite/python_cases.py" unconnected $cases
+	exits 0 /usr/bin/python3 "$suite/python_cases.py" unconnected $cases explicit_spans jobs
 	is_empty out
 	is_empty err
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Programs that need the host's toolchain: C++ coroutines under ThreadSanitizer, and a locale.
+# Programs that need the host's toolchain: C++ under ThreadSanitizer, and a locale.
 
 # shellcheck source=lib.sh
 . ./lib.sh
@@ -11,6 +11,17 @@ test_coroutines_end_their_spans_on_another_thread() {
 	exits 0 ktally report --json run
 	holds out '.spans | INDEX(.name) | length == 102 and all(.cut == 0) and
 		.request.count == 8 and .request.min_ns > 0.99e8 and .bystander.total_ns > 1.98e8'
+}
+
+test_span_objects_end_once_wherever_they_are_moved() {
+	exits 0 ktally record -o run -- span_objects
+	lacks err Sanitizer
+	exits 0 ktally report --json --tree run
+	holds out '.counters["camera.frames_dropped"].delta == 1 and
+		([.tree[] | [.name, .depth, .count, .cut]] | sort) == [["ended", 0, 1, 0],
+			["inner", 1, 1, 0], ["last", 0, 1, 0], ["replaced", 0, 1, 0],
+			["request", 0, 5, 0], ["thrown", 0, 1, 0]] and
+		(.spans | INDEX(.name).request.min_ns > 4.9e7)'
 }
 
 test_thread_sanitizer_is_quiet_while_nobody_listens() {

@@ -85,6 +85,20 @@ TEST_F(plugin, leaves_nothing_more_behind_for_each_reload)
 	EXPECT_EQ(variant->library_stays, total_of(self->fd, "test.level"));
 }
 
+TEST_F(plugin, leaves_no_exit_handler_behind_if_it_never_used_the_library)
+{
+	pid_t child = must_fork();
+
+	if (!child) {
+		struct plugin plugin;
+
+		load_plugin(&plugin, variant->path);
+		exit(dlclose(plugin.handle));
+	}
+	EXPECT_EQ(0, reap(child));
+	finish(&self->capture);
+}
+
 /* The C library flushes its streams after every destructor has run. */
 static ssize_t work_at_the_very_end(void *cookie, const char *data __attribute__((unused)),
 				    size_t size)
