@@ -67,6 +67,7 @@ $(call both,lib):
 	$(announce)
 	$(Q)$(call files,$(LIBDIR),$(STATIC_LIB) $(ANALYSIS_STATIC_LIB) $(SHARED_LIB))
 	$(Q)$(call files,$(LIBDIR),$(SHARED_OBJECTS),755)
+	$(Q)$(call either,ln -sf $(ANALYSIS_SONAME),rm -f) '$(DESTDIR)$(LIBDIR)/libktally-analysis.so'
 	$(Q)$(call edited,$(LIBDIR)/pkgconfig/ktally.pc,packaging/ktally.pc.in)
 	$(Q)$(call cmake_file,ktally-config.cmake)
 	$(Q)$(call cmake_file,ktally-config-version.cmake)

@@ -25,6 +25,7 @@ SHARED_OBJECTS := $(OUT)/lib/$(SONAME) $(OUT)/lib/$(ANALYSIS_SONAME)
 ANALYSIS_STATIC_LIB := $(OUT)/lib/libktally-analysis.a
 STATIC_LIB := $(OUT)/lib/libktally.a
 SHARED_LIB := $(OUT)/lib/libktally.so
+ANALYSIS_SHARED_LIB := $(OUT)/lib/libktally-analysis.so
 CLI := $(OUT)/bin/ktally
 EXAMPLES := $(EXAMPLE_SOURCES:userspace/%.c=$(OUT)/%)
 ARMNN_EXAMPLE := $(OUT)/examples/armnn_inference
@@ -36,7 +37,7 @@ CXX_LINK = $(CXX) $(USER_CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS)
 USE_SHARED_LIB = -L$(OUT)/lib -lktally -Wl,-rpath,'$$ORIGIN/../lib'
 
 .PHONY: lib cli examples armnn-example
-lib: $(STATIC_LIB) $(ANALYSIS_STATIC_LIB) $(SHARED_LIB)
+lib: $(STATIC_LIB) $(ANALYSIS_STATIC_LIB) $(SHARED_LIB) $(ANALYSIS_SHARED_LIB)
 cli: $(CLI)
 examples: $(EXAMPLES)
 	@:
@@ -63,7 +64,8 @@ $(STATIC_LIB): $(LIB_OBJECTS)
 $(STATIC_LIB) $(ANALYSIS_STATIC_LIB): $(ANALYSIS_OBJECTS) $(LINK_STAMP)
 	$(call step,AR) rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
-LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F) -Wl,--version-script,$(filter %.map,$^) -Wl,-z,defs
+LINK_SHARED = $(LINK) -shared -Wl,-soname,$(@F) -Wl,--version-script,$(filter %.map,$^) \
+	      -Wl,-z,defs -Wl,-Bsymbolic-functions
 
 # nodelete: the kernel and libc keep pointers into the library after a dlclose().
 $(OUT)/lib/$(SONAME): $(LIB_OBJECTS) userspace/lib/libktally.map $(LINK_STAMP)
@@ -73,6 +75,9 @@ $(OUT)/lib/$(SONAME): $(LIB_OBJECTS) userspace/lib/libktally.map $(LINK_STAMP)
 $(OUT)/lib/$(ANALYSIS_SONAME): $(ANALYSIS_OBJECTS) userspace/analysis/libktally-analysis.map \
 		$(OUT)/lib/$(SONAME)
 	$(call step,LD) $(LINK_SHARED) $(OUT)/lib/$(SONAME) $(ANALYSIS_LIBS) -Wl,-rpath,'$$ORIGIN'
+
+$(ANALYSIS_SHARED_LIB): $(OUT)/lib/$(ANALYSIS_SONAME)
+	$(Q)ln -sf $(<F) $@
 
 # -lktally finds this script. ldconfig takes it for a damaged library without the comment.
 $(SHARED_LIB): $(SHARED_OBJECTS)

@@ -22,7 +22,7 @@ TEST(a_later_member_must_be_zero)
 {
 	LONGER(ktally_counter_info) info = { { .category = "test", .name = "a" }, 1 };
 	LONGER(ktally_capture_options) options = { { .ring_size = 1 << 20 }, 1 };
-	LONGER(ktally_selection) selection = { { .period_ns = 1 }, 1 };
+	LONGER(ktally_selection) selection = { { .period_ns = MS }, 1 };
 	int fd = open_fresh(), capture;
 	struct ktally_status status;
 
@@ -42,7 +42,7 @@ TEST(a_later_member_must_be_zero)
 	EXPECT_EQ(-1, ktally_capture_select_sized(capture, &selection.known, sizeof(selection)));
 	selection.added = 0;
 	EXPECT_EQ(0, ktally_capture_select_sized(capture, &selection.known, sizeof(selection)));
-	EXPECT_EQ(KTALLY_MIN_PERIOD_NS, selection.known.period_ns);
+	EXPECT_EQ(MS, selection.known.period_ns);
 }
 
 TEST(a_backends_table_has_the_programs_row_size)
