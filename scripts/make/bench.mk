@@ -44,7 +44,7 @@ peer-headers:
 peer-programs:
 	@$(if $(filter no,$(PEERS)),:,scripts/install-packages $(PEER_PROGRAMS))
 
-BENCH_TEST_HELPERS := $(addprefix $(BENCH)/helpers/,armnn_client cli_forge)
+BENCH_TEST_HELPERS := $(addprefix $(BENCH)/helpers/,armnn_client make_capture)
 $(BENCH_TEST_HELPERS): $(BENCH)/helpers/%: $(OUT)/selftests/support/helpers/%
 	$(call step,INSTALL) install $< $@
 

@@ -35,7 +35,7 @@ UNFUZZED := $(addprefix userspace/cli/,armnn/bridge/% board/% doctor/% record/% 
 $(OUT)/obj/fuzzed.a: $(call objects,$(filter-out $(UNFUZZED),$(CLI_SOURCES))) $(TRACE_CODE).o
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
-fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/support/helpers/cli_forge selftests/support/helpers/armnn_client)
+fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/support/helpers/make_capture selftests/support/helpers/armnn_client)
 
 $(addprefix $(OUT)/,$(FUZZERS)): $(OUT)/%: $(OUT)/obj/selftests/fuzz/%.o \
 		$(call objects,selftests/fuzz/harness.c selftests/fuzz/mutate.c) \

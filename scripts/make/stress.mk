@@ -12,7 +12,7 @@ $(STRESS_PROGRAMS): $(OUT)/%: $(OUT)/obj/%.o $(STATIC_LIB)
 	$(call step,LD) $(LINK)
 
 .PHONY: stress-programs stress soak
-stress-programs: $(STRESS_PROGRAMS) $(OUT)/selftests/kernel/exercise_test
+stress-programs: $(STRESS_PROGRAMS) $(OUT)/selftests/kernel/random_ioctl_test
 
 stress:
 	@SEED='$(call given,SEED)' selftests/stress/run $(call given,PARTS)

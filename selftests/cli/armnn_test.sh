@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# ktally armnn and ktally import, with forged streams.
+# ktally armnn and ktally import, with made-up streams.
 
 # shellcheck source=lib.sh
 . ./lib.sh
@@ -9,8 +9,8 @@ runs=armnn_runtime.inferences_run
 values='value=4:4294967295 value=4:2 value=5:10 value=6:20 value=7:9 value=7:6 value=8:1 value=9:2
 	value=10:3 value=11:4'
 
-# Usage: has_forged_values CAPTURE
-has_forged_values() {
+# Usage: has_known_values CAPTURE
+has_known_values() {
 	ktally report --json "$1" >report.json
 	holds report.json '.counters | .["armnn_runtime.inferences_run"].delta == 4294967297 and
 		(.["armnn_3d.npu_0.busy.core1"] | [.delta, .multiplier, .set, .device, .units]) ==
@@ -42,7 +42,7 @@ test_import() {
 	armnn_client hello hello directory network infer=3 directory $values >stream
 	exits 0 ktally import stream -o run
 	has err '"hits" is counted as armnn_3d.hits_2'
-	has_forged_values run
+	has_known_values run
 	refuses 1 'the stream itself' ktally import stream -o stream
 }
 
@@ -66,7 +66,7 @@ test_a_byte_at_a_time_over_the_socket() {
 	# shellcheck disable=SC2086 # a list
 	exits 0 ktally record -o run -- ktally armnn --timeline -- \
 		armnn_client connect bytewise hello='Armnn 33.1' ack directory network infer=3 $values
-	has_forged_values run
+	has_known_values run
 }
 
 test_late_timeline_is_paired_by_position_or_left_unnamed() {

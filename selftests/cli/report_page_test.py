@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""The HTML report of forged captures, as headless Chromium shows it."""
+"""The HTML report of made-up captures, as headless Chromium shows it."""
 
 import os
 import re
@@ -57,8 +57,8 @@ def start_browser():
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
-def forge(lines):
-    return subprocess.run(["cli_forge"], input=lines, capture_output=True, check=True).stdout
+def make_capture(lines):
+    return subprocess.run(["make_capture"], input=lines, capture_output=True, check=True).stdout
 
 
 def same(found, wanted):
@@ -76,7 +76,8 @@ class Page:
         self.path = path
 
     def open(self, lines, status=0, spoil=lambda capture: capture):
-        report = subprocess.run(["ktally", "report", "--html", "-"], input=spoil(forge(lines)),
+        report = subprocess.run(["ktally", "report", "--html", "-"],
+                                input=spoil(make_capture(lines)),
                                 capture_output=True, check=False)
         same(report.returncode, status)
         self.path.write_bytes(report.stdout)
@@ -398,7 +399,8 @@ def test_a_full_disk_and_wrong_options(_page):
     with open("/dev/full", "wb") as full:
         for options, status, reason in ([], 1, b"No space left"), (["--json"], 2, b"no other"):
             report = subprocess.run(["ktally", "report", "--html", *options, "-"],
-                                    input=forge(EXAMPLE), stdout=full, stderr=subprocess.PIPE,
+                                    input=make_capture(EXAMPLE), stdout=full,
+                                    stderr=subprocess.PIPE,
                                     check=False)
             same(report.returncode, status)
             has(report.stderr, reason)

@@ -6,16 +6,16 @@
 #include <ktally/backend.h>
 
 #include "files.h"
-#include "module/puppet.h"
+#include "module/mock_backend.h"
 #include "perf_open.h"
 #include "recording.h"
 #include "test_driver.h"
 
 FIXTURE(backend) {
 	int fd;
-	int strings;		/* a write to it has an order carried out */
+	int orders;		/* a write to it has an order carried out */
 	pid_t process;		/* 0 for the driver */
-	struct puppet *puppet;
+	struct mock *mock;
 };
 
 #define UNKNOWN_AFTER_WRAP (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT | KTALLY_VALUE_WRAPPED)
@@ -27,24 +27,24 @@ FIXTURE_VARIANT(backend) {
 FIXTURE_VARIANT_ADD(backend, driver) { true };
 FIXTURE_VARIANT_ADD(backend, process) { false };
 
-static void puppet_nap(void)
+static void mock_nap(void)
 {
 	usleep(20000);
 }
 
-static bool puppet_failed(const struct ktally_backend *registered)
+static bool mock_failed(const struct ktally_backend *registered)
 {
 	return !registered;
 }
 
-static void be_the_puppet(struct puppet *puppet, int strings)
+static void serve_as_mock(struct mock *mock, int orders)
 {
 	struct ktally_backend *backend = NULL;
 	char byte;
 
 	for (;;) {
 		struct pollfd fds[] = {
-			{ strings, POLLIN }, { backend ? ktally_backend_fd(backend) : -1, POLLIN }
+			{ orders, POLLIN }, { backend ? ktally_backend_fd(backend) : -1, POLLIN }
 		};
 
 		poll(fds, ARRAY_SIZE(fds), -1);
@@ -52,24 +52,24 @@ static void be_the_puppet(struct puppet *puppet, int strings)
 			MUST(!ktally_backend_dispatch(backend));
 		if (!fds[0].revents)
 			continue;
-		if (read(strings, &byte, 1) != 1)
+		if (read(orders, &byte, 1) != 1)
 			_exit(0);
-		puppet->result = puppet_obey(puppet, &backend);
-		MUST(write(strings, &byte, 1) == 1);
+		mock->result = mock_obey(mock, &backend);
+		MUST(write(orders, &byte, 1) == 1);
 	}
 }
 
-static int64_t order(struct _test_data_backend *self, enum puppet_order what, uint32_t id,
+static int64_t order(struct _test_data_backend *self, enum mock_order what, uint32_t id,
 		     int64_t value)
 {
 	char byte = 0;
 
-	self->puppet->order = what;
-	self->puppet->id = id;
-	self->puppet->value = value;
-	MUST(write(self->strings, &byte, 1) == 1);
-	MUST(!self->process || read(self->strings, &byte, 1) == 1);
-	return self->puppet->result;
+	self->mock->order = what;
+	self->mock->id = id;
+	self->mock->value = value;
+	MUST(write(self->orders, &byte, 1) == 1);
+	MUST(!self->process || read(self->orders, &byte, 1) == 1);
+	return self->mock->result;
 }
 
 /* Load the driver or start the process. It has not registered yet. */
@@ -78,34 +78,34 @@ static void bring_in(struct _test_data_backend *self, bool is_driver)
 	int pair[2];
 
 	if (is_driver) {
-		load_module("ktally_puppet", "");
-		self->strings = open("/dev/ktally_puppet", O_RDWR);
+		load_module("ktally_mock", "");
+		self->orders = open("/dev/ktally_mock", O_RDWR);
 	}
-	self->puppet = mmap(NULL, sizeof(struct puppet), PROT_READ | PROT_WRITE,
+	self->mock = mmap(NULL, sizeof(struct mock), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | (is_driver ? 0 : MAP_ANONYMOUS),
-			    is_driver ? self->strings : -1, 0);
-	MUST(self->puppet != MAP_FAILED);
+			    is_driver ? self->orders : -1, 0);
+	MUST(self->mock != MAP_FAILED);
 	if (is_driver)
 		return;
 	MUST(!socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
 	self->process = must_fork();
 	if (!self->process) {
 		close(pair[0]);
-		be_the_puppet(self->puppet, pair[1]);
+		serve_as_mock(self->mock, pair[1]);
 	}
 	close(pair[1]);
-	self->strings = pair[0];
+	self->orders = pair[0];
 }
 
 /* Unload the driver or kill the process. */
 static void take_away(struct _test_data_backend *self)
 {
-	munmap(self->puppet, sizeof(struct puppet));
+	munmap(self->mock, sizeof(struct mock));
 	if (self->process)
 		kill_and_reap(self->process);
-	close(self->strings);
-	MUST(self->process || !unload_module("ktally_puppet"));
-	self->puppet = NULL;
+	close(self->orders);
+	MUST(self->process || !unload_module("ktally_mock"));
+	self->mock = NULL;
 }
 
 FIXTURE_SETUP(backend)
@@ -116,22 +116,22 @@ FIXTURE_SETUP(backend)
 
 FIXTURE_TEARDOWN(backend)
 {
-	if (self->puppet)
+	if (self->mock)
 		take_away(self);
 }
 
 static void enter(struct _test_data_backend *self)
 {
 	MUST(!order(self, ORDER_REGISTER, 0, 0));
-	AWAIT(PUPPET_GET(self->puppet->enabled));
+	AWAIT(MOCK_GET(self->mock->enabled));
 }
 
 /* The first report may have read the hardware already. */
 static void await_report(struct _test_data_backend *self)
 {
-	uint32_t goal = PUPPET_GET(self->puppet->reports) + 2;
+	uint32_t goal = MOCK_GET(self->mock->reports) + 2;
 
-	AWAIT(PUPPET_GET(self->puppet->reports) >= goal);
+	AWAIT(MOCK_GET(self->mock->reports) >= goal);
 }
 
 /* Start the first capture once the backend has made its first report, however late that is. */
@@ -139,15 +139,15 @@ static void start_polled(struct _test_data_backend *self, struct recording *capt
 			 const char *pattern, uint64_t period_ns)
 {
 	prepare(capture, self->fd, pattern, period_ns, NULL);
-	AWAIT(PUPPET_GET(self->puppet->reports));
+	AWAIT(MOCK_GET(self->mock->reports));
 	MUST(!ktally_capture_start(capture->fd));
 }
 
 static void await_activation(struct _test_data_backend *self, int64_t ids, uint64_t period_ns)
 {
 	AWAIT(order(self, ORDER_ACTIVE, 0, 0) == ids &&
-	      PUPPET_GET(self->puppet->active) == (uint64_t)ids &&
-	      PUPPET_GET(self->puppet->period_ns) == period_ns);
+	      MOCK_GET(self->mock->active) == (uint64_t)ids &&
+	      MOCK_GET(self->mock->period_ns) == period_ns);
 }
 
 /*
@@ -209,12 +209,12 @@ TEST_F(backend, registers_a_table_and_maps_its_ids)
 	EXPECT_EQ(1, info.nr_groups[KTALLY_GROUP_SET]);
 	EXPECT_EQ(1, total_of(self->fd, "armnn_runtime.backends_registered"));
 
-	id = look_up(self->fd, "puppet.unit.work.core2").id;
+	id = look_up(self->fd, "mock.unit.work.core2").id;
 	ASSERT_EQ(0, order(self, ORDER_STATUS, WORK + 2, 0));
-	EXPECT_EQ(id, self->puppet->status.global_id);
-	EXPECT_EQ(0, self->puppet->status.enabled);
+	EXPECT_EQ(id, self->mock->status.global_id);
+	EXPECT_EQ(0, self->mock->status.enabled);
 	ASSERT_EQ(0, order(self, ORDER_STATUS_GLOBAL, id - 1, 0));
-	EXPECT_EQ(WORK + 1, self->puppet->status.local_id);
+	EXPECT_EQ(WORK + 1, self->mock->status.local_id);
 	EXPECT_NE(0, order(self, ORDER_STATUS, WORK + 3, 0));
 	EXPECT_NE(0, order(self, ORDER_STATUS_GLOBAL, KTALLY_ID_INFERENCES_RUN, 0));
 
@@ -223,8 +223,8 @@ TEST_F(backend, registers_a_table_and_maps_its_ids)
 	EXPECT_NE(0, order(self, ORDER_PUSH, HITS, 1));
 	EXPECT_NE(0, order(self, ORDER_PUSH, 99, 1));
 	order(self, ORDER_UNREGISTER, 0, 0);
-	EXPECT_EQ(0, PUPPET_GET(self->puppet->enabled));
-	EXPECT_EQ(7, total_of(self->fd, "puppet.hits"));
+	EXPECT_EQ(0, MOCK_GET(self->mock->enabled));
+	EXPECT_EQ(7, total_of(self->fd, "mock.hits"));
 	EXPECT_EQ(1, total_of(self->fd, "armnn_runtime.backends_unregistered"));
 }
 
@@ -248,29 +248,29 @@ TEST_F(backend, a_failed_registration_leaves_nothing_behind)
 
 TEST_F(backend, hears_the_union_of_two_readers_and_perf)
 {
-	const uint64_t work = 7 * PUPPET_BIT(WORK);
+	const uint64_t work = 7 * MOCK_BIT(WORK);
 	struct recording slow, fast;
 	int event;
 
 	enter(self);
-	EXPECT_EQ(0, PUPPET_GET(self->puppet->activations));
-	start(&slow, self->fd, "puppet.cycles", 500 * MS, NULL);
-	await_activation(self, PUPPET_BIT(CYCLES), 500 * MS);
+	EXPECT_EQ(0, MOCK_GET(self->mock->activations));
+	start(&slow, self->fd, "mock.cycles", 500 * MS, NULL);
+	await_activation(self, MOCK_BIT(CYCLES), 500 * MS);
 
-	start(&fast, self->fd, "puppet.unit.work", 20 * MS, NULL);
-	await_activation(self, PUPPET_BIT(CYCLES) | work, 20 * MS);
+	start(&fast, self->fd, "mock.unit.work", 20 * MS, NULL);
+	await_activation(self, MOCK_BIT(CYCLES) | work, 20 * MS);
 	await_report(self);
-	EXPECT_EQ(PUPPET_BIT(CYCLES), PUPPET_GET(self->puppet->reported));
+	EXPECT_EQ(MOCK_BIT(CYCLES), MOCK_GET(self->mock->reported));
 	ASSERT_EQ(0, order(self, ORDER_STATUS, CYCLES, 0));
-	EXPECT_EQ(1, self->puppet->status.enabled);
-	EXPECT_EQ(20 * MS, self->puppet->status.period_ns);
+	EXPECT_EQ(1, self->mock->status.enabled);
+	EXPECT_EQ(20 * MS, self->mock->status.period_ns);
 
-	event = open_system_event(look_up(self->fd, "puppet.level").id);
+	event = open_system_event(look_up(self->fd, "mock.level").id);
 	ASSERT_GE(event, 0);
-	await_activation(self, PUPPET_BIT(CYCLES) | PUPPET_BIT(LEVEL) | work, 10 * MS);
+	await_activation(self, MOCK_BIT(CYCLES) | MOCK_BIT(LEVEL) | work, 10 * MS);
 	close(event);
 	finish(&fast);
-	await_activation(self, PUPPET_BIT(CYCLES), 500 * MS);
+	await_activation(self, MOCK_BIT(CYCLES), 500 * MS);
 	close(slow.fd);
 	ktally_reader_free(slow.reader);
 	await_activation(self, 0, 0);
@@ -280,18 +280,18 @@ static void count_between_calls(struct _test_data_backend *self)
 {
 	struct recording capture;
 
-	PUPPET_SET(self->puppet->cycles, 5000);
-	prepare(&capture, self->fd, "puppet.cycles", HOUR, NULL);
-	MUST(PUPPET_GET(self->puppet->active) == PUPPET_BIT(CYCLES));
-	PUPPET_SET(self->puppet->cycles, 5100);
+	MOCK_SET(self->mock->cycles, 5000);
+	prepare(&capture, self->fd, "mock.cycles", HOUR, NULL);
+	MUST(MOCK_GET(self->mock->active) == MOCK_BIT(CYCLES));
+	MOCK_SET(self->mock->cycles, 5100);
 	MUST(!ktally_capture_start(capture.fd));
-	PUPPET_SET(self->puppet->cycles, 5107);
+	MOCK_SET(self->mock->cycles, 5107);
 	finish(&capture);
-	MUST(track_of(&capture, "puppet.cycles")->first == 5100);
-	MUST(delta_of(&capture, "puppet.cycles") == 7);
+	MUST(track_of(&capture, "mock.cycles")->first == 5100);
+	MUST(delta_of(&capture, "mock.cycles") == 7);
 
-	MUST(open_system_event(look_up(self->fd, "puppet.level").id) >= 0);
-	MUST(PUPPET_GET(self->puppet->active) == PUPPET_BIT(LEVEL));
+	MUST(open_system_event(look_up(self->fd, "mock.level").id) >= 0);
+	MUST(MOCK_GET(self->mock->active) == MOCK_BIT(LEVEL));
 }
 
 TEST_F(backend, selecting_starting_stopping_and_perf_wait_for_it)
@@ -303,46 +303,46 @@ TEST_F(backend, each_reader_gets_full_deltas_at_its_own_rate)
 {
 	struct recording slow, fast;
 
-	self->puppet->cycles = 5000;
+	self->mock->cycles = 5000;
 	enter(self);
-	start_polled(self, &slow, "puppet.cycles", HOUR);
-	start(&fast, self->fd, "puppet.*", 5 * MS, NULL);
+	start_polled(self, &slow, "mock.cycles", HOUR);
+	start(&fast, self->fd, "mock.*", 5 * MS, NULL);
 	for (int i = 0; i < 5; i++) {
-		PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 100);
+		MOCK_SET(self->mock->cycles, MOCK_GET(self->mock->cycles) + 100);
 		await_report(self);
 	}
-	PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 1);
+	MOCK_SET(self->mock->cycles, MOCK_GET(self->mock->cycles) + 1);
 	await_report(self);
 	finish(&fast);
 	finish(&slow);
-	EXPECT_EQ(5000, track_of(&slow, "puppet.cycles")->first);
-	EXPECT_EQ(501, delta_of(&slow, "puppet.cycles"));
-	EXPECT_EQ(501, delta_of(&fast, "puppet.cycles"));
-	EXPECT_GE(track_of(&fast, "puppet.cycles")->readings, 10);
+	EXPECT_EQ(5000, track_of(&slow, "mock.cycles")->first);
+	EXPECT_EQ(501, delta_of(&slow, "mock.cycles"));
+	EXPECT_EQ(501, delta_of(&fast, "mock.cycles"));
+	EXPECT_GE(track_of(&fast, "mock.cycles")->readings, 10);
 	/* The first report and the last sample, and up to three more if the start gave up. */
-	EXPECT_LE(track_of(&slow, "puppet.cycles")->readings, 5);
+	EXPECT_LE(track_of(&slow, "mock.cycles")->readings, 5);
 }
 
 static void meet_a_refusal(struct _test_data_backend *self)
 {
-	struct ktally_selection selection = { MS, (const char *[]){ "puppet.level" }, 1 };
+	struct ktally_selection selection = { MS, (const char *[]){ "mock.level" }, 1 };
 	struct recording content;
 	int other;
 
-	self->puppet->refusal = EBUSY;
-	start(&content, self->fd, "puppet.cycles", HOUR, NULL);
+	self->mock->refusal = EBUSY;
+	start(&content, self->fd, "mock.cycles", HOUR, NULL);
 	other = ktally_capture_open(self->fd, NULL);
 	MUST(!ktally_capture_select(other, &selection) && selection.refusal == EBUSY);
-	MUST(strstr(ktally_error(), "puppet refused to activate puppet.level"));
-	MUST(order(self, ORDER_ACTIVE, 0, 0) == PUPPET_BIT(CYCLES));
+	MUST(strstr(ktally_error(), "mock refused to activate mock.level"));
+	MUST(order(self, ORDER_ACTIVE, 0, 0) == MOCK_BIT(CYCLES));
 	close(other);
 
-	MUST(open_system_event(look_up(self->fd, "puppet.level").id) == -1 && errno == EBUSY);
-	MUST(read_fresh(self->fd, "puppet.level").flags ==
+	MUST(open_system_event(look_up(self->fd, "mock.level").id) == -1 && errno == EBUSY);
+	MUST(read_fresh(self->fd, "mock.level").flags ==
 	     (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT));
-	PUPPET_SET(self->puppet->cycles, 9);
+	MOCK_SET(self->mock->cycles, 9);
 	finish(&content);
-	MUST(delta_of(&content, "puppet.cycles") == 9);
+	MUST(delta_of(&content, "mock.cycles") == 9);
 }
 
 TEST_F(backend, a_refusal_reaches_the_reader_who_selected)
@@ -354,36 +354,36 @@ static void read_once(struct _test_data_backend *self)
 {
 	struct ktally_value level;
 
-	self->puppet->level = -42;
+	self->mock->level = -42;
 	usleep(50000);
-	MUST(!PUPPET_GET(self->puppet->reports));
-	level = read_fresh(self->fd, "puppet.level");
+	MUST(!MOCK_GET(self->mock->reports));
+	level = read_fresh(self->fd, "mock.level");
 	MUST(level.value == -42 && !level.flags);
 }
 
 TEST_F(backend, a_single_read_polls_and_nothing_else_does)
 {
 	EXPECT_TRUE(passes_unless_stalled(self, read_once));
-	AWAIT(!PUPPET_GET(self->puppet->active));
+	AWAIT(!MOCK_GET(self->mock->active));
 }
 
 TEST_F(backend, narrow_counters_wrap_whatever_the_period)
 {
 	struct recording capture;
 
-	self->puppet->cycle_bits = 16;
-	self->puppet->max_period_ns = 5 * MS;
-	self->puppet->cycles = 0xfff0;
+	self->mock->cycle_bits = 16;
+	self->mock->max_period_ns = 5 * MS;
+	self->mock->cycles = 0xfff0;
 	enter(self);
-	start_polled(self, &capture, "puppet.*", HOUR);
+	start_polled(self, &capture, "mock.*", HOUR);
 	for (int i = 1; i <= 5; i++) {
-		PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 50000);
+		MOCK_SET(self->mock->cycles, MOCK_GET(self->mock->cycles) + 50000);
 		await_report(self);
 		ASSERT_EQ(0, order(self, ORDER_PUSH, BYTES, (uint32_t)(i * 3000000000LL)));
 	}
 	finish(&capture);
-	EXPECT_EQ(250000, delta_of(&capture, "puppet.cycles"));
-	EXPECT_EQ(15000000000, delta_of(&capture, "puppet.bytes"));
+	EXPECT_EQ(250000, delta_of(&capture, "mock.cycles"));
+	EXPECT_EQ(15000000000, delta_of(&capture, "mock.bytes"));
 }
 
 static int64_t push_flagged(struct _test_data_backend *self, uint32_t id, int64_t value,
@@ -391,44 +391,44 @@ static int64_t push_flagged(struct _test_data_backend *self, uint32_t id, int64_
 {
 	int64_t result;
 
-	self->puppet->flags = flags;
+	self->mock->flags = flags;
 	result = order(self, ORDER_PUSH, id, value);
-	self->puppet->flags = 0;
+	self->mock->flags = 0;
 	return result;
 }
 
 TEST_F(backend, a_narrow_counter_is_polled_with_no_reader)
 {
-	self->puppet->cycle_bits = 16;
-	self->puppet->max_period_ns = 5 * MS;
+	self->mock->cycle_bits = 16;
+	self->mock->max_period_ns = 5 * MS;
 	enter(self);
-	await_activation(self, PUPPET_BIT(CYCLES), 5 * MS);
+	await_activation(self, MOCK_BIT(CYCLES), 5 * MS);
 	for (int i = 0; i < 5; i++) {
-		PUPPET_SET(self->puppet->cycles, PUPPET_GET(self->puppet->cycles) + 50000);
+		MOCK_SET(self->mock->cycles, MOCK_GET(self->mock->cycles) + 50000);
 		await_report(self);
 	}
-	EXPECT_EQ(PUPPET_BIT(CYCLES), PUPPET_GET(self->puppet->reported));
-	EXPECT_EQ(250000, read_fresh(self->fd, "puppet.cycles").value);
+	EXPECT_EQ(MOCK_BIT(CYCLES), MOCK_GET(self->mock->reported));
+	EXPECT_EQ(250000, read_fresh(self->fd, "mock.cycles").value);
 }
 
 TEST_F(backend, a_narrow_counter_with_no_longest_period_is_polled_each_second)
 {
-	self->puppet->cycle_bits = 16;
+	self->mock->cycle_bits = 16;
 	enter(self);
-	await_activation(self, PUPPET_BIT(CYCLES), 1000 * MS);
-	AWAIT(PUPPET_GET(self->puppet->reports) >= 2);
+	await_activation(self, MOCK_BIT(CYCLES), 1000 * MS);
+	AWAIT(MOCK_GET(self->mock->reports) >= 2);
 }
 
 TEST_F(backend, a_slow_one_is_fresh_between_the_polls_for_wraps)
 {
 	struct ktally_value total;
 
-	self->puppet->cycle_bits = 16;
-	self->puppet->cycles = 7;
-	self->puppet->min_period_ns = HOUR;
+	self->mock->cycle_bits = 16;
+	self->mock->cycles = 7;
+	self->mock->min_period_ns = HOUR;
 	enter(self);
-	AWAIT(PUPPET_GET(self->puppet->reports));
-	total = read_fresh(self->fd, "puppet.cycles");
+	AWAIT(MOCK_GET(self->mock->reports));
+	total = read_fresh(self->fd, "mock.cycles");
 	EXPECT_EQ(7, total.value);
 	EXPECT_EQ(0, total.flags);
 }
@@ -437,37 +437,37 @@ TEST_F(backend, refusing_to_be_polled_for_wraps_stops_the_polling)
 {
 	struct recording capture;
 
-	self->puppet->cycle_bits = 16;
+	self->mock->cycle_bits = 16;
 	enter(self);
-	start(&capture, self->fd, "puppet.cycles", 5 * MS, NULL);
-	await_activation(self, PUPPET_BIT(CYCLES), 5 * MS);
-	self->puppet->refusal = EBUSY;
-	PUPPET_SET(self->puppet->refuses_all, 1);
+	start(&capture, self->fd, "mock.cycles", 5 * MS, NULL);
+	await_activation(self, MOCK_BIT(CYCLES), 5 * MS);
+	self->mock->refusal = EBUSY;
+	MOCK_SET(self->mock->refuses_all, 1);
 	finish(&capture);
 	await_activation(self, 0, 0);
 }
 
 TEST_F(backend, a_total_is_unknown_after_a_wrap_may_have_been_missed)
 {
-	self->puppet->cycle_bits = 16;
-	self->puppet->max_period_ns = 50 * MS;
+	self->mock->cycle_bits = 16;
+	self->mock->max_period_ns = 50 * MS;
 	enter(self);
 	await_report(self);
-	PUPPET_SET(self->puppet->stalled, 1);
+	MOCK_SET(self->mock->stalled, 1);
 	usleep(200000);
-	PUPPET_SET(self->puppet->cycles, 0x10005);
-	PUPPET_SET(self->puppet->stalled, 0);
+	MOCK_SET(self->mock->cycles, 0x10005);
+	MOCK_SET(self->mock->stalled, 0);
 	await_report(self);
-	EXPECT_EQ(UNKNOWN_AFTER_WRAP, read_fresh(self->fd, "puppet.cycles").flags);
+	EXPECT_EQ(UNKNOWN_AFTER_WRAP, read_fresh(self->fd, "mock.cycles").flags);
 	EXPECT_TRUE(strstr(ktally_error(), "may have wrapped"));
 	/* The total stays too low when the backend comes back. */
 	order(self, ORDER_UNREGISTER, 0, 0);
 	enter(self);
-	EXPECT_EQ(UNKNOWN_AFTER_WRAP, read_fresh(self->fd, "puppet.cycles").flags);
+	EXPECT_EQ(UNKNOWN_AFTER_WRAP, read_fresh(self->fd, "mock.cycles").flags);
 
 	ASSERT_EQ(0, ktally_reset(self->fd));
-	AWAIT(!read_fresh(self->fd, "puppet.cycles").flags);
-	EXPECT_EQ(0, total_of(self->fd, "puppet.cycles"));
+	AWAIT(!read_fresh(self->fd, "mock.cycles").flags);
+	EXPECT_EQ(0, total_of(self->fd, "mock.cycles"));
 }
 
 TEST_F(backend, a_powered_down_register_is_known_and_not_polled)
@@ -475,32 +475,32 @@ TEST_F(backend, a_powered_down_register_is_known_and_not_polled)
 	struct recording capture;
 	uint32_t reports;
 
-	self->puppet->cycle_bits = 16;
-	self->puppet->max_period_ns = 5 * MS;
-	self->puppet->cycles = 1000;
+	self->mock->cycle_bits = 16;
+	self->mock->max_period_ns = 5 * MS;
+	self->mock->cycles = 1000;
 	enter(self);
 	await_report(self);
-	/* A report that was under way would undo the push, as the puppet has no lock. */
+	/* A report that was under way would undo the push, as the mock has no lock. */
 	ASSERT_EQ(0, ktally_disable(self->fd));
-	AWAIT(!PUPPET_GET(self->puppet->enabled));
+	AWAIT(!MOCK_GET(self->mock->enabled));
 	ASSERT_EQ(0, push_flagged(self, CYCLES, 1000, KTALLY_VALUE_POWERED_DOWN));
-	PUPPET_SET(self->puppet->cycles, 10);
-	reports = PUPPET_GET(self->puppet->reports);
+	MOCK_SET(self->mock->cycles, 10);
+	reports = MOCK_GET(self->mock->reports);
 	ASSERT_EQ(0, ktally_enable(self->fd));
 
-	EXPECT_EQ(0, read_fresh(self->fd, "puppet.cycles").flags);
-	start(&capture, self->fd, "puppet.cycles", 5 * MS, NULL);
-	AWAIT(!drain(&capture) && track_of(&capture, "puppet.cycles")->readings >= 5);
-	EXPECT_EQ(0, track_of(&capture, "puppet.cycles")->stale);
-	EXPECT_EQ(1000, track_of(&capture, "puppet.cycles")->last);
+	EXPECT_EQ(0, read_fresh(self->fd, "mock.cycles").flags);
+	start(&capture, self->fd, "mock.cycles", 5 * MS, NULL);
+	AWAIT(!drain(&capture) && track_of(&capture, "mock.cycles")->readings >= 5);
+	EXPECT_EQ(0, track_of(&capture, "mock.cycles")->stale);
+	EXPECT_EQ(1000, track_of(&capture, "mock.cycles")->last);
 	finish(&capture);
-	await_activation(self, PUPPET_BIT(CYCLES), 5 * MS);
+	await_activation(self, MOCK_BIT(CYCLES), 5 * MS);
 	usleep(50000);
-	EXPECT_EQ(reports, PUPPET_GET(self->puppet->reports));
+	EXPECT_EQ(reports, MOCK_GET(self->mock->reports));
 
 	ASSERT_EQ(0, push_flagged(self, CYCLES, 10, KTALLY_VALUE_RESTARTED));
 	await_report(self);
-	EXPECT_EQ(1010, total_of(self->fd, "puppet.cycles"));
+	EXPECT_EQ(1010, total_of(self->fd, "mock.cycles"));
 }
 
 TEST_F(backend, a_pushed_counter_can_restart)
@@ -509,7 +509,7 @@ TEST_F(backend, a_pushed_counter_can_restart)
 	ASSERT_EQ(0, push_flagged(self, BYTES, 1000000, 0));
 	ASSERT_EQ(0, push_flagged(self, BYTES, 10, KTALLY_VALUE_RESTARTED));
 	EXPECT_NE(0, push_flagged(self, BYTES, 20, KTALLY_VALUE_STALE));
-	EXPECT_EQ(1000010, total_of(self->fd, "puppet.bytes"));
+	EXPECT_EQ(1000010, total_of(self->fd, "mock.bytes"));
 }
 
 /* Tasks and workqueues are frozen as for a suspend, for one second, but devices stay up. */
@@ -522,7 +522,7 @@ TEST_F(backend, is_not_polled_while_the_system_sleeps)
 	if (access("/sys/power/pm_test", F_OK))
 		SKIP(return, "the kernel lacks CONFIG_SUSPEND or CONFIG_PM_DEBUG");
 	enter(self);
-	start_polled(self, &capture, "puppet.level", 5 * MS);
+	start_polled(self, &capture, "mock.level", 5 * MS);
 	await_report(self);
 	write_file("/sys/module/suspend/parameters/pm_test_delay", "1");
 	write_file("/sys/power/pm_test", "freezer");
@@ -545,18 +545,18 @@ TEST_F(backend, what_it_counted_unwatched_is_in_no_capture)
 	struct recording capture;
 
 	enter(self);
-	EXPECT_EQ(0, read_fresh(self->fd, "puppet.cycles").value);
+	EXPECT_EQ(0, read_fresh(self->fd, "mock.cycles").value);
 	AWAIT(!order(self, ORDER_ACTIVE, 0, 0));
-	PUPPET_SET(self->puppet->cycles, 1000);
-	PUPPET_SET(self->puppet->stalled, 1);
-	start(&capture, self->fd, "puppet.cycles", 5 * MS, NULL);
-	PUPPET_SET(self->puppet->stalled, 0);
+	MOCK_SET(self->mock->cycles, 1000);
+	MOCK_SET(self->mock->stalled, 1);
+	start(&capture, self->fd, "mock.cycles", 5 * MS, NULL);
+	MOCK_SET(self->mock->stalled, 0);
 	await_report(self);
-	PUPPET_SET(self->puppet->cycles, 1007);
+	MOCK_SET(self->mock->cycles, 1007);
 	await_report(self);
 	finish(&capture);
-	EXPECT_EQ(7, delta_of(&capture, "puppet.cycles"));
-	EXPECT_EQ(1007, total_of(self->fd, "puppet.cycles"));
+	EXPECT_EQ(7, delta_of(&capture, "mock.cycles"));
+	EXPECT_EQ(1007, total_of(self->fd, "mock.cycles"));
 }
 
 TEST_F(backend, a_push_keeps_its_time)
@@ -564,12 +564,12 @@ TEST_F(backend, a_push_keeps_its_time)
 	struct recording capture;
 
 	enter(self);
-	start(&capture, self->fd, "puppet.bytes", HOUR, NULL);
+	start(&capture, self->fd, "mock.bytes", HOUR, NULL);
 	drain(&capture);
-	self->puppet->time = capture.start_time + 1;
+	self->mock->time = capture.start_time + 1;
 	ASSERT_EQ(0, order(self, ORDER_PUSH, BYTES, 300));
 	drain(&capture);
-	EXPECT_EQ(300, delta_of(&capture, "puppet.bytes"));
+	EXPECT_EQ(300, delta_of(&capture, "mock.bytes"));
 	EXPECT_EQ(capture.start_time + 1, capture.last_report_time);
 	EXPECT_EQ(1, capture.samples);
 }
@@ -579,22 +579,22 @@ TEST_F(backend, a_stuck_one_goes_stale_and_delays_no_other_counter)
 	struct recording capture;
 	unsigned int goal;
 
-	self->puppet->level = 42;
+	self->mock->level = 42;
 	enter(self);
 	start_polled(self, &capture, "*", 5 * MS);
-	PUPPET_SET(self->puppet->stalled, 1);
+	MOCK_SET(self->mock->stalled, 1);
 	count_in_child("hits", 3);
 	drain(&capture);
-	goal = track_of(&capture, "puppet.level")->stale + 5;
-	AWAIT(!drain(&capture) && track_of(&capture, "puppet.level")->stale >= goal);
+	goal = track_of(&capture, "mock.level")->stale + 5;
+	AWAIT(!drain(&capture) && track_of(&capture, "mock.level")->stale >= goal);
 	EXPECT_EQ(3, delta_of(&capture, "test.hits"));
-	EXPECT_EQ(42, track_of(&capture, "puppet.level")->last);
-	EXPECT_EQ(0, track_of(&capture, "puppet.bytes")->stale);
-	AWAIT(read_fresh(self->fd, "puppet.level").flags == KTALLY_VALUE_STALE);
+	EXPECT_EQ(42, track_of(&capture, "mock.level")->last);
+	EXPECT_EQ(0, track_of(&capture, "mock.bytes")->stale);
+	AWAIT(read_fresh(self->fd, "mock.level").flags == KTALLY_VALUE_STALE);
 
-	PUPPET_SET(self->puppet->level, 43);
-	PUPPET_SET(self->puppet->stalled, 0);
-	AWAIT(!drain(&capture) && track_of(&capture, "puppet.level")->last == 43);
+	MOCK_SET(self->mock->level, 43);
+	MOCK_SET(self->mock->stalled, 0);
+	AWAIT(!drain(&capture) && track_of(&capture, "mock.level")->last == 43);
 }
 
 TEST_F(backend, a_stuck_one_is_stale_at_once_beside_a_slow_reader)
@@ -602,36 +602,36 @@ TEST_F(backend, a_stuck_one_is_stale_at_once_beside_a_slow_reader)
 	struct recording slow;
 
 	enter(self);
-	start_polled(self, &slow, "puppet.level", HOUR);
-	PUPPET_SET(self->puppet->stalled, 1);
+	start_polled(self, &slow, "mock.level", HOUR);
+	MOCK_SET(self->mock->stalled, 1);
 	/* By its age alone it would be fresh for two hours. */
-	AWAIT(read_fresh(self->fd, "puppet.level").flags == KTALLY_VALUE_STALE);
+	AWAIT(read_fresh(self->fd, "mock.level").flags == KTALLY_VALUE_STALE);
 }
 
 TEST_F(backend, reads_cannot_poll_it_faster_than_it_allows)
 {
-	self->puppet->min_period_ns = HOUR;
+	self->mock->min_period_ns = HOUR;
 	enter(self);
-	while (!PUPPET_GET(self->puppet->reports))
-		read_fresh(self->fd, "puppet.level");
-	read_fresh(self->fd, "puppet.level");
-	EXPECT_EQ(1, PUPPET_GET(self->puppet->reports));
+	while (!MOCK_GET(self->mock->reports))
+		read_fresh(self->fd, "mock.level");
+	read_fresh(self->fd, "mock.level");
+	EXPECT_EQ(1, MOCK_GET(self->mock->reports));
 }
 
 TEST_F(backend, a_shorter_period_takes_effect_at_once)
 {
 	struct recording capture;
 
-	self->puppet->max_period_ns = 5 * MS;
+	self->mock->max_period_ns = 5 * MS;
 	enter(self);
-	start(&capture, self->fd, "puppet.level", HOUR, NULL);
+	start(&capture, self->fd, "mock.level", HOUR, NULL);
 	await_report(self);
-	ASSERT_EQ(0, select_one(capture.fd, "puppet.level", 5 * MS));
+	ASSERT_EQ(0, select_one(capture.fd, "mock.level", 5 * MS));
 	for (int i = 0; i < 5; i++)
 		await_report(self);
 	finish(&capture);
-	EXPECT_GE(track_of(&capture, "puppet.level")->readings -
-		  track_of(&capture, "puppet.level")->stale, 8);
+	EXPECT_GE(track_of(&capture, "mock.level")->readings -
+		  track_of(&capture, "mock.level")->stale, 8);
 }
 
 TEST(a_refused_table_changes_nothing_that_it_would_have_joined)
@@ -660,19 +660,19 @@ TEST_F(backend, follows_the_service_and_the_timeline)
 
 	enter(self);
 	EXPECT_EQ(1, order(self, ORDER_PROFILING, 0, 0));
-	start(&counters, self->fd, "puppet.*", HOUR, NULL);
-	EXPECT_EQ(0, PUPPET_GET(self->puppet->timeline));
+	start(&counters, self->fd, "mock.*", HOUR, NULL);
+	EXPECT_EQ(0, MOCK_GET(self->mock->timeline));
 	start(&spans, self->fd, "none.*", HOUR, OPTIONS(.flags = KTALLY_CAPTURE_SPANS));
-	AWAIT(PUPPET_GET(self->puppet->timeline));
+	AWAIT(MOCK_GET(self->mock->timeline));
 	finish(&spans);
-	AWAIT(!PUPPET_GET(self->puppet->timeline));
+	AWAIT(!MOCK_GET(self->mock->timeline));
 
 	ASSERT_EQ(0, ktally_disable(self->fd));
-	AWAIT(!PUPPET_GET(self->puppet->enabled));
-	EXPECT_EQ(0, PUPPET_GET(self->puppet->active));
+	AWAIT(!MOCK_GET(self->mock->enabled));
+	EXPECT_EQ(0, MOCK_GET(self->mock->active));
 	EXPECT_EQ(0, order(self, ORDER_PROFILING, 0, 0));
 	ASSERT_EQ(0, ktally_enable(self->fd));
-	AWAIT(PUPPET_GET(self->puppet->enabled));
+	AWAIT(MOCK_GET(self->mock->enabled));
 }
 
 TEST_F(backend, can_vanish_in_mid_capture_under_perf_and_come_back)
@@ -680,34 +680,34 @@ TEST_F(backend, can_vanish_in_mid_capture_under_perf_and_come_back)
 	struct recording capture;
 	int cycles, level;
 
-	self->puppet->level = 42;
-	self->puppet->cycles = 1000;
+	self->mock->level = 42;
+	self->mock->cycles = 1000;
 	enter(self);
 	start_polled(self, &capture, "*", 5 * MS);
-	cycles = open_system_event(look_up(self->fd, "puppet.cycles").id);
-	level = open_system_event(look_up(self->fd, "puppet.level").id);
-	PUPPET_SET(self->puppet->cycles, 1010);
+	cycles = open_system_event(look_up(self->fd, "mock.cycles").id);
+	level = open_system_event(look_up(self->fd, "mock.level").id);
+	MOCK_SET(self->mock->cycles, 1010);
 	order(self, ORDER_PUSH, BYTES, 5);
 	await_report(self);
 	EXPECT_EQ(42, count_of(level));
 	take_away(self);
 	EXPECT_EQ(0, count_of(level));
 	EXPECT_EQ(10, count_of(cycles));
-	AWAIT(!drain(&capture) && track_of(&capture, "puppet.bytes")->stale);
+	AWAIT(!drain(&capture) && track_of(&capture, "mock.bytes")->stale);
 
 	bring_in(self, variant->is_driver);
-	self->puppet->level = 7;
-	self->puppet->cycles = 3000;
+	self->mock->level = 7;
+	self->mock->cycles = 3000;
 	enter(self);
 	await_report(self);
-	PUPPET_SET(self->puppet->cycles, 3100);
+	MOCK_SET(self->mock->cycles, 3100);
 	order(self, ORDER_PUSH, BYTES, 50);
 	await_report(self);
 	finish(&capture);
 	EXPECT_EQ(7, count_of(level));
 	EXPECT_EQ(110, count_of(cycles));
-	EXPECT_EQ(110, delta_of(&capture, "puppet.cycles"));
-	EXPECT_EQ(55, delta_of(&capture, "puppet.bytes"));
+	EXPECT_EQ(110, delta_of(&capture, "mock.cycles"));
+	EXPECT_EQ(55, delta_of(&capture, "mock.bytes"));
 	EXPECT_EQ(1, delta_of(&capture, "armnn_runtime.backends_unregistered"));
 }
 
@@ -716,21 +716,21 @@ TEST_F(backend, leaving_makes_a_last_report)
 	struct recording capture;
 
 	enter(self);
-	start_polled(self, &capture, "puppet.cycles", HOUR);
-	PUPPET_SET(self->puppet->cycles, 9);
+	start_polled(self, &capture, "mock.cycles", HOUR);
+	MOCK_SET(self->mock->cycles, 9);
 	order(self, ORDER_UNREGISTER, 0, 0);
-	EXPECT_EQ(0, PUPPET_GET(self->puppet->active));
+	EXPECT_EQ(0, MOCK_GET(self->mock->active));
 	finish(&capture);
-	EXPECT_EQ(9, delta_of(&capture, "puppet.cycles"));
+	EXPECT_EQ(9, delta_of(&capture, "mock.cycles"));
 }
 
 TEST_F(backend, owns_what_it_reports)
 {
-	const struct ktally_backend_counter row = { 1, KTALLY_PUSHED, 0, { "puppet", "Bytes" } };
+	const struct ktally_backend_counter row = { 1, KTALLY_PUSHED, 0, { "mock", "Bytes" } };
 
 	enter(self);
-	EXPECT_EQ(NULL, ktally_counter_find("puppet.bytes"));
-	EXPECT_EQ(-1, ktally_update(self->fd, look_up(self->fd, "puppet.bytes").id, 0,
+	EXPECT_EQ(NULL, ktally_counter_find("mock.bytes"));
+	EXPECT_EQ(-1, ktally_update(self->fd, look_up(self->fd, "mock.bytes").id, 0,
 				    &(int64_t){ 1 }));
 	EXPECT_EQ(EPERM, errno);
 	EXPECT_EQ(NULL, ktally_backend_register(&(struct ktally_backend_info){ "rival", &row, 1 }));
@@ -740,7 +740,7 @@ TEST_F(backend, owns_what_it_reports)
 TEST_F(backend, a_job_has_its_owner_its_times_and_its_cores_counts)
 {
 	struct ktally_selection per_job = {
-		.patterns = (const char *[]){ "puppet.unit.work", "puppet.hits" }, .nr_patterns = 2,
+		.patterns = (const char *[]){ "mock.unit.work", "mock.hits" }, .nr_patterns = 2,
 		.flags = KTALLY_SELECT_PER_JOB,
 	};
 	const struct ktally_record_job *begin, *end;
@@ -774,7 +774,7 @@ TEST_F(backend, a_job_has_its_owner_its_times_and_its_cores_counts)
 	EXPECT_EQ(end->pid, end->tid);
 	EXPECT_STREQ("backend_test", end->comm);
 	EXPECT_STREQ("conv", end->name);
-	EXPECT_STREQ("puppet", end->backend);
+	EXPECT_STREQ("mock", end->backend);
 	EXPECT_EQ(1, end->core);
 	EXPECT_GE(end->begun - end->queued, 10 * MS);
 	EXPECT_EQ(begin->head.time, end->begun);

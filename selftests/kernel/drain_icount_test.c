@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Draining spans keeps to its budget, and to short holds of the lock. One CPU does it all. */
-#include "flood.h"
+#include "span_flood.h"
 #include "traced.h"
 
 #define NR_RINGS	32

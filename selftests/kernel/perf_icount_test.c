@@ -6,7 +6,7 @@
 
 #define DEPARTURES	300
 #define DATA_SIZE	(4 << 20)
-#define STORM_TOTAL	5000000
+#define TOTAL_ADDS	5000000
 
 /* A timer's interrupt reads the event, so a reading can land inside a departure. */
 struct sampler {
@@ -119,22 +119,22 @@ static pid_t start_noise(void)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (int turn = 0;; turn++) {
 		move_to_cpu(turn % 2);
-		ktally_inc(must_register("storm", KTALLY_COUNTER));
+		ktally_inc(must_register("adds", KTALLY_COUNTER));
 		usleep(200);
 	}
 }
 
-/* What an event on the storm's tasks, or on every task, counts beside another provider. */
-static int64_t count_storm(const char *mode, bool every_task)
+/* What an event on the adding tasks, or on every task, counts beside another provider. */
+static int64_t count_adds(const char *mode, bool every_task)
 {
 	int fd = open_fresh();
-	struct perf_event_attr attr = event_of("ktally", must_define(fd, "storm"));
+	struct perf_event_attr attr = event_of("ktally", must_define(fd, "adds"));
 	pid_t noise = start_noise(), child = must_fork();
 	int events[2];
 
 	if (!child) {
 		kill(getpid(), SIGSTOP);
-		execl("./storm", "storm", mode, NULL);
+		execl("./concurrent_adds", "concurrent_adds", mode, NULL);
 		_exit(127);
 	}
 	await_hold(child);
@@ -148,17 +148,17 @@ static int64_t count_storm(const char *mode, bool every_task)
 
 TEST(a_task_counts_exactly_under_migration)
 {
-	EXPECT_EQ(STORM_TOTAL, count_storm("rseq", false));
+	EXPECT_EQ(TOTAL_ADDS, count_adds("rseq", false));
 }
 
 TEST(control_a_plain_add_does_not)
 {
-	EXPECT_NE(STORM_TOTAL, count_storm("racy", false));
+	EXPECT_NE(TOTAL_ADDS, count_adds("racy", false));
 }
 
 TEST(control_the_other_provider_does_add)
 {
-	EXPECT_GT(count_storm("rseq", true), STORM_TOTAL);
+	EXPECT_GT(count_adds("rseq", true), TOTAL_ADDS);
 }
 
 TEST_HARNESS_MAIN

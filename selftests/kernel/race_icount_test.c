@@ -5,54 +5,56 @@
 
 #define WITHOUT_LIBC_RSEQ "GLIBC_TUNABLES=glibc.pthread.rseq=0"
 
-FIXTURE(storm) {
+FIXTURE(adders) {
 	int fd;
 };
 
-FIXTURE_VARIANT(storm) {
+FIXTURE_VARIANT(adders) {
 	const char *program, *mode, *environment;
 };
 
-FIXTURE_VARIANT_ADD(storm, with_rseq) { "./storm", "rseq", NULL };
-FIXTURE_VARIANT_ADD(storm, without_rseq) { "./storm", "atomic", WITHOUT_LIBC_RSEQ };
-FIXTURE_VARIANT_ADD(storm, with_its_own_rseq) { "./storm_old_libc", "rseq", WITHOUT_LIBC_RSEQ };
-FIXTURE_VARIANT_ADD(storm, control) { "./storm", "racy", NULL };
+FIXTURE_VARIANT_ADD(adders, with_rseq) { "./concurrent_adds", "rseq", NULL };
+FIXTURE_VARIANT_ADD(adders, without_rseq) { "./concurrent_adds", "atomic", WITHOUT_LIBC_RSEQ };
+FIXTURE_VARIANT_ADD(adders, with_its_own_rseq) {
+	"./concurrent_adds_old_libc", "rseq", WITHOUT_LIBC_RSEQ
+};
+FIXTURE_VARIANT_ADD(adders, control) { "./concurrent_adds", "racy", NULL };
 
-FIXTURE_SETUP(storm)
+FIXTURE_SETUP(adders)
 {
 	self->fd = open_fresh();
 }
 
-FIXTURE_TEARDOWN(storm)
+FIXTURE_TEARDOWN(adders)
 {
 	close(self->fd);
 }
 
-TEST_F(storm, adds_up_to_five_million)
+TEST_F(adders, adds_up_to_five_million)
 {
 	struct recording readers[2];
 	int64_t total;
 	pid_t child;
 
 	for (int i = 0; i < 2; i++) {
-		start(&readers[i], self->fd, "test.storm", (100 + 70 * i) * US,
+		start(&readers[i], self->fd, "test.adds", (100 + 70 * i) * US,
 		      OPTIONS(.ring_size = 1));
 		drain_in_thread(&readers[i]);
 	}
 	child = must_fork();
 	if (!child) {
-		execle(variant->program, "storm", variant->mode, NULL,
+		execle(variant->program, "concurrent_adds", variant->mode, NULL,
 		       (const char *[]){ variant->environment, NULL });
 		_exit(127);
 	}
 	ASSERT_EQ(0, reap(child));
 
-	total = total_of(self->fd, "test.storm");
+	total = total_of(self->fd, "test.adds");
 	TH_LOG("the total is %lld", (long long)total);
 	EXPECT_EQ(strcmp(variant->mode, "racy") != 0, total == 5000000);
 	for (int i = 0; i < 2; i++) {
 		finish(&readers[i]);
-		EXPECT_EQ(total, delta_of(&readers[i], "test.storm"));
+		EXPECT_EQ(total, delta_of(&readers[i], "test.adds"));
 	}
 }
 

@@ -343,7 +343,7 @@ static void flood_with_reports(int fd)
 	close(backend);
 }
 
-TEST(a_user_cannot_crowd_the_samples_out_of_roots_capture)
+TEST(a_user_cannot_push_the_samples_out_of_roots_capture)
 {
 	void (*const floods[])(int fd) = { flood_with_objects, flood_with_reports };
 	int fd = open_fresh();

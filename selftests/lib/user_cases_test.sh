@@ -10,14 +10,14 @@ without_libc_rseq() {
 }
 
 test_rseq_belongs_to_another_library() {
-	without_libc_rseq rival_rseq
-	without_libc_rseq rival_rseq_old_libc
+	without_libc_rseq other_rseq_user
+	without_libc_rseq other_rseq_user_old_libc
 	prints 40000 ktally get test.hits
 }
 
 test_rseq_is_denied_by_seccomp() {
-	deny_rseq rival_rseq refused
-	deny_rseq rival_rseq_old_libc refused
+	deny_rseq other_rseq_user refused
+	deny_rseq other_rseq_user_old_libc refused
 	prints 40000 ktally get test.hits
 }
 

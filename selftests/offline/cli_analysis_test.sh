@@ -1,13 +1,13 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# Spans, jobs and backends' values in reports and exports, of forged captures.
+# Spans, jobs and backends' values in reports and exports, of made-up captures.
 
 # shellcheck source=lib.sh
 . ./lib.sh
 
 # Two inferences. The second has a new span between the two that are named conv.
-forge_inferences() {
-	cli_forge >run <<-END
+make_inferences() {
+	make_capture >run <<-END
 		start 1000 100
 		name 1000 10 1 CpuRef run
 		name 1000 10 2 CpuAcc conv
@@ -20,8 +20,8 @@ forge_inferences() {
 	END
 }
 
-forge_jobs() {
-	cli_forge >run <<-END
+make_jobs() {
+	make_capture >run <<-END
 		start 1000 100
 		counter 1000 1 npu.cycles.core0 0 core=0/2 driver units=kc times=1/1000
 		counter 1000 2 npu.cycles.core1 0 core=1/2 driver units=kc times=1/1000
@@ -66,7 +66,7 @@ unpack_version_1() {
 }
 
 test_span_tables() {
-	forge_inferences
+	make_inferences
 	prints 'Inference 1 of app (10): 10 ms from 0.000000 s
 SPAN  BACKEND  COUNT  CUT  TOTAL  SELF   MEAN    MIN    MAX
 conv  CpuAcc       2    0   6 ms  6 ms   3 ms   2 ms   4 ms
@@ -103,7 +103,7 @@ run        CpuRef       2    0  15 ms  6 ms  7.5 ms  5 ms  10 ms
 }
 
 test_event_sequence() {
-	forge_inferences
+	make_inferences
 	ktally report --events run | sed '/^$/,$d' >out
 	consists_of out '       SECONDS      PID      TID   DURATION  EVENT
    0.000000000       10       11             run [CpuRef] tag 1 {
@@ -120,7 +120,7 @@ test_event_sequence() {
 }
 
 test_spans_in_json() {
-	forge_inferences
+	make_inferences
 	ktally report --json --tree --events run >out
 	ktally export -f jsonl run >>out
 	holds out '.[0].events == .[2:-1] and (.[0] |
@@ -139,7 +139,7 @@ test_spans_in_json() {
 }
 
 test_an_inference_gathers_its_own_process_threads() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100
 		name 0 10 1 A work
 		name 0 20 7 A work
@@ -157,14 +157,14 @@ test_an_inference_gathers_its_own_process_threads() {
 }
 
 test_spans_that_are_in_no_inference_are_counted() {
-	printf '%s\n' 'start 0 100' 'events 9 1 1 B:1:1 E:2 T:0:1 B:3:1 E:4' 'stop 9' | cli_forge >run
+	printf '%s\n' 'start 0 100' 'events 9 1 1 B:1:1 E:2 T:0:1 B:3:1 E:4' 'stop 9' | make_capture >run
 	exits 0 ktally report --inferences run
 	has out '^Inference 0 '
 	has out '^Note: 1 span had no tag'
 }
 
 test_gaps_late_starts_and_false_depths() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100
 		name 0 1 1 A late
 		name 0 1 2 A gap
@@ -186,7 +186,7 @@ test_gaps_late_starts_and_false_depths() {
 
 # Process 1 has the longest list of names that the others start from.
 test_each_process_has_its_own_names() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100
 		name 0 1 1 A main
 		name 0 1 2 A read
@@ -208,7 +208,7 @@ test_each_process_has_its_own_names() {
 }
 
 test_armnn_json_matches_by_name() {
-	forge_inferences
+	make_inferences
 	exits 0 ktally export -f armnn-json run
 	has out '^					10000\.000000,$'
 	holds out '.ArmNN | keys == ["inference_measurements_#1"] and (.[] |
@@ -232,7 +232,7 @@ test_armnn_json_finds_the_inference() {
 		name 0 1 4 J cost'
 	for events in 'B:0:1 M:1:3 M:nan:4 E:1 B:2:2 E:5 B:6:2 E:10' \
 		'T:1 B:0:1 E:1 B:2:2 E:5 T:2 B:6:2 E:10' ''; do
-		printf '%s\n' "$names" "events 10 1 1 $events" 'stop 10' | tr -d '\t' | cli_forge |
+		printf '%s\n' "$names" "events 10 1 1 $events" 'stop 10' | tr -d '\t' | make_capture |
 			ktally export -f armnn-json -
 	done >out
 	holds out 'map(.ArmNN) | .[2] == {} and
@@ -243,7 +243,7 @@ test_armnn_json_finds_the_inference() {
 }
 
 test_timeline_in_json_lines() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100
 		label 0 1 18446744073709551615 first+layer
 		object 0 1 2 4 0 0 0 18446744073709551615
@@ -265,7 +265,7 @@ test_timeline_in_json_lines() {
 }
 
 test_job_tables() {
-	forge_jobs
+	make_jobs
 	ktally report run | sed -n '/^DRIVER/,$p' >out
 	consists_of out 'DRIVER SPAN  BACKEND  COUNT  CUT  TOTAL   MEAN    MIN    P50    P99    MAX
 dma          npu          1    0  15 ms  15 ms  15 ms  15 ms  15 ms  15 ms
@@ -295,7 +295,7 @@ Note: 1 job ended without having run.'
 }
 
 test_jobs_in_json() {
-	forge_jobs
+	make_jobs
 	ktally report --json run >out
 	ktally export -f jsonl run >>out
 	holds out '(.[0] | .spans == [] and .driver_spans[0].total_ns == 15e6 and
@@ -321,7 +321,7 @@ test_utilisation_over_many_jobs_and_a_lost_end() {
 		done
 		echo 'job 4000 end 1 npu long begun=3600'
 		printf '%s\n' 'loss 4000 0 0 3 1 2 4 threads_left_out=4' 'stop 4000'
-	} | cli_forge >run
+	} | make_capture >run
 	exits 0 ktally report --json run
 	holds out '.jobs.cores[0].busy_ns == 13e8 and
 		[.lost_spans, .lost_jobs, .lost_reports, .left_out] == [3, 1, 2, 4]'
@@ -332,7 +332,7 @@ test_utilisation_over_many_jobs_and_a_lost_end() {
 }
 
 test_utilisation_covers_what_a_flight_recorder_kept() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100 flight
 		name 5 1 1 A early
 		job 900 end 1 npu conv begun=800
@@ -344,7 +344,7 @@ test_utilisation_covers_what_a_flight_recorder_kept() {
 }
 
 test_cores_reported_one_by_one() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 1 npu.busy.core0 0 core=0/2 polled
 		counter 0 2 npu.busy.core1 0 core=1/2 polled
@@ -361,7 +361,7 @@ test_cores_reported_one_by_one() {
 }
 
 test_reported_and_stale_values() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 1000 100
 		counter 1000 1 test.a 0
 		counter 1000 2 test.b 0
@@ -396,7 +396,7 @@ test_reported_and_stale_values() {
 }
 
 test_a_displaced_counter_stays_apart() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 1 npu.jobs 0
 		sample 10 1=1000
@@ -419,7 +419,7 @@ test_names_stay_text() {
 		"name 0 1 2 $(printf '%02000d' 0)" \
 		"events 5 1 1 comm=$name T:1 B:1:1 M:1:1 I:1:1 B:1:2 E:2 E:3" \
 		"job 5 end 1 $name $name begun=1 comm=$name" \
-		"driver_span 5 end 2 $name $name begun=1" 'stop 10' | cli_forge >run
+		"driver_span 5 end 2 $name $name begun=1" 'stop 10' | make_capture >run
 	{ ktally report --events --tree run && ktally report --inferences run; } >tables
 	{
 		ktally report --json --tree --inferences run
@@ -453,7 +453,7 @@ test_version_1_capture() {
 }
 
 test_spans_inside_an_async_one_move_up_in_the_tree() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		name 0 10 1 Cpu request
 		name 0 10 2 Cpu step
@@ -467,7 +467,7 @@ test_spans_inside_an_async_one_move_up_in_the_tree() {
 }
 
 test_resuming_a_span_from_before_the_capture() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		name 0 10 1 Cpu request
 		events 99 10 11 I:0:1 B:1:1 U:0:11/0 B:2:1 E:3:11/3 E:5:11/1

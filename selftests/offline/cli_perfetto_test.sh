@@ -30,7 +30,7 @@ lines_are() {
 }
 
 test_fields_have_perfettos_numbers() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 1 1
 		counter 1 7 test.heat 9 gauge units=K
 		name 1 10 1 Backend Name
@@ -47,7 +47,7 @@ test_fields_have_perfettos_numbers() {
 }
 
 test_counters_keep_the_ends_of_each_run() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 7 test.sent 1000 units=kB times=1/1000
 		counter 0 8 test.level 0 gauge polled stale
@@ -76,7 +76,7 @@ test_counters_keep_the_ends_of_each_run() {
 
 # Perfetto sorts by time and keeps the file's order among equals, as sort -s does.
 test_spans_nest_even_at_equal_times() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		name 0 10 1 Cpu outer
 		name 0 10 2 Npu inner
@@ -104,7 +104,7 @@ test_spans_nest_even_at_equal_times() {
 }
 
 test_an_async_span_gets_a_track_and_leaves_the_others_in_order() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		name 0 10 1 Cpu outer
 		name 0 10 2 Cpu moved
@@ -131,7 +131,7 @@ test_a_pile_of_abandoned_spans_buries_no_later_one() {
 		seq 0 299 | awk '{ print "events 999 10 11 B:" 2 * $1 ":1 B:" 2 * $1 ":2",
 			"E:" 2 * $1 + 1 ":11/" 3 * $1 + 1 }'
 		echo 'stop 999'
-	} | cli_forge >run
+	} | make_capture >run
 	decode
 	sort -s -n -k 1,1 events | awk '$3 == "BEGIN" && ++depth[$2] > most { most = depth[$2] }
 		$3 == "END" { depth[$2]-- } /BEGIN.*work/ { work++ } END { print most, work }' >figures
@@ -141,7 +141,7 @@ test_a_pile_of_abandoned_spans_buries_no_later_one() {
 }
 
 test_overlapping_jobs_keep_their_durations() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		driver_span 4 end 1 npu dma id=70 begun=3
 		job 5 end 1 npu first id=70 queued=1 begun=2 pid=10 comm=app
@@ -175,7 +175,7 @@ test_overlapping_jobs_keep_their_durations() {
 }
 
 test_loss_and_a_cut_are_marked() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		sample 10
 		loss 40 2 0
@@ -196,7 +196,7 @@ test_loss_and_a_cut_are_marked() {
 
 # Its packet is larger than the output's buffer, and its sizes take up to three bytes.
 test_a_span_with_many_long_annotations() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 1 1
 		name 1 10 1 us $(printf %0200d 0)
 		events 2 10 11 B:1:1 $(seq -f M:%g:1 -s ' ' 1000) E:2
@@ -209,7 +209,7 @@ test_a_span_with_many_long_annotations() {
 
 test_names_stay_text() {
 	name=$(printf '"<b>\033[2J\377')
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		name 0 10 1 $name $name
 		events 2 10 11 comm=$name B:1:1 M:1:1 E:2
@@ -236,7 +236,7 @@ test_real_spans_lead_to_their_jobs() {
 }
 
 test_a_full_disk_is_a_failure() {
-	printf 'start 0 10\nstop 1\n' | cli_forge >run
+	printf 'start 0 10\nstop 1\n' | make_capture >run
 	refuses 1 'No space left' ktally export -f perfetto -o /dev/full run
 }
 

@@ -5,8 +5,8 @@
 # shellcheck source=lib.sh
 . ./lib.sh
 
-forge_example() {
-	cli_forge >run <<-END
+make_example() {
+	make_capture >run <<-END
 		start 1000 100
 		counter 1000 7 test.sent 1000 units=kB times=1/1000
 		counter 1000 8 test.queue 4 gauge step units=jobs
@@ -41,7 +41,7 @@ unpack_version_1() {
 }
 
 test_table() {
-	forge_example
+	make_example
 	prints 'run: 400 ms from 1970-01-01 00:00:00 UTC
 4 samples of the whole system, with a period of 100 ms at first
 
@@ -58,7 +58,7 @@ Note: 1 tick missed; totals are unaffected, and a longer --period helps.' \
 }
 
 test_json() {
-	forge_example
+	make_example
 	exits 0 ktally report --json - <run
 	has err '2 samples lost'
 	holds out '[.samples, .missed, .lost, .duration_ns, .spans] == [4, 1, 2, 4e8, []] and
@@ -69,7 +69,7 @@ test_json() {
 }
 
 test_csv() {
-	forge_example
+	make_example
 	seq 1000 >run.csv
 	ktally export -o run.csv run
 	same 'time_ns,seconds,key,value,delta,scaled_value,scaled_delta,units,stale
@@ -84,7 +84,7 @@ test_csv() {
 }
 
 test_csv_with_any_multiplier() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 1 test.thirds 0 times=1/3
 		counter 0 2 test.tiny 0 times=-1/4294967295
@@ -98,7 +98,7 @@ test_csv_with_any_multiplier() {
 }
 
 test_json_lines() {
-	forge_example
+	make_example
 	exits 0 ktally export --format jsonl - <run
 	holds out '(map(.type) | join(" ")) ==
 		"start counter counter sample sample counter sample loss loss period sample end" and
@@ -109,7 +109,7 @@ test_json_lines() {
 }
 
 test_short_intervals_give_no_silly_rates() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100
 		counter 0 1 test.hits 0
 		counter 0 2 test.ramp 0 gauge times=-1/4
@@ -125,7 +125,7 @@ test_short_intervals_give_no_silly_rates() {
 }
 
 test_cores_and_their_sum() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 1000
 		counter 0 1 test.busy.core0 0 core=0/2
 		counter 0 2 test.busy.core1 0 core=1/2
@@ -146,7 +146,7 @@ test_cores_and_their_sum() {
 }
 
 test_a_sum_and_its_cores_have_the_same_peaks() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 1 polled.busy.core0 0 core=0/2 polled
 		counter 0 2 polled.busy.core1 0 core=1/2 polled
@@ -168,7 +168,7 @@ test_a_sum_and_its_cores_have_the_same_peaks() {
 }
 
 test_a_key_comes_back_with_fewer_cores() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 1 test.level.core0 0 gauge absent core=0/2
 		counter 0 2 test.level.core1 0 gauge absent core=1/2
@@ -185,8 +185,8 @@ decode_perfetto() {
 		protoc -I "$suite" --decode=perfetto.Trace "$suite/trace.proto" >decoded
 }
 
-forge_absent_values() {
-	cli_forge >run <<-END
+make_absent_values() {
+	make_capture >run <<-END
 		start 0 100
 		counter 0 1 test.heat 0 gauge absent
 		counter 0 2 test.never 0 gauge absent
@@ -203,7 +203,7 @@ forge_absent_values() {
 }
 
 test_absent_values_are_in_no_figure() {
-	forge_absent_values
+	make_absent_values
 	exits 0 ktally report run
 	has out '^test.heat +45 +45 +45 +45$'
 	has out '^test.never +- +- +- +-$'
@@ -216,7 +216,7 @@ test_absent_values_are_in_no_figure() {
 }
 
 test_absent_values_are_in_no_export() {
-	forge_absent_values
+	make_absent_values
 	exits 0 ktally export -f csv run
 	same '0.1,45,0 0.2,45,0 0.9,45,0' "$(grep test.heat out | cut -d, -f2,4,5 | xargs)"
 	lacks out test.never
@@ -229,7 +229,7 @@ test_absent_values_are_in_no_export() {
 }
 
 test_what_was_never_read_is_unknown() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100
 		counter 0 1 test.unsampled 0
 		counter 0 2 test.stale 5 polled stale
@@ -249,7 +249,7 @@ test_what_was_never_read_is_unknown() {
 }
 
 test_a_register_that_may_have_wrapped_is_unknown() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100
 		counter 0 1 test.cycles.core0 0 polled core=0/2
 		counter 0 2 test.cycles.core1 0 polled core=1/2
@@ -267,7 +267,7 @@ test_a_register_that_may_have_wrapped_is_unknown() {
 
 test_the_heading_says_whose_view_it_is() {
 	for options in '' user=1000 old 'tree old' 'tree user=7'; do
-		printf '%s\n' "start 0 10 $options" 'stop 10' | cli_forge >run
+		printf '%s\n' "start 0 10 $options" 'stop 10' | make_capture >run
 		ktally report run | sed -n 's/.*samples of \(.*\), with.*/\1/p' >>headings
 		ktally report --json run >>json
 		ktally export -f jsonl run | head -n 1 >>json
@@ -282,7 +282,7 @@ what user 7 can see of one process tree and the drivers'
 }
 
 test_each_loss_has_its_own_cause() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100
 		loss 50 0 0 111 30 0 10 spans_outran_drain=100 spans_without_ring=10 \
 			jobs_without_counts=20 counters_left_out=1 processes_left_out=2 \
@@ -310,7 +310,7 @@ test_each_loss_has_its_own_cause() {
 }
 
 test_an_older_file_names_both_causes() {
-	printf '%s\n' 'start 0 100 old' 'loss 50 0 0 5 6 0 7 old' 'stop 100' | cli_forge >run
+	printf '%s\n' 'start 0 100 old' 'loss 50 0 0 5 6 0 7 old' 'stop 100' | make_capture >run
 	exits 0 ktally report --json run
 	holds out '[.lost_spans, .spans_outran_drain, .suspends] == [5, null, null]'
 	has err "5 spans lost to a full ring, the capture's or a thread's own"
@@ -319,7 +319,7 @@ test_an_older_file_names_both_causes() {
 }
 
 test_a_flight_recorder_says_what_it_kept() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 100 flight
 		counter 0 1 test.heat 90 gauge step polled
 		sample 800
@@ -339,7 +339,7 @@ test_a_flight_recorder_says_what_it_kept() {
 }
 
 test_ids_merge_by_key_and_values_wrap() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 1 test.twice 100 units=old
 		counter 0 4294967295 test.wraps 9223372036854775807
@@ -359,7 +359,7 @@ test_ids_merge_by_key_and_values_wrap() {
 }
 
 test_undefined_ids_and_time_running_backwards() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 500 10
 		counter 500 1 test.hits 0
 		sample 510 1=1 77=5
@@ -378,7 +378,7 @@ test_text_stays_text() {
 	printf '%b\n' 'start 0 10' 'counter 0 1 =cmd|"a",b 0 units=@x;y' \
 		'counter 0 2 bad\0377 0 units=\033[2J\0302\0233\0342\0200\0256\r' \
 		'counter 0 3 bad\0376 0 units=\033[2J\0302\0233\0342\0200\0256\r' \
-		'sample 10 1=-1 2=2 3=3' 'stop 10' | cli_forge >run
+		'sample 10 1=-1 2=2 3=3' 'stop 10' | make_capture >run
 	ktally report run >table
 	ktally export -f csv -o csv run
 	ktally report --json run >json
@@ -395,7 +395,7 @@ test_text_stays_text() {
 
 test_a_name_that_is_not_ascii_is_shown() {
 	printf '%s\n' 'start 0 10' 'counter 0 1 test.u4e22u5e27 0 name=丢帧' 'sample 10 1=1' |
-		cli_forge >run
+		make_capture >run
 	exits 0 ktally report run
 	has out '^test.u4e22u5e27 +1 .* 丢帧$'
 }
@@ -403,13 +403,13 @@ test_a_name_that_is_not_ascii_is_shown() {
 test_overlong_text_is_damage() {
 	long=$(head -c 60000 /dev/zero | tr '\0' '\1')
 	printf '%s\n' 'start 0 10' "counter 0 1 test.hits 0 units=$long" 'sample 10 1=1' |
-		cli_forge >run
+		make_capture >run
 	exits 1 ktally export -f csv run
 	has err 'record lacks its units'
 }
 
 test_cut_at_many_offsets() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 1 test.hits 0
 		sample 10 1=1
@@ -436,7 +436,7 @@ test_cut_at_many_offsets() {
 }
 
 test_damage_is_an_error_after_the_good_part() {
-	forge_example
+	make_example
 	{ head -c -24 run && head -c 64 /dev/zero; } >damaged
 	exits 1 ktally report --json damaged
 	has out '"damaged": true'
@@ -445,7 +445,7 @@ test_damage_is_an_error_after_the_good_part() {
 }
 
 test_nothing_after_the_stop_is_ignored() {
-	forge_example
+	make_example
 	size=$(wc -c <run)
 	cat run run >twice
 	exits 1 ktally report --json twice
@@ -468,7 +468,7 @@ test_files_that_are_no_capture() {
 }
 
 test_export_refusals() {
-	forge_example
+	make_example
 	cp run copy
 	ln run link
 	refuses 1 'the capture itself' ktally export -f csv -o link run

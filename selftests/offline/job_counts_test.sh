@@ -13,8 +13,8 @@ job() {
 }
 
 # Makes the capture "run" from lines in any order, and run.json with its events.
-forge() {
-	sort -s -k2,2g | cli_forge >run
+make_report() {
+	sort -s -k2,2g | make_capture >run
 	ktally report --json --events run >run.json 2>err
 }
 
@@ -39,7 +39,7 @@ test_a_polled_counter_is_interpolated_or_unknown() {
 		job 63 188 long 1=300000 1=900000
 		job 191 205 last 1=950000 1=1000000
 		echo 'stop 206'
-	} | forge
+	} | make_report
 	counts board.energy '{short: null, across: null, medium: 115000, long: 625000, last: null}'
 	holds run.json '.jobs.names | map({(.name): .counts["board.energy"]}) | add |
 		.long == {delta: 625000, scaled_delta: 625, jobs: 1, stale: 0} and
@@ -52,7 +52,7 @@ test_a_polled_counter_is_interpolated_or_unknown() {
 
 # The counter gains 1000 a millisecond, but only during the job. Interpolation would give 15000.
 test_a_burst_between_coarse_readings_is_unknown() {
-	forge <<-END
+	make_report <<-END
 		start 0 10
 		counter 0 1 a.work 0 polled
 		reported 10 1=0
@@ -66,7 +66,7 @@ test_a_burst_between_coarse_readings_is_unknown() {
 }
 
 test_readings_taken_for_a_job_are_exact() {
-	forge <<-END
+	make_report <<-END
 		start 0 10
 		counter 0 1 a.work 0 polled
 		unasked 1 1=100
@@ -80,7 +80,7 @@ test_readings_taken_for_a_job_are_exact() {
 }
 
 test_a_missed_wrap_makes_a_count_unknown() {
-	forge <<-END
+	make_report <<-END
 		start 0 10
 		counter 0 1 a.work 0 polled
 		unasked 1 1=0
@@ -93,7 +93,7 @@ test_a_missed_wrap_makes_a_count_unknown() {
 }
 
 test_a_gauge_gives_its_mean_level() {
-	forge <<-END
+	make_report <<-END
 		start 0 10
 		counter 0 1 board.heat 45 gauge polled units=C
 		counter 0 2 app.depth 0 gauge absent
@@ -117,7 +117,7 @@ test_a_gauge_gives_its_mean_level() {
 }
 
 test_a_sum_of_cores_needs_them_all() {
-	forge <<-END
+	make_report <<-END
 		start 0 10
 		counter 0 1 a.work.core0 0 core=0/2
 		counter 0 2 a.work.core1 0 core=1/2
@@ -129,7 +129,7 @@ test_a_sum_of_cores_needs_them_all() {
 }
 
 test_one_users_jobs_do_not_pass_for_the_device() {
-	forge <<-END
+	make_report <<-END
 		start 0 10 user=1000
 		$(job 10 35 own)
 		stop 100
@@ -144,7 +144,7 @@ test_one_users_jobs_do_not_pass_for_the_device() {
 
 test_lost_job_records_make_share_and_utilisation_unknown() {
 	for cause in jobs_without_counts=2 jobs_without_counts=1; do
-		forge <<-END
+		make_report <<-END
 			start 0 10
 			$(job 10 35 seen)
 			loss 50 0 0 0 2 $cause

@@ -18,7 +18,7 @@ test_spans_that_all_begin_at_once() {
 		while (n++ < 65)
 			print "events 2 1 1" events
 		print "stop 2"
-	}' | cli_forge >run
+	}' | make_capture >run
 	exits 0 in_bounded_time ktally export -o run.pftrace run
 	same 65000 "$(grep -aoF cut_short run.pftrace | wc -l)"
 }
@@ -31,8 +31,8 @@ test_reports_in_the_middle_of_a_wide_tick() {
 		for (id = 1; id <= 10000; id++)
 			print "more 2", id "=1"
 		print "reported 2 1=3"
-	}' | cli_forge >run
-	echo 'reported 2' | cli_forge | tail -c 16 >reports
+	}' | make_capture >run
+	echo 'reported 2' | make_capture | tail -c 16 >reports
 	for _ in $(seq 19); do
 		cat reports reports >twice
 		mv twice reports

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One user asks for the most of everything at once. For a guest with one CPU and --icount. */
-#include "flood.h"
+#include "span_flood.h"
 #include "slow.h"
 
 #define NR_DEFINITIONS	128

@@ -53,7 +53,7 @@ prints() {
 }
 
 # Usage: consists_of FILE TEXT
-# The file is exactly these lines. Not cat, as a process is dear under emulation.
+# The file is exactly these lines. Not cat, as a process is expensive under emulation.
 consists_of() {
 	lines='' newline='
 '

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Forges what an Arm NN program sends. Usage: armnn_client STEP...
+ * Writes what an Arm NN program sends. Usage: armnn_client STEP...
  *
  *   connect, bytewise   use the socket in place of standard output; write single bytes
  *   hello[=SOFTWARE]    the metadata; "ack" waits for the answer

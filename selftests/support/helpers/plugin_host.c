@@ -2,7 +2,7 @@
 /* The cases of plugin_test.sh: a program that loads and unloads a plug-in that counts. */
 #include <dlfcn.h>
 
-#include "unusual.h"
+#include "process_lifecycle.h"
 
 struct plugin {
 	void *handle;

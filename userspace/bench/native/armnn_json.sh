@@ -27,7 +27,7 @@ jq -r '
 	($ids | to_entries[] | "name 0 1 \(.value) CpuRef \(.key)"),
 	(range(.begins | length) as $i | "events 0 1 1 T:\($i + 1) \([words($ids; $i)] | join(" "))"),
 	"stop \(.ends[-1])"
-' armnn.json | cli_forge >capture
+' armnn.json | make_capture >capture
 
 printf 'capture\n%.0s' {1..20} >runs
 cost xargs -a runs -n 1 ktally export --format armnn-json -o ktally.json

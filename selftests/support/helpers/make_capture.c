@@ -99,7 +99,7 @@ static void fill(char *field, size_t size, const char *text)
 	memcpy(field, text, strnlen(text, size));
 }
 
-static size_t forge_start(void)
+static size_t make_start(void)
 {
 	struct ktally_record_start *start = &record.start;
 	size_t size = sizeof(*start);
@@ -139,7 +139,7 @@ static __u64 *loss_field(const char *word)
 	return &record.loss.loss.overwritten;
 }
 
-static size_t forge_loss(void)
+static size_t make_loss(void)
 {
 	struct ktally_loss *loss = &record.loss.loss;
 	__u64 *totals[] = {
@@ -162,7 +162,7 @@ static size_t forge_loss(void)
 	return sizeof(record.loss);
 }
 
-static size_t forge_counter(void)
+static size_t make_counter(void)
 {
 	struct ktally_record_counter *counter = &record.counter;
 	char *key, *word, *units = "", *name = "Name";
@@ -205,7 +205,7 @@ static size_t forge_counter(void)
 					      key, 0, 0, 0, 0, name, 0, units, 0);
 }
 
-static void forge_value(struct ktally_value *value, char *word)
+static void make_value(struct ktally_value *value, char *word)
 {
 	value->id = strtoul(word, &word, 10);
 	value->value = strtoull(word + 1, &word, 10);
@@ -213,17 +213,17 @@ static void forge_value(struct ktally_value *value, char *word)
 		       (strchr(word, '!') ? KTALLY_VALUE_ABSENT : 0);
 }
 
-static size_t forge_sample(void)
+static size_t make_sample(void)
 {
 	struct ktally_value *value = record.sample.values;
 
 	for (char *word; (word = next_word());)
-		forge_value(value++, word);
+		make_value(value++, word);
 	return (char *)value - record.bytes;
 }
 
 /* With a @type of 0, the line gives it. */
-static size_t forge_object(enum ktally_object_type type)
+static size_t make_object(enum ktally_object_type type)
 {
 	struct ktally_record_object *object = &record.object;
 	char *end = object->text;
@@ -260,7 +260,7 @@ static uint32_t to_name(const char *text)
 	return *end == '/' ? KTALLY_SPAN_ID(number, strtoul(end + 1, NULL, 10)) : number;
 }
 
-static void forge_event(struct ktally_event *event, struct thread *thread, const char *word)
+static void make_event(struct ktally_event *event, struct thread *thread, const char *word)
 {
 	/* In the order of enum ktally_event_type. */
 	static const char letters[] = "BEILTMJNROSU";
@@ -293,7 +293,7 @@ static void forge_event(struct ktally_event *event, struct thread *thread, const
 	thread->position++;
 }
 
-static size_t forge_events(void)
+static size_t make_events(void)
 {
 	static struct thread threads[MAX_THREADS];
 	struct ktally_record_events *events = &record.events;
@@ -322,13 +322,13 @@ static size_t forge_events(void)
 		else if (starts(word, "comm="))
 			fill(events->process_comm, KTALLY_COMM_SIZE, value);
 		else
-			forge_event(event++, thread, word);
+			make_event(event++, thread, word);
 	}
 	memcpy(events->thread_comm, events->process_comm, KTALLY_COMM_SIZE);
 	return (char *)event - record.bytes;
 }
 
-static size_t forge_job(uint16_t flags)
+static size_t make_job(uint16_t flags)
 {
 	struct ktally_record_job *job = &record.job;
 	struct ktally_value *count = job->values;
@@ -358,46 +358,46 @@ static size_t forge_job(uint16_t flags)
 		else if (starts(word, "backend_id="))
 			job->backend_id = strtoul(value, NULL, 10);
 		else
-			forge_value(count++, word);
+			make_value(count++, word);
 	}
 	job->tid = job->pid;
 	return (char *)count - record.bytes;
 }
 
 /* Returns the record's size. */
-static size_t forge(const char *type)
+static size_t make_record(const char *type)
 {
 	if (!strcmp(type, "start"))
-		return forge_start();
+		return make_start();
 	if (!strcmp(type, "counter")) {
 		record.head.type = KTALLY_RECORD_COUNTER;
-		return forge_counter();
+		return make_counter();
 	}
 	if (!strcmp(type, "sample") || !strcmp(type, "more")) {
 		record.head.type = KTALLY_RECORD_SAMPLE;
 		record.head.flags = strcmp(type, "more") ? 0 : KTALLY_SAMPLE_MORE;
-		return forge_sample();
+		return make_sample();
 	}
 	if (!strcmp(type, "reported") || !strcmp(type, "unasked")) {
 		record.head.type = KTALLY_RECORD_SAMPLE;
 		record.head.flags = KTALLY_SAMPLE_REPORTED |
 				    (strcmp(type, "unasked") ? 0 : KTALLY_SAMPLE_UNASKED);
-		return forge_sample();
+		return make_sample();
 	}
 	if (!strcmp(type, "name"))
-		return forge_object(KTALLY_OBJECT_NAME);
+		return make_object(KTALLY_OBJECT_NAME);
 	if (!strcmp(type, "label"))
-		return forge_object(KTALLY_OBJECT_LABEL);
+		return make_object(KTALLY_OBJECT_LABEL);
 	if (!strcmp(type, "object"))
-		return forge_object(0);
+		return make_object(0);
 	if (!strcmp(type, "events"))
-		return forge_events();
+		return make_events();
 	if (!strcmp(type, "job"))
-		return forge_job(0);
+		return make_job(0);
 	if (!strcmp(type, "driver_span"))
-		return forge_job(KTALLY_JOB_SPAN);
+		return make_job(KTALLY_JOB_SPAN);
 	if (!strcmp(type, "loss"))
-		return forge_loss();
+		return make_loss();
 	if (!strcmp(type, "period")) {
 		record.head.type = KTALLY_RECORD_PERIOD;
 		record.period.period_ns = next_time();
@@ -419,7 +419,8 @@ int main(void)
 			continue;
 		memset(&record, 0, sizeof(record));
 		record.head.time = next_time();
-		record.head.size = (forge(type) + KTALLY_RECORD_ALIGN - 1) & -KTALLY_RECORD_ALIGN;
+		record.head.size = (make_record(type) + KTALLY_RECORD_ALIGN - 1) &
+				   -KTALLY_RECORD_ALIGN;
 		fwrite(&record, record.head.size, 1, stdout);
 	}
 	return fclose(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;

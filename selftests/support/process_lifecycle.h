@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* For the tests of unusual programs: what a process holds, and what it has traced. */
-#ifndef KTALLY_SELFTESTS_UNUSUAL_H
-#define KTALLY_SELFTESTS_UNUSUAL_H
+/* For the tests of a process's life: what a process holds, and what it has traced. */
+#ifndef KTALLY_SELFTESTS_PROCESS_LIFECYCLE_H
+#define KTALLY_SELFTESTS_PROCESS_LIFECYCLE_H
 
 #include <glob.h>
 #include <limits.h>

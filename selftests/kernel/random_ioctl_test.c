@@ -211,7 +211,7 @@ static void open_slots(void)
 }
 
 /* In a process of its own, whose exit lets go of everything. */
-static pid_t exercise(int root, bool with_root)
+static pid_t start_requests(int root, bool with_root)
 {
 	unsigned int seed = setting("KTALLY_SEED", 1);
 	struct actor actors[NR_THREADS];
@@ -251,7 +251,7 @@ SLOW_TEST(users_leave_a_bystanders_counts_exact)
 
 	ASSERT_EQ(0, ktally_define(bob, INFO("bystander", "hits"), &id));
 	start(&capture, bob, "*", 20 * MS, NULL);
-	for (pid = exercise(fd, false); !waitpid(pid, &status, WNOHANG); adds++) {
+	for (pid = start_requests(fd, false); !waitpid(pid, &status, WNOHANG); adds++) {
 		must_update(bob, id, 0, 1);
 		drain(&capture);
 		usleep(10000);
@@ -267,7 +267,7 @@ SLOW_TEST(with_root_among_them_nothing_is_left)
 {
 	int fd = open_fresh();
 
-	EXPECT_EQ(0, reap(exercise(fd, true)));
+	EXPECT_EQ(0, reap(start_requests(fd, true)));
 	ASSERT_EQ(0, ktally_enable(fd) || ktally_reset(fd));
 	EXPECT_TRUE(quotas_are_unused());
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: storm rseq|atomic|racy
+ * Usage: concurrent_adds rseq|atomic|racy
  *
- * Adds 5,000,000 to test.storm: four workers each make 250,000 increments,
+ * Adds 5,000,000 to test.adds: four workers each make 250,000 increments,
  * 200,000 adds of 10 and 200,000 subtracts of 5. A worker is a process, its
  * forked child and a thread of that child; the child ends by SIGKILL. All the
  * while a signal handler adds to the same counter and moves to another CPU.
@@ -124,12 +124,12 @@ int main(int argc, char **argv)
 	int status, failed = 0;
 
 	if (argc != 2)
-		errx(2, "usage: storm rseq|atomic|racy");
+		errx(2, "usage: concurrent_adds rseq|atomic|racy");
 	mode = argv[1];
 	racy = !strcmp(mode, "racy");
 	nr_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	counter = ktally_counter_register(&(struct ktally_counter_info){
-		.category = "test", .name = "storm"
+		.category = "test", .name = "adds"
 	});
 	if (!counter)
 		errx(1, "%s", ktally_error());

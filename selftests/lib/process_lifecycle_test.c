@@ -11,7 +11,7 @@
 #include <ktally/profile.h>
 
 #include "files.h"
-#include "unusual.h"
+#include "process_lifecycle.h"
 
 #define ALICE 4000
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A user who floods the module, and what a bystander feels of it. For guests with --icount. */
-#ifndef KTALLY_SELFTESTS_FLOOD_H
-#define KTALLY_SELFTESTS_FLOOD_H
+#ifndef KTALLY_SELFTESTS_SPAN_FLOOD_H
+#define KTALLY_SELFTESTS_SPAN_FLOOD_H
 
 #include <sys/param.h>
 
@@ -45,7 +45,7 @@ static inline int spare_percent(uint64_t duration_ns)
 	while (last - start < duration_ns) {
 		uint64_t now;
 
-		/* Reading the clock is dear to emulate. */
+		/* Reading the clock is expensive to emulate. */
 		for (volatile int spin = 0; spin < 150; spin++)
 			;
 		now = now_ns();

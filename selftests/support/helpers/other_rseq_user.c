@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: rival_rseq [refused]
+ * Usage: other_rseq_user [refused]
  * Adds 20,000 to test.hits on two threads. Each first registers an rseq area, as another
  * library would, and must still own it afterwards. With an argument, that must be refused.
  */
