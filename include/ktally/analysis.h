@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Analyses of spans. Each listens to a decoder: make it before the first record,
- * at most one of a kind, read it after ktally_decoder_finish(), and free it
- * before the decoder. Calls fail as those in <ktally/directory.h> do.
+ * Statistics of a capture's spans, counters and jobs. Each kind listens to a decoder: make it
+ * before the first record, read it after ktally_decoder_finish(), and free it before the decoder.
+ * Calls fail as those in <ktally/directory.h> do.
  */
 #ifndef KTALLY_ANALYSIS_H
 #define KTALLY_ANALYSIS_H
@@ -15,7 +15,7 @@ KTALLY_BEGIN_DECLS
 
 /**
  * struct ktally_times - some spans of one name. The times are of the whole ones alone
- * @name: and backend
+ * @name: their name and category; NULL in a struct ktally_job_row
  * @count: those that began
  * @cut: those of them that were cut short
  * @total_ns: the sum of their durations
@@ -141,9 +141,124 @@ struct ktally_inferences *ktally_inferences_new(struct ktally_decoder *decoder,
 						ktally_inference_fn visit, void *context);
 void ktally_inferences_free(struct ktally_inferences *inferences);
 
+/**
+ * struct ktally_counter_row - one key. The real numbers are in its units, or NAN if unknown
+ * @entry: its definition
+ * @has_delta: it was read twice, so that @delta is known
+ * @has_last: it was read at all, so that @last is known
+ * @may_have_wrapped: its backend was so late that some counts may be missing
+ * @delta: the raw change over the capture
+ * @last: its last raw value; for a gauge, the last that was fresh
+ * @duration_ns: for how long it was recorded
+ * @stale: the number of values that were only the last known, and are in none of the next three
+ * @mean: a counter's rate per second, or a gauge's level weighted by time
+ * @min: the least rate in an interval, or the least level
+ * @max: the greatest
+ */
+struct ktally_counter_row {
+	const struct ktally_entry *entry;
+	bool has_delta;
+	bool has_last;
+	bool may_have_wrapped;
+	int64_t delta;
+	int64_t last;
+	uint64_t duration_ns;
+	uint64_t stale;
+	double mean;
+	double min;
+	double max;
+};
+
+/*
+ * Gets, in order of time, each of the values from which a row is made: a rate over an interval, or
+ * a level at one time. They are in the counter's units. An unknown level is NAN.
+ */
+typedef void (*ktally_plot_fn)(void *context, struct ktally_series *series, uint64_t start,
+			       uint64_t end, double value);
+
+struct ktally_counter_stats;
+
+/* @plot may be NULL. It is called while the decoder runs. */
+struct ktally_counter_stats *ktally_counter_stats_new(struct ktally_decoder *decoder,
+						      ktally_plot_fn plot, void *context);
+
+/* Rows go by key, so the sum of a counter's cores comes before them. NULL follows the last. */
+const struct ktally_counter_row *ktally_counter_stats_row(const struct ktally_counter_stats *stats,
+							  size_t index);
+void ktally_counter_stats_free(struct ktally_counter_stats *stats);
+
+/**
+ * struct ktally_job_count - one counter of the per-job selection, over some jobs
+ * @next: in the list of their row
+ * @series: the counter, or the sum of its cores
+ * @jobs: the number of jobs for which the value is known
+ * @unknown: the number of other jobs
+ * @delta: a counter's raw change during @jobs
+ * @mean: in its units, a counter's change for each job or a gauge's mean level; or NAN
+ */
+struct ktally_job_count {
+	struct ktally_job_count *next;
+	const struct ktally_series *series;
+	uint64_t jobs;
+	uint64_t unknown;
+	uint64_t delta;
+	double mean;
+};
+
+enum ktally_job_grouping {
+	KTALLY_JOBS_BY_NAME,
+	KTALLY_JOBS_BY_PROCESS,
+	KTALLY_JOBS_BY_CORE,
+	KTALLY_JOBS_BY_BACKEND
+};
+
+/**
+ * struct ktally_job_row - some of one backend's jobs. A fraction is NAN if it is unknown
+ * @backend: the backend's name
+ * @name: the name of the jobs or of their process, or empty
+ * @number: the pid or the core, or 0
+ * @count: every job that was seen
+ * @cut: those with no recorded end
+ * @cancelled: those that ended without having begun
+ * @busy_ns: for a core, the time in which it had at least one job
+ * @share: their part of the run time of the backend's jobs. It is unknown in a capture that sees
+ *	only one user
+ * @utilisation: for a core, @busy_ns as a part of the capture; likewise
+ * @own_share: as @share, but among the jobs that the capture could see
+ * @own_utilisation: as @utilisation, but of the jobs that the capture could see
+ * @counts: a list; NULL unless the row is by name or by process
+ * @wait: the times in the queue of those that began
+ * @run: the run times of those that began and ended
+ */
+struct ktally_job_row {
+	const char *backend;
+	const char *name;
+	int64_t number;
+	uint64_t count;
+	uint64_t cut;
+	uint64_t cancelled;
+	uint64_t busy_ns;
+	double share;
+	double utilisation;
+	double own_share;
+	double own_utilisation;
+	struct ktally_job_count *counts;
+	struct ktally_times wait;
+	struct ktally_times run;
+};
+
+struct ktally_job_stats;
+
+struct ktally_job_stats *ktally_job_stats_new(struct ktally_decoder *decoder);
+
+/* Rows go by backend, and then by core or by falling run time. NULL follows the last. */
+const struct ktally_job_row *ktally_job_stats_row(const struct ktally_job_stats *stats,
+						  enum ktally_job_grouping grouping, size_t index);
+void ktally_job_stats_free(struct ktally_job_stats *stats);
+
 /*
  * The JSON of Arm NN's profiler, which lists every span's times. Past 16 MiB
- * they wait in a file in $TMPDIR. It takes the decoder's one struct ktally_inferences.
+ * they wait in a file in $TMPDIR.
  */
 struct ktally_armnn_tree;
 

@@ -1,20 +1,95 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Turn a capture's records into spans, jobs and timelines, in one pass. One
- * thread at a time uses a decoder. Nothing in the records is trusted: the text
- * here is valid UTF-8, spans nest unless they are async, and nothing ends before
- * it begins.
+ * Turn a capture's records into counters, spans, jobs and timelines, in one pass. One thread at a
+ * time uses a decoder. Nothing in the records is trusted: the text here is valid UTF-8, spans nest
+ * unless they are async, and nothing ends before it begins.
  */
 #ifndef KTALLY_DECODER_H
 #define KTALLY_DECODER_H
 
 #include <ktally/capture.h>
+#include <ktally/directory.h>
 
 KTALLY_BEGIN_DECLS
 
 /**
+ * struct ktally_series - the values of one key through a capture, for the decoder's life
+ * @delta: the change that the current sample brings
+ * @flags: KTALLY_VALUE_STALE and KTALLY_VALUE_ABSENT, as its newest value has them. A sum is
+ *	stale if any core is, and absent if all are
+ * @stale: a value in the current sample, or in the definition, is only the last that was known
+ * @sum: for one core of a counter, the series of all the cores, or NULL. Sums exist only in a
+ *	decoder that has counter or job statistics
+ * @state: NULL at first; for the caller to use
+ * @entry: its newest definition and its newest value
+ */
+struct ktally_series {
+	int64_t delta;
+	uint32_t flags;
+	bool stale;
+	struct ktally_series *sum;
+	void *state;
+	struct ktally_entry entry;
+};
+
+/* It has no value now, whatever its entry holds. */
+static inline bool ktally_series_is_absent(const struct ktally_series *series)
+{
+	return series->flags & KTALLY_VALUE_ABSENT;
+}
+
+/* Its value now is a real reading. */
+static inline bool ktally_series_is_fresh(const struct ktally_series *series)
+{
+	return !series->stale && !series->flags;
+}
+
+/* Without @has_causes, as in a capture of ktally 0.1.0, @causes is all zeros. */
+struct ktally_losses {
+	struct ktally_loss totals;
+	struct ktally_loss_causes causes;
+	bool has_causes;
+};
+
+/**
+ * struct ktally_capture_info - what a capture has said so far, apart from its spans and jobs
+ * @time: of the current sample or record; spans and jobs have their own times
+ * @latest: the greatest time of any record
+ * @kept_from: the start, or where the records of a flight recorder begin
+ * @period_ns: the period in force
+ * @samples: the number of whole ticks
+ * @undefined: the number of values that were skipped because their counter had no definition
+ * @series: every key, in order of first definition
+ * @nr_series: how many
+ * @sampled: the series in the current sample, each once
+ * @nr_sampled: how many
+ * @reported: the current sample is a backend's report, with its own time, and not a tick
+ * @stopped: the stop record has come, so the capture is whole
+ * @stop_reason: why it stopped
+ * @start: the start record, or zeros
+ * @loss: running totals
+ */
+struct ktally_capture_info {
+	uint64_t time;
+	uint64_t latest;
+	uint64_t kept_from;
+	uint64_t period_ns;
+	uint64_t samples;
+	uint64_t undefined;
+	struct ktally_series **series;
+	size_t nr_series;
+	struct ktally_series **sampled;
+	size_t nr_sampled;
+	bool reported;
+	bool stopped;
+	enum ktally_stop_reason stop_reason;
+	const struct ktally_record_start *start;
+	const struct ktally_losses *loss;
+};
+
+/**
  * struct ktally_name_info - one for each distinct text, for the decoder's life
- * @backend: or a measurement's units
+ * @backend: a span's category, a job's backend, or a measurement's units
  * @name: "(unnamed)" if the process never defined it
  * @index: counts the names from 0
  * @of_job: it names a job or a driver's span, and is kept apart from threads' names
@@ -60,7 +135,7 @@ struct ktally_measurement {
 
 /**
  * struct ktally_span_info - a span from span_begin() to span_end(), or an instant
- * @name: and backend
+ * @name: its name and category
  * @thread: where it began
  * @parent: the recorded span around it, or NULL
  * @begin: its time
@@ -99,7 +174,7 @@ struct ktally_span_info {
 
 /**
  * struct ktally_job_info - a job or a driver's span, once it is over
- * @name: and backend
+ * @name: its name and backend
  * @id: as in the submitting span's jobs; a driver's span has its job's, or 0
  * @queued: when it was submitted, perhaps before the capture
  * @begin: when it began, likewise; @end if it never did
@@ -114,6 +189,7 @@ struct ktally_span_info {
  * @counts: by counter id, a counter's change or a gauge's mean level; none unless the begin and
  *	the end were recorded. One with KTALLY_VALUE_STALE is unknown
  * @nr_counts: how many
+ * @series: the counter of each count, or NULL for one that the capture never defined
  */
 struct ktally_job_info {
 	struct ktally_name_info *name;
@@ -130,6 +206,7 @@ struct ktally_job_info {
 	bool cut;
 	const struct ktally_value *counts;
 	size_t nr_counts;
+	struct ktally_series *const *series;
 };
 
 /**
@@ -186,6 +263,15 @@ struct ktally_listener {
 	void (*object)(void *context, const struct ktally_object_info *object);
 	void (*timeline_event)(void *context, const struct ktally_event_info *event);
 	void (*finish)(void *context);
+	void (*start)(void *context, const struct ktally_capture_info *capture);
+	/* A key is defined, or defined again. */
+	void (*counter)(void *context, struct ktally_series *series);
+	/* A tick comes as one sample, however many records it took. */
+	void (*sample)(void *context, const struct ktally_capture_info *capture);
+	void (*loss)(void *context, const struct ktally_capture_info *capture);
+	void (*period)(void *context, const struct ktally_capture_info *capture);
+	/* These must be NULL. Later releases put new hooks here. */
+	void (*reserved[8])(void);
 };
 
 struct ktally_decoder;
@@ -197,11 +283,17 @@ struct ktally_decoder *ktally_decoder_new(void);
 int ktally_decoder_listen(struct ktally_decoder *decoder, const struct ktally_listener *listener,
 			  void *context);
 
-/* Give it every record from ktally_reader_next(). A failure is final. */
+/*
+ * Give it every record from ktally_reader_next(). EBADMSG means that this record is damaged, and
+ * the decoder can still be finished. Any other failure is final.
+ */
 int ktally_decoder_take(struct ktally_decoder *decoder, const struct ktally_record *record);
 
 /* After the last record: what is still open is cut short. */
 int ktally_decoder_finish(struct ktally_decoder *decoder);
+
+/* The result lasts as long as the decoder, and changes as the decoder takes records. */
+const struct ktally_capture_info *ktally_decoder_capture(const struct ktally_decoder *decoder);
 
 void ktally_decoder_free(struct ktally_decoder *decoder);
 

@@ -2,14 +2,13 @@
 # The ktally command, and the libraries that it alone needs.
 
 CLI_CFLAGS ?=
-JANSSON_LIBS ?= -ljansson
 NCURSES_LIBS ?= -lncursesw -ltinfo
 PROTOBUF_C_LIBS ?= -lprotobuf-c
 PROTOC_C ?= protoc-c
 
 GENERATED := $(OUT)/obj/generated
 CLI_CPPFLAGS = -Iuserspace/cli -isystem $(GENERATED) -DNCURSES_WIDECHAR $(CLI_CFLAGS)
-CLI_LIBS = $(JANSSON_LIBS) $(NCURSES_LIBS) $(PROTOBUF_C_LIBS) -lm
+CLI_LIBS = $(NCURSES_LIBS) $(PROTOBUF_C_LIBS) -lm
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
 
 TRACE_PROTO := userspace/cli/export/perfetto/trace.proto
@@ -23,7 +22,6 @@ links = echo 'int main(void) { return !$(2)(); }' | \
 # One message that names everything, in place of a compiler's error for the first.
 $(OUT)/obj/cli-needs: $(COMPILE_STAMP) $(LINK_STAMP)
 	@missing=; \
-	$(call links,jansson.h,json_null,$(JANSSON_LIBS)) || missing=" libjansson-dev"; \
 	$(call links,curses.h,initscr,$(NCURSES_LIBS)) || missing="$$missing libncurses-dev"; \
 	$(call links,protobuf-c/protobuf-c.h,protobuf_c_version,$(PROTOBUF_C_LIBS)) || \
 		missing="$$missing libprotobuf-c-dev"; \

@@ -21,8 +21,6 @@ struct ktally_profile {
 	struct ktally_stats *stats;
 	struct ktally_armnn_tree *tree;
 	struct ktally_loss loss;
-	struct ktally_loss_causes causes;
-	bool interrupted;		/* root stopped the capture */
 };
 
 static int open_capture(uint32_t ring_size)
@@ -96,15 +94,6 @@ struct ktally_profile *ktally_profile_start(uint32_t flags, uint32_t ring_size)
 	return NULL;
 }
 
-static int take(struct ktally_profile *profile, const struct ktally_record *record)
-{
-	if (record->type == KTALLY_RECORD_STOP)
-		profile->interrupted = ((const struct ktally_record_stop *)record)->reason;
-	if (record->type == KTALLY_RECORD_LOSS && record->size >= sizeof(struct ktally_record_loss))
-		profile->causes = ((const struct ktally_record_loss *)record)->causes;
-	return ktally_decoder_take(profile->decoder, record);
-}
-
 /* Other threads may fill the ring as fast as it empties, so @limit bounds the bytes taken. */
 static int drain(struct ktally_profile *profile, uint64_t limit)
 {
@@ -115,7 +104,7 @@ static int drain(struct ktally_profile *profile, uint64_t limit)
 
 		if (ret <= 0)
 			return ret && errno != EAGAIN ? -1 : 0;
-		if (take(profile, record))
+		if (ktally_decoder_take(profile->decoder, record))
 			return -1;
 	}
 	return 0;
@@ -154,7 +143,8 @@ static int check_stopped(const struct ktally_profile *profile)
 /* Put the @nth kind of loss that there was into @text. Return false if there is none. */
 static bool describe_loss(const struct ktally_profile *profile, size_t nth, char *text, size_t size)
 {
-	const struct ktally_loss_causes *causes = &profile->causes;
+	const struct ktally_capture_info *capture = ktally_decoder_capture(profile->decoder);
+	const struct ktally_loss_causes *causes = &capture->loss->causes;
 	uint64_t lost_by_threads = causes->spans_outran_drain + causes->spans_without_ring;
 	const struct {
 		uint64_t count;
@@ -170,7 +160,7 @@ static bool describe_loss(const struct ktally_profile *profile, size_t nth, char
 		  "the module had no memory or quota for them" },
 		{ causes->names_left_out, "processes with names missing",
 		  "the module had no memory or quota for the names" },
-		{ profile->interrupted, "times that root ended the profile early",
+		{ !!capture->stop_reason, "times that root ended the profile early",
 		  "'ktally disable' and 'ktally reset' do that" },
 	};
 

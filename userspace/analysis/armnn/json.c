@@ -1,108 +1,57 @@
 // SPDX-License-Identifier: MIT
 /* Printing the tree as Arm NN's IProfiler::Print() does. */
-#include <locale.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
-#include <analysis/base/text.h>
-#include <analysis/print/number.h>
-
 #include <analysis/armnn/tree.h>
-
-/* Deeper lines are not indented further, or the size would go with the square of the depth. */
-#define MAX_INDENT	32
-/* A line has at most a name and its units, each byte of them as \uXXXX. */
-#define MAX_LINE_SIZE	(MAX_INDENT + 2 * 6 * KTALLY_NAME_SIZE + 64)
+#include <analysis/print/json.h>
 
 enum column { DURATION, START, STOP, REAL };
 
 struct printer {
-	const struct ktally_armnn_tree *tree;
+	struct output output;
 	FILE *out;
-	int error;
+	struct json json;
+	const struct ktally_armnn_tree *tree;
 	unsigned int depth;
 	unsigned int number;	/* of the last event */
-	bool follows;		/* the next line needs a comma before it */
 	enum column column;
-	char *end;
-	char buffer[16 * MAX_LINE_SIZE];
 };
 
-static void flush(struct printer *printer)
+static void drain(struct output *output, size_t size)
 {
-	size_t size = printer->end - printer->buffer;
-
-	if (!printer->error && fwrite(printer->buffer, 1, size, printer->out) != size)
-		printer->error = errno;
-	printer->end = printer->buffer;
+	if (fwrite(output->buffer, 1, size, ((struct printer *)output)->out) != size)
+		output->error = errno;
 }
 
-static void put(struct printer *printer, const char *text)
+static inline struct json *new_line(struct printer *printer)
 {
-	printer->end = stpcpy(printer->end, text);
+	json_break(&printer->json, '\t', printer->depth);
+	return &printer->json;
 }
 
-static void new_line(struct printer *printer)
-{
-	if (printer->buffer + sizeof(printer->buffer) - printer->end < MAX_LINE_SIZE)
-		flush(printer);
-	if (printer->follows)
-		*printer->end++ = ',';
-	printer->follows = true;
-	*printer->end++ = '\n';
-	memset(printer->end, '\t', MAX_INDENT);
-	printer->end += earlier(printer->depth, MAX_INDENT);
-}
-
-static void open_level(struct printer *printer, const char *text)
-{
-	put(printer, text);
-	printer->depth++;
-	printer->follows = false;
-}
-
-static void close_level(struct printer *printer, const char *text)
+static void close_level(struct printer *printer, const char *bracket)
 {
 	printer->depth--;
-	printer->follows = false;
-	new_line(printer);
-	put(printer, text);
-}
-
-/* In ASCII, so that nothing can act on a terminal. A decoder's text is valid UTF-8. */
-static void put_escaped(struct printer *printer, const char *text)
-{
-	while (*text) {
-		int c = ktally_utf8_next(&text);
-
-		if (c > 0xffff) {
-			printer->end += sprintf(printer->end, "\\u%04x", 0xd7c0 + (c >> 10));
-			c = 0xdc00 + (c & 0x3ff);
-		}
-		if (c < 0x20 || c >= 0x7f || c == '"' || c == '\\')
-			printer->end += sprintf(printer->end, "\\u%04x", c);
-		else
-			*printer->end++ = c;
-	}
+	printer->json.follows = false;
+	json_close(new_line(printer), bracket);
 }
 
 /* A key is the name, any @detail in brackets, and the number of the event. */
 static void open_object(struct printer *printer, const char *name, const char *detail,
 			const char *type)
 {
-	new_line(printer);
-	put(printer, "\"");
-	put_escaped(printer, name);
-	if (detail) {
-		put(printer, " (");
-		put_escaped(printer, detail);
-		put(printer, ")");
-	}
-	put(printer, "_#");
-	printer->end = ktally_put_decimal(printer->end, printer->number, 0);
-	open_level(printer, "\": {");
-	new_line(printer);
-	put(printer, type);
+	char key[2 * 3 * KTALLY_NAME_SIZE + KTALLY_NUMBER_SIZE], *end = stpcpy(key, name);
+
+	if (detail)
+		end = stpcpy(stpcpy(stpcpy(end, " ("), detail), ")");
+	*ktally_put_decimal(stpcpy(end, "_#"), printer->number, 0) = '\0';
+	json_put_text(new_line(printer), NULL, key);
+	json_make_key(&printer->json);
+	json_open(&printer->json, NULL, "{");
+	printer->depth++;
+	json_put_known(new_line(printer), "type", type, strchr(type, '\0'));
 }
 
 static void put_times(void *context, const uint64_t *times, size_t count)
@@ -112,9 +61,9 @@ static void put_times(void *context, const uint64_t *times, size_t count)
 	for (size_t i = 0; i + 1 < count; i += 2) {
 		uint64_t ns = printer->column == DURATION ? times[i + 1] - times[i] :
 							    times[i + (printer->column == STOP)];
+		char *end = ktally_put_decimal(json_start(new_line(printer), NULL), ns, 3);
 
-		new_line(printer);
-		printer->end = mempcpy(ktally_put_decimal(printer->end, ns, 3), "000", 3);
+		printer->output.end = mempcpy(end, "000", 3);
 	}
 }
 
@@ -123,14 +72,14 @@ static void put_reals(void *context, const uint64_t *bits, size_t count)
 	struct printer *printer = context;
 
 	for (size_t i = 0; i < count; i++) {
+		char text[sizeof("-.000000") + DBL_MAX_10_EXP + 1] = "null";
 		double value;
 
 		memcpy(&value, &bits[i], sizeof(value));
-		new_line(printer);
 		if (isfinite(value))
-			printer->end += sprintf(printer->end, "%f", value);
-		else
-			put(printer, "null");
+			ktally_put_formatted(text, sizeof(text), "%f", value);
+		printer->output.end = json_start(new_line(printer), NULL);
+		output_puts(&printer->output, text);
 	}
 }
 
@@ -140,19 +89,15 @@ static void print_measurement(struct printer *printer, const struct armnn_node *
 	const struct ktally_name_info *name = node->node.name;
 	bool real = column == REAL;
 
-	open_object(printer, real ? name->name : WALL_CLOCK_TIME, detail,
-		    "\"type\": \"Measurement\"");
-	new_line(printer);
-	open_level(printer, "\"raw\": [");
+	open_object(printer, real ? name->name : WALL_CLOCK_TIME, detail, "Measurement");
+	json_open(new_line(printer), "raw", "[");
+	printer->depth++;
 	printer->column = column;
 	if (ktally_spool_read(&printer->tree->spool, &node->values, real ? put_reals : put_times,
 			      printer))
-		printer->error = errno;
+		printer->output.error = errno;
 	close_level(printer, "]");
-	new_line(printer);
-	put(printer, "\"unit\": \"");
-	put_escaped(printer, real ? name->backend : "us");
-	put(printer, "\"");
+	json_put_text(new_line(printer), "unit", real ? name->backend : "us");
 	close_level(printer, "}");
 }
 
@@ -171,7 +116,7 @@ static void open_event(struct printer *printer, const struct armnn_node *event, 
 	const struct armnn_node *child;
 
 	printer->number++;
-	open_object(printer, name, NULL, "\"type\": \"Event\"");
+	open_object(printer, name, NULL, "Event");
 	print_measurement(printer, event, DURATION, NULL);
 	print_measurement(printer, event, START, "Start");
 	print_measurement(printer, event, STOP, "Stop");
@@ -188,7 +133,7 @@ static void print_events(struct printer *printer, const struct armnn_node *top, 
 	const struct armnn_node *event = top;
 
 	open_event(printer, top, name);
-	while (!printer->error && (event = ktally_tree_next(&event->node, &top->node))) {
+	while (!printer->output.error && (event = ktally_tree_next(&event->node, &top->node))) {
 		if (event->is_measurement || (!event->nr_spans && !event->node.first_child))
 			continue;
 		while (printer->depth > depth + event->node.depth - top->node.depth)
@@ -218,9 +163,10 @@ static void print_document(struct printer *printer)
 	const struct ktally_armnn_tree *tree = printer->tree;
 	const struct armnn_node *root, *inference = find_inference(tree);
 
-	open_level(printer, "{");
-	new_line(printer);
-	open_level(printer, "\"ArmNN\": {");
+	json_open(&printer->json, NULL, "{");
+	printer->depth++;
+	json_open(new_line(printer), "ArmNN", "{");
+	printer->depth++;
 	if (inference)
 		print_events(printer, inference, "inference_measurements");
 	for (root = first_child(&tree->paths.root); root; root = sibling(root))
@@ -228,26 +174,24 @@ static void print_document(struct printer *printer)
 			print_events(printer, root, root->node.name->name);
 	close_level(printer, "}");
 	close_level(printer, "}\n");
-	flush(printer);
+	output_flush(&printer->output);
 }
 
 int ktally_armnn_tree_print(struct ktally_armnn_tree *tree, FILE *out)
 {
 	struct printer *printer = calloc(1, sizeof(*printer));
-	/* The program's own locale may have a decimal comma. */
-	locale_t plain = printer ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
 	int error = ENOMEM;
 
-	if (plain) {
-		locale_t own = uselocale(plain);
-
-		printer->tree = tree;
+	if (printer) {
+		printer->output.drain = drain;
+		printer->output.end = printer->output.buffer;
 		printer->out = out;
-		printer->end = printer->buffer;
+		printer->json = (struct json){
+			&printer->output, .spaced = true, .numeric_escapes = true,
+		};
+		printer->tree = tree;
 		print_document(printer);
-		error = printer->error ?: fflush(out) ? errno : 0;
-		uselocale(own);
-		freelocale(plain);
+		error = printer->output.error ?: fflush(out) ? errno : 0;
 	}
 	free(printer);
 	return error ? ktally_fail(error, "cannot write the JSON: %s", strerror(error)) : 0;

@@ -102,7 +102,7 @@ void ktally_spool_add(struct spool *spool, struct spool_list *list, const uint64
 	}
 	spool->nr_in_memory += count;
 	if (spool->nr_in_memory >= MAX_IN_MEMORY && spill(spool))
-		spool->decoder->error = errno;
+		ktally_decoder_fail(spool->decoder, errno, "keep the spans in a file in $TMPDIR");
 }
 
 int ktally_spool_read(const struct spool *spool, const struct spool_list *list,

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include <analysis/armnn/tree.h>
+#include <analysis/stats/inferences.h>
 
 /* A long loop would fill the tree, so past this size its turns share the first one's node. */
 #define MAX_NODES_FOR_REPEATS (KTALLY_MAX_TREE_NODES / 2)
@@ -23,47 +24,79 @@ struct armnn_repeat {
 	uint32_t count;
 };
 
+/* What is known of an open span, or of a thread. */
+struct scope {
+	struct ktally_link link;
+	struct armnn_node *node;
+	struct ktally_map repeats;	/* of the spans directly inside, or of outermost ones */
+};
+
+static struct scope *scope_in(struct ktally_armnn_tree *tree, void **slot)
+{
+	struct scope *scope = *slot;
+
+	if (!scope) {
+		scope = ktally_decoder_check(tree->paths.decoder, calloc(1, sizeof(*scope)));
+		if (scope)
+			ktally_queue_append(&tree->scopes, &scope->link, scope);
+		*slot = scope;
+	}
+	return scope;
+}
+
+static void free_scope(struct ktally_armnn_tree *tree, struct scope *scope)
+{
+	ktally_queue_remove(&tree->scopes, &scope->link);
+	ktally_map_free_all(&scope->repeats);
+	free(scope);
+}
+
 static struct armnn_node *match(struct ktally_armnn_tree *tree, struct armnn_node *parent,
-				struct ktally_map *repeats, uint64_t tag,
-				struct ktally_name_info *name)
+				struct scope *scope, uint64_t tag, struct ktally_name_info *name)
 {
 	struct tree *paths = &tree->paths;
 	struct armnn_node *first = ktally_tree_child(paths, (struct tree_node *)parent, name, 0);
 	struct armnn_repeat *repeat;
 	uint32_t count;
 
-	if (!first)
+	if (!first || !scope)
 		return NULL;
-	repeat = ktally_map_get(repeats, 0, name->index) ?:
-		 ktally_decoder_add(paths->decoder, repeats, 0, name->index, sizeof(*repeat));
+	repeat = ktally_map_get(&scope->repeats, 0, name->index) ?:
+		 ktally_decoder_add(paths->decoder, &scope->repeats, 0, name->index,
+				    sizeof(*repeat));
 	if (!repeat)
 		return NULL;
 	count = repeat->tag == tag ? repeat->count : 0;
 	*repeat = (struct armnn_repeat){ tag, earlier(count + 1, MAX_NODES_FOR_REPEATS) };
 	if (!count)
 		return first;
-	if (paths->nr_nodes < MAX_NODES_FOR_REPEATS)
+	if (paths->nodes.used < MAX_NODES_FOR_REPEATS)
 		return ktally_tree_child(paths, &parent->node, name, count);
 	return ktally_tree_find(paths, &parent->node, name, count) ?: first;
 }
 
-static void on_span_begin(void *context, struct ktally_span_info *info)
+static void on_span_begin(void *context, struct ktally_span_info *span)
 {
-	struct decoded_span *span = decoded(info), *parent = decoded(info->parent);
-	struct decoded_thread *thread = (struct decoded_thread *)info->thread;
 	struct ktally_armnn_tree *tree = context;
+	struct scope *scope = scope_in(tree, &decoded(span)->slots[tree->span_slot]);
+	struct ktally_span_info *parent = span->parent;
 
-	if (info->tagged && (!parent || !parent->info.tagged || parent->info.tag != info->tag))
-		span->armnn_node = match(tree, tree->tagged, &thread->armnn_repeats, info->tag,
-					 info->name);
-	else if (parent)
-		span->armnn_node = match(tree, parent->armnn_node, &parent->armnn_repeats, 0,
-					 info->name);
-	else
-		span->armnn_node = ktally_tree_child(&tree->paths, &tree->paths.root, info->name,
-						     0);
-	if (span->armnn_node)
-		span->armnn_node->nr_spans++;
+	if (!scope)
+		return;
+	if (span->tagged && (!parent || !parent->tagged || parent->tag != span->tag)) {
+		void **slot = &thread_of_span(decoded(span))->slots[tree->thread_slot];
+
+		scope->node = match(tree, tree->tagged, scope_in(tree, slot), span->tag,
+				    span->name);
+	} else if (parent) {
+		struct scope *outer = decoded(parent)->slots[tree->span_slot];
+
+		scope->node = match(tree, outer ? outer->node : NULL, outer, 0, span->name);
+	} else {
+		scope->node = ktally_tree_child(&tree->paths, &tree->paths.root, span->name, 0);
+	}
+	if (scope->node)
+		scope->node->nr_spans++;
 }
 
 static void add_times(struct ktally_armnn_tree *tree, struct armnn_node *node, uint64_t begin,
@@ -80,21 +113,35 @@ static bool is_outermost(const struct ktally_armnn_tree *tree, const struct armn
 
 static void on_span_end(void *context, struct ktally_span_info *span)
 {
-	struct armnn_node *node = decoded(span)->armnn_node;
 	struct ktally_armnn_tree *tree = context;
+	struct scope *scope = decoded(span)->slots[tree->span_slot];
+	struct armnn_node *node;
 
-	ktally_map_free_all(&decoded(span)->armnn_repeats);
+	if (!scope)
+		return;
+	node = scope->node;
+	if (scope->repeats.size)
+		ktally_map_free_all(&scope->repeats);
 	/* It only seemed to be inside the span that was open at its begin. */
 	if (span->async && !span->cut && (!node || !is_outermost(tree, node))) {
 		if (node)
 			node->nr_spans--;
 		on_span_begin(tree, span);
-		node = decoded(span)->armnn_node;
+		node = scope->node;
 	}
 	if (!node)
 		tree->left_out++;
 	else if (!span->cut)
 		add_times(tree, node, span->begin, span->end);
+}
+
+static void on_thread_end(void *context, struct ktally_thread_info *thread)
+{
+	struct ktally_armnn_tree *tree = context;
+	struct scope *scope = ((struct decoded_thread *)thread)->slots[tree->thread_slot];
+
+	if (scope)
+		free_scope(tree, scope);
 }
 
 static void on_inference(void *context, const struct ktally_inference_info *inference)
@@ -125,8 +172,9 @@ static void on_measurement(void *context, struct ktally_span_info *span,
 			   const struct ktally_measurement *measurement)
 {
 	struct ktally_armnn_tree *tree = context;
+	const struct scope *scope = decoded(span)->slots[tree->span_slot];
 	struct armnn_node *node = ktally_tree_child(&tree->paths,
-						    (struct tree_node *)decoded(span)->armnn_node,
+						    scope ? (void *)scope->node : NULL,
 						    measurement->name, VARIANT_MEASUREMENT);
 	uint64_t bits;
 
@@ -143,24 +191,27 @@ struct ktally_armnn_tree *ktally_armnn_tree_new(struct ktally_decoder *decoder)
 {
 	static const struct ktally_listener listener = {
 		.span_begin = on_span_begin, .span_end = on_span_end, .measurement = on_measurement,
+		.thread_end = on_thread_end,
 	};
+	unsigned int span_slot = ktally_decoder_slot(decoder, SPAN_SLOT);
+	unsigned int thread_slot = ktally_decoder_slot(decoder, THREAD_SLOT);
 	struct ktally_armnn_tree *tree = ktally_analysis_new(decoder, &listener, sizeof(*tree));
 
 	if (!tree)
 		return NULL;
 	tree->paths.decoder = decoder;
 	tree->paths.node_size = sizeof(struct armnn_node);
+	tree->span_slot = span_slot;
+	tree->thread_slot = thread_slot;
 	tree->spool.decoder = decoder;
 	tree->inferences = ktally_inferences_without_rows(decoder, on_inference, tree);
 	tree->tagged = ktally_tree_child(&tree->paths, &tree->paths.root, decoder->unnamed,
 					 VARIANT_TAGGED);
 	if (tree->inferences && tree->tagged)
 		return tree;
-	/* The decoder would call what is about to go. */
-	decoder->error = errno;
-	decoder->listeners[0].listener = NULL;
+	ktally_decoder_fail(decoder, errno, "make Arm NN's tree");
 	ktally_armnn_tree_free(tree);
-	ktally_fail(decoder->error, "cannot make Arm NN's tree: %s", strerror(decoder->error));
+	ktally_decoder_outcome(decoder);
 	return NULL;
 }
 
@@ -175,7 +226,8 @@ void ktally_armnn_tree_free(struct ktally_armnn_tree *tree)
 		return;
 	ktally_inferences_free(tree->inferences);
 	ktally_spool_release(&tree->spool);
-	ktally_tree_release(&tree->paths);
+	while (tree->scopes.first)
+		free_scope(tree, ktally_queue_first(&tree->scopes));
+	free(tree->paths.nodes.slots);
 	free(tree->measurement_names.slots);
-	free(tree);
 }

@@ -26,12 +26,9 @@ struct ktally_armnn_tree {
 	struct ktally_inferences *inferences;
 	struct armnn_node *tagged;	/* the parent of each inference's outermost spans */
 	struct ktally_map measurement_names;	/* by node and name without units */
+	unsigned int span_slot, thread_slot;
+	struct ktally_queue scopes;
 	uint64_t left_out;
 };
-
-/* As ktally_inferences_new(), for a caller that needs only each one's extent. */
-__attribute__((visibility("hidden")))
-struct ktally_inferences *ktally_inferences_without_rows(struct ktally_decoder *decoder,
-							 ktally_inference_fn visit, void *context);
 
 #endif

@@ -3,7 +3,8 @@
 
 #include <analysis/base/map.h>
 
-#define FIRST_SIZE 16
+/* Most limits here are powers of two. Each fills two thirds of a map of this size, doubled. */
+#define FIRST_SIZE 12
 
 static int grow(struct ktally_map *map)
 {
@@ -27,7 +28,7 @@ void *ktally_map_put(struct ktally_map *map, uint64_t scope, uint64_t key, void 
 {
 	struct ktally_map_slot *slot;
 
-	if (map->used >= map->size / 8 * 5 && grow(map))
+	if (map->used >= map->size / 4 * 3 && grow(map))
 		return NULL;
 	slot = ktally_map_probe(map, scope, key);
 	map->used += !slot->value;
@@ -38,13 +39,13 @@ void *ktally_map_put(struct ktally_map *map, uint64_t scope, uint64_t key, void 
 void ktally_map_remove(struct ktally_map *map, uint64_t scope, uint64_t key)
 {
 	size_t hole = ktally_map_probe(map, scope, key) - map->slots;
-	size_t mask = map->size - 1;
+	size_t size = map->size;
 
 	/* A hole would hide the keys that were pushed past it, so they move back. */
-	for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
+	for (size_t i = (hole + 1) % size; map->slots[i].value; i = (i + 1) % size) {
 		size_t home = ktally_map_home(map, map->slots[i].scope, map->slots[i].key);
 
-		if (((i - home) & mask) >= ((i - hole) & mask)) {
+		if ((size + i - home) % size >= (size + i - hole) % size) {
 			map->slots[hole] = map->slots[i];
 			hole = i;
 		}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A hash table from two numbers to a pointer, for look-ups that every event makes. */
+/* A hash table from two numbers to a pointer. */
 #ifndef KTALLY_ANALYSIS_BASE_MAP_H
 #define KTALLY_ANALYSIS_BASE_MAP_H
 
@@ -17,21 +17,21 @@ struct ktally_map_slot {
 /* It starts as zeros, and ends with free(@slots). */
 struct ktally_map {
 	struct ktally_map_slot *slots;
-	size_t size;	/* a power of two */
+	size_t size;
 	size_t used;
 };
 
 /* With the address of @table mixed in, a process cannot choose keys that collide. */
-static inline uint32_t ktally_map_hash(const void *table, uint64_t scope, uint64_t key)
+static inline uint64_t ktally_map_mix(const void *table, uint64_t scope, uint64_t key)
 {
 	uint64_t hash = (scope * 0xff51afd7ed558ccd ^ key ^ (uintptr_t)table) * 0x9e3779b97f4a7c15;
 
-	return (hash ^ hash >> 32) * 0xc4ceb9fe1a85ec53 >> 32;
+	return (hash ^ hash >> 32) * 0xc4ceb9fe1a85ec53;
 }
 
 static inline size_t ktally_map_home(const struct ktally_map *map, uint64_t scope, uint64_t key)
 {
-	return ktally_map_hash(map->slots, scope, key) & (map->size - 1);
+	return (ktally_map_mix(map->slots, scope, key) >> 32) * map->size >> 32;
 }
 
 /* The slot that has the key, or the free one that would. */
@@ -41,7 +41,7 @@ static inline struct ktally_map_slot *ktally_map_probe(const struct ktally_map *
 	size_t i = ktally_map_home(map, scope, key);
 
 	while (map->slots[i].value && (map->slots[i].key != key || map->slots[i].scope != scope))
-		i = (i + 1) & (map->size - 1);
+		i = i + 1 < map->size ? i + 1 : 0;
 	return &map->slots[i];
 }
 

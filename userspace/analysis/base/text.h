@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Text made fit to show. The library and the command both compile this. */
+/* Makes any bytes safe to show, and measures text for a terminal. */
 #ifndef KTALLY_ANALYSIS_BASE_TEXT_H
 #define KTALLY_ANALYSIS_BASE_TEXT_H
 
+#include <stdlib.h>
 #include <wchar.h>
 
 #include <common/text.h>
@@ -47,6 +48,16 @@ static inline char *ktally_text_clean(char *out, const char *text, bool printabl
 	}
 	*out = '\0';
 	return out;
+}
+
+/* The same in memory for the caller to free, or NULL. */
+static inline char *ktally_text_copy(const char *text, bool printable)
+{
+	char *wide = malloc(KTALLY_TEXT_GROWTH * strlen(text) + 1);
+
+	if (!wide)
+		return NULL;
+	return realloc(wide, ktally_text_clean(wide, text, printable) + 1 - wide) ?: wide;
 }
 
 /* Move past one character, and return the terminal columns that it takes. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the decoder's parts share with each other and with the analyses. */
+/* The decoder's state, and what it offers to the analyses that listen to it. */
 #ifndef KTALLY_ANALYSIS_DECODE_DECODER_H
 #define KTALLY_ANALYSIS_DECODE_DECODER_H
 
@@ -7,27 +7,52 @@
 
 #include <lib/core/queue.h>
 #include <lib/core/error.h>
+#include <analysis/base/array.h>
 #include <analysis/base/map.h>
 #include <analysis/decode/meters.h>
+#include <analysis/decode/series.h>
 
 #pragma GCC visibility push(hidden)
 
-#define MAX_LISTENERS	8
-#define NAME_TREES	16384
+#define MAX_LISTENERS	16
+#define NR_HOOKS	(sizeof(struct ktally_listener) / sizeof(hook_fn))
+
+/*
+ * An analysis keeps its data about an object in a slot of that object, which saves a look-up.
+ * A slot is NULL at first. Spans are used again, and their slots then keep their values.
+ */
+enum slot_owner { NAME_SLOT, THREAD_SLOT, SERIES_SLOT, SPAN_SLOT, NR_SLOT_OWNERS };
+#define MAX_SPAN_SLOTS	8
+
+typedef void (*hook_fn)(void);
 
 struct listening {
-	const struct ktally_listener *listener;
+	hook_fn call;
 	void *context;
 };
 
-struct ktally_decoder {
-	struct listening listeners[MAX_LISTENERS + 1];	/* closed by an empty one */
-	int error;			/* the first errno; it ends the decoding */
-	uint64_t latest;		/* the greatest time so far */
-	uint64_t lost_jobs;
+/* The memory of ktally_decoder_keep(). */
+struct kept_block {
+	struct kept_block *next;
+	size_t used;
+	uint64_t words[4096];
+};
 
-	void *names_by_text[NAME_TREES];	/* by hash; trees, as a file can choose its names */
-	uint32_t nr_names;
+struct ktally_decoder {
+	struct listening hooks[NR_HOOKS][MAX_LISTENERS + 1];	/* each closed by an empty one */
+	unsigned int nr_listeners;
+	unsigned int nr_slots[NR_SLOT_OWNERS];
+	int error;			/* the first errno; it ends the decoding */
+	const char *failed_to;
+	struct kept_block *kept;
+
+	struct ktally_capture_info capture;
+	struct ktally_record_start start;
+	struct ktally_losses loss;
+	struct series_set series;
+	uint64_t latest;		/* the greatest time so far, of a record or of an event */
+
+	struct ktally_map names;	/* by the hash of their text; see names.c */
 	struct ktally_name_info *unnamed;
 
 	struct ktally_map processes;
@@ -52,10 +77,10 @@ struct ktally_decoder {
 	struct ktally_meters meters;
 };
 
-/* The public parts come first. Each analysis has a field, which saves it a look-up. */
+/* The public parts come first. */
 struct decoded_name {
 	struct ktally_name_info info;
-	struct name_tally *tally;
+	void *slots[MAX_SLOTS];
 	struct name_list *list;		/* one that starts with this name */
 	char text[];
 };
@@ -82,10 +107,7 @@ struct decoded_span {
 	struct ktally_link link;	/* while it is async */
 	uint64_t ended_at;		/* on another thread, or 0 */
 	struct ktally_link ended_link;
-	struct call *call;
-	struct inference *inference;
-	struct armnn_node *armnn_node;
-	struct ktally_map armnn_repeats;	/* of the spans directly inside */
+	void *slots[MAX_SPAN_SLOTS];
 };
 
 #define MAX_OPERANDS 3
@@ -108,19 +130,10 @@ struct decoded_thread {
 	struct ktally_event awaiting;	/* its operands, unless its type is 0 */
 	uint64_t operands[MAX_OPERANDS];
 	unsigned int nr_operands;
-	struct ktally_map armnn_repeats;	/* of its inferences' outermost spans */
+	void *slots[MAX_SLOTS];
 
 	struct ktally_link link;
 };
-
-#define NOTIFY(decoder, hook, ...) do {							\
-	for (const struct listening *to = (decoder)->listeners; to->listener; to++) {	\
-		__auto_type call = (*to->listener).hook;				\
-											\
-		if (call)								\
-			call(to->context, ##__VA_ARGS__);				\
-	}										\
-} while (0)
 
 static inline struct decoded_span *decoded(struct ktally_span_info *span)
 {
@@ -142,74 +155,44 @@ static inline uint64_t earlier(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
-/* Zeros that are the context of @listener; or NULL, with the reason set. */
-void *ktally_analysis_new(struct ktally_decoder *decoder, const struct ktally_listener *listener,
-			  size_t size);
+/* Ends the decoding. @doing completes "cannot ...". */
+void ktally_decoder_fail(struct ktally_decoder *decoder, int error, const char *doing);
 
-/* Returns what an allocating call did, and notes its failure. */
-void *ktally_decoder_check(struct ktally_decoder *decoder, void *memory);
+/* Returns what an allocating call did. This and the next three fail the decoder with a NULL. */
+static inline void *ktally_decoder_check(struct ktally_decoder *decoder, void *memory)
+{
+	if (!memory)
+		ktally_decoder_fail(decoder, ENOMEM, "keep track of the capture");
+	return memory;
+}
 
-/* Zeros that @map holds under the key, for the caller to free; or NULL. */
+static inline void *ktally_decoder_grow(struct ktally_decoder *decoder, void *array, size_t count,
+					size_t size)
+{
+	return ktally_decoder_check(decoder, ktally_array_grow(array, count, size));
+}
+
+/* Zeros for a small object, which last as long as the decoder. */
+void *ktally_decoder_keep(struct ktally_decoder *decoder, size_t size);
+
+/* Zeros that @map holds under the key, for the caller to free. */
 void *ktally_decoder_add(struct ktally_decoder *decoder, struct ktally_map *map, uint64_t scope,
 			 uint64_t key, size_t size);
 
-/* Room for one more element in an array that has only ever grown this way; or NULL. */
-void *ktally_decoder_grow(struct ktally_decoder *decoder, void *array, size_t count, size_t size);
+/* Reserves one of the slots in every object of a kind. Call it before ktally_analysis_new(). */
+unsigned int ktally_decoder_slot(struct ktally_decoder *decoder, enum slot_owner owner);
 
-/* Text in a record may lack its NUL. @out has room for three times @size, and one. */
-char *ktally_copy_field(char *out, const char *field, size_t size);
+/* Allocates the state of an analysis, and makes it the context of @listener; or sets the reason. */
+void *ktally_analysis_new(struct ktally_decoder *decoder, const struct ktally_listener *listener,
+			  size_t size);
+
+/* Returns 0, or fails with the reason why the decoding ended. */
+int ktally_decoder_outcome(const struct ktally_decoder *decoder);
 
 struct ktally_name_info *ktally_names_intern(struct ktally_decoder *decoder, const char *backend,
 					     size_t backend_size, const char *name,
 					     size_t name_size, bool of_job);
 int ktally_names_compare(const void *a, const void *b);
-void ktally_names_take(struct ktally_decoder *decoder, const struct ktally_record_object *record);
-void ktally_names_free(struct ktally_decoder *decoder);
-
-/* Finds or adds it; or NULL. */
-struct decoded_process *ktally_process_of(struct ktally_decoder *decoder, uint32_t id);
-void ktally_process_define(struct ktally_decoder *decoder, struct decoded_process *process,
-			   uint64_t id, struct ktally_name_info *name);
-void ktally_processes_free(struct ktally_decoder *decoder);
-
-/* NULL if @process has not defined it. */
-static inline struct ktally_name_info *ktally_process_name(const struct ktally_decoder *decoder,
-							   const struct decoded_process *process,
-							   uint64_t id)
-{
-	struct ktally_name_info *stray = !process->has_strays ? NULL :
-		ktally_map_get(&decoder->stray_names, (uintptr_t)process, id);
-
-	return stray ?: id - 1 < process->nr_listed ? process->list->all[id - 1] : NULL;
-}
-
-void ktally_events_take(struct ktally_decoder *decoder, const struct ktally_record_events *record);
-void ktally_events_finish(struct ktally_decoder *decoder);
-void ktally_thread_put(struct ktally_decoder *decoder, struct decoded_thread *thread);
-
-/* These act at the thread's time. Catching up must follow each run of its events, and its end. */
-void ktally_spans_begin(struct ktally_decoder *decoder, struct decoded_thread *thread,
-			struct ktally_name_info *name, uint16_t depth, uint32_t id);
-void ktally_spans_end(struct ktally_decoder *decoder, struct decoded_thread *thread, uint32_t id);
-void ktally_spans_end_by_depth(struct ktally_decoder *decoder, struct decoded_thread *thread,
-			       uint16_t depth);
-void ktally_spans_cut_from(struct ktally_decoder *decoder, struct decoded_thread *thread,
-			   unsigned int depth);
-void ktally_spans_resume(struct ktally_decoder *decoder, struct decoded_thread *thread,
-			 uint32_t id);
-void ktally_spans_instant(struct ktally_decoder *decoder, struct decoded_thread *thread,
-			  struct ktally_name_info *name);
-void ktally_spans_finished(struct ktally_decoder *decoder, struct decoded_thread *thread,
-			   struct ktally_name_info *name, uint64_t begin, uint64_t duration);
-void ktally_spans_catch_up(struct ktally_decoder *decoder, struct decoded_thread *thread);
-struct decoded_span *ktally_spans_innermost(const struct ktally_decoder *decoder,
-					    const struct decoded_thread *thread);
-void ktally_spans_cut_async(struct ktally_decoder *decoder);
-void ktally_spans_free(struct ktally_decoder *decoder);
-
-void ktally_jobs_observe(struct ktally_decoder *decoder, const struct ktally_record *record);
-void ktally_jobs_take(struct ktally_decoder *decoder, const struct ktally_record_job *record);
-void ktally_jobs_finish(struct ktally_decoder *decoder);
 
 #pragma GCC visibility pop
 

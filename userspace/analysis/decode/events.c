@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <analysis/decode/decoder.h>
+#include <analysis/decode/parts.h>
 
 /* What is kept for this many names no longer fits a core's own cache. */
 #define MANY_NAMES		2048
@@ -21,7 +21,8 @@ static struct ktally_name_info *name_of(const struct ktally_decoder *decoder,
 static void take_begin(struct ktally_decoder *decoder, struct decoded_thread *thread,
 		       const struct ktally_event *event)
 {
-	if (!thread->ends_by_id && event->depth <= MAX_TRUE_DEPTH)
+	if (!thread->ends_by_id && thread->open && thread->open->stated_depth >= event->depth &&
+	    event->depth <= MAX_TRUE_DEPTH)
 		ktally_spans_cut_from(decoder, thread, event->depth);
 	ktally_spans_begin(decoder, thread, name_of(decoder, thread, event), event->depth,
 			   KTALLY_SPAN_ID(thread->info.thread, thread->position));
@@ -220,15 +221,6 @@ static struct decoded_thread *thread_of(struct ktally_decoder *decoder,
 	return thread;
 }
 
-void ktally_thread_put(struct ktally_decoder *decoder, struct decoded_thread *thread)
-{
-	if (--thread->users)
-		return;
-	NOTIFY(decoder, thread_end, &thread->info);
-	ktally_map_free_all(&thread->armnn_repeats);
-	free(thread);
-}
-
 static void give_up_thread(struct ktally_decoder *decoder, struct decoded_thread *thread)
 {
 	ktally_queue_remove(&decoder->gone_threads, &thread->link);
@@ -262,11 +254,11 @@ static void prefetch_names(const struct ktally_decoder *decoder,
 
 	for (size_t i = 0; i < earlier(count, sizeof(names) / sizeof(*names)); i++) {
 		names[nr_names] = (const void *)name_of(decoder, thread, &events[i]);
-		__builtin_prefetch(&names[nr_names]->tally);
+		__builtin_prefetch(names[nr_names]->slots);
 		nr_names += events[i].type == KTALLY_EVENT_BEGIN;
 	}
 	for (size_t i = 0; i < nr_names; i++) {
-		const char *kept = (void *)names[i]->tally ?: names[i]->info.state;
+		const char *kept = names[i]->slots[0] ?: names[i]->info.state;
 
 		if (kept) {
 			__builtin_prefetch(kept);
@@ -290,7 +282,7 @@ void ktally_events_take(struct ktally_decoder *decoder, const struct ktally_reco
 	thread->position = record->position;
 	thread->tag = record->tag;
 	thread->tagged = record->tag || record->head.flags & KTALLY_EVENTS_TAG_ZERO;
-	if (decoder->nr_names > MANY_NAMES)
+	if (decoder->names.used > MANY_NAMES)
 		prefetch_names(decoder, thread, record->events, count);
 	for (size_t i = 0; i < count && !decoder->error; i++, thread->position++)
 		take_event(decoder, thread, &record->events[i]);

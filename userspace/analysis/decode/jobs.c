@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <analysis/decode/decoder.h>
+#include <analysis/decode/parts.h>
 
 /* Ends can go missing for good, so past this many the oldest begin is given up. */
 #define MAX_BEGUN_JOBS 16384
@@ -32,6 +32,12 @@ static size_t count_values(const struct ktally_record_job *record)
 static uint64_t scope_of(const struct ktally_record_job *record)
 {
 	return (uint64_t)record->backend_id << 1 | !!(record->head.flags & KTALLY_JOB_SPAN);
+}
+
+/* A record that only lacks its counts is not missing. */
+static uint64_t lost_jobs(const struct ktally_decoder *decoder)
+{
+	return decoder->loss.totals.lost_jobs - decoder->loss.causes.jobs_without_counts;
 }
 
 /* The caller has filled in what @record alone does not tell. */
@@ -87,12 +93,18 @@ static void cut_short(struct ktally_decoder *decoder, struct begun_job *begun, b
 static void announce_counted(struct ktally_decoder *decoder, struct begun_job *ended)
 {
 	struct ktally_value *counts = ended->record->values;
-	struct ktally_job_info job = { .end = ended->record->head.time, .counts = counts };
+	struct ktally_series *series[KTALLY_MAX_PER_JOB];
+	struct ktally_job_info job = {
+		.end = ended->record->head.time, .counts = counts, .series = series,
+	};
 
 	conclude_measures(decoder, ended);
-	for (size_t i = 0; i < ended->nr_values; i++)
-		if (!(counts[i].flags & UNMATCHED))
-			counts[job.nr_counts++] = counts[i];
+	for (size_t i = 0; i < ended->nr_values; i++) {
+		if (counts[i].flags & UNMATCHED)
+			continue;
+		series[job.nr_counts] = ktally_series_of_id(decoder, counts[i].id);
+		counts[job.nr_counts++] = counts[i];
+	}
 	announce(decoder, ended->record, &job);
 	free(ended);
 }
@@ -150,7 +162,7 @@ static void take_begin(struct ktally_decoder *decoder, const struct ktally_recor
 
 	if (!begun)
 		return;
-	begun->lost_before = decoder->lost_jobs;
+	begun->lost_before = lost_jobs(decoder);
 	begun->record = memcpy(begun->measures + nr_measures, record, size);
 	begun->nr_values = nr_values;
 	begun->nr_measures = nr_measures;
@@ -213,7 +225,7 @@ void ktally_jobs_take(struct ktally_decoder *decoder, const struct ktally_record
 				 &(struct ktally_job_info){ .end = record->head.time });
 	} else if (begun && begun->record->begun == record->begun) {
 		/* The module repeats the begin of a job that is running as the capture stops. */
-		begun->lost_before = decoder->lost_jobs;
+		begun->lost_before = lost_jobs(decoder);
 	} else {
 		if (!begun && decoder->jobs.used == MAX_BEGUN_JOBS)
 			begun = ktally_queue_first(&decoder->begun_jobs);
@@ -226,13 +238,6 @@ void ktally_jobs_take(struct ktally_decoder *decoder, const struct ktally_record
 
 void ktally_jobs_observe(struct ktally_decoder *decoder, const struct ktally_record *record)
 {
-	const struct ktally_record_loss *lost = (const void *)record;
-
-	if (record->type == KTALLY_RECORD_LOSS) {
-		decoder->lost_jobs = lost->loss.lost_jobs;
-		if (record->size >= sizeof(*lost))
-			decoder->lost_jobs -= lost->causes.jobs_without_counts;
-	}
 	if (!ktally_meters_take(&decoder->meters, record))
 		ktally_decoder_check(decoder, NULL);
 	announce_ended(decoder);
@@ -246,7 +251,7 @@ void ktally_jobs_finish(struct ktally_decoder *decoder)
 		announce_first_ended(decoder);
 	for (begun = ktally_queue_first(&decoder->begun_jobs); begun; begun = next) {
 		next = ktally_queue_next(&begun->link);
-		cut_short(decoder, begun, begun->lost_before == decoder->lost_jobs);
+		cut_short(decoder, begun, begun->lost_before == lost_jobs(decoder));
 	}
 	ktally_map_free_all(&decoder->meters.by_id);
 }

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include <analysis/decode/decoder.h>
+#include <analysis/decode/parts.h>
 
 struct decoded_process *ktally_process_of(struct ktally_decoder *decoder, uint32_t id)
 {
@@ -31,7 +31,7 @@ static bool append(struct ktally_decoder *decoder, struct name_list *list,
 static struct name_list *branch_off(struct ktally_decoder *decoder,
 				    const struct decoded_process *process)
 {
-	struct name_list *list = ktally_decoder_check(decoder, calloc(1, sizeof(*list)));
+	struct name_list *list = ktally_decoder_keep(decoder, sizeof(*list));
 
 	if (!list)
 		return NULL;
@@ -75,11 +75,8 @@ void ktally_process_define(struct ktally_decoder *decoder, struct decoded_proces
 
 void ktally_processes_free(struct ktally_decoder *decoder)
 {
-	for (struct name_list *list = decoder->name_lists, *next; list; list = next) {
-		next = list->next;
+	for (struct name_list *list = decoder->name_lists; list; list = list->next)
 		free(list->all);
-		free(list);
-	}
 	ktally_map_free_all(&decoder->processes);
 	free(decoder->stray_names.slots);
 }

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include <analysis/decode/decoder.h>
+#include <analysis/decode/parts.h>
 
 /* Spans may never end, so each of these is bounded. Past a bound, the oldest are given up. */
 #define MAX_DEPTH		(1 << 16)
@@ -24,7 +24,8 @@ struct early_end {
 
 static inline struct decoded_span *new_span(struct ktally_decoder *decoder,
 					    struct decoded_thread *thread,
-					    struct ktally_name_info *name, uint64_t time, bool async)
+					    struct ktally_name_info *name, uint64_t time,
+					    bool async)
 {
 	struct decoded_span *span = decoder->spare_spans;
 
@@ -91,6 +92,14 @@ static void make_async(struct ktally_decoder *decoder, struct decoded_span *span
 	info->end = thread_of_span(span)->time;
 	info->async = true;
 	join_async(decoder, span);
+}
+
+void ktally_thread_put(struct ktally_decoder *decoder, struct decoded_thread *thread)
+{
+	if (--thread->users)
+		return;
+	NOTIFY(decoder, thread_end, &thread->info);
+	free(thread);
 }
 
 /* @span has left its stack or its queue, and has its end. */
@@ -390,8 +399,6 @@ void ktally_spans_free(struct ktally_decoder *decoder)
 		next = span->inner;
 		free(span->info.measurements);
 		free(span->info.jobs);
-		free(span->call);
-		ktally_map_free_all(&span->armnn_repeats);
 		free(span);
 	}
 	ktally_map_free_all(&decoder->early_ends);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Aligned columns that hold no rows in memory. The library and the command both compile this. */
+/* Aligned columns that hold no rows in memory. */
 #ifndef KTALLY_ANALYSIS_PRINT_COLUMNS_H
 #define KTALLY_ANALYSIS_PRINT_COLUMNS_H
 
@@ -67,7 +67,7 @@ static inline void columns_add_name(struct columns *columns, const char *name)
 
 static inline void columns_add_count(struct columns *columns, uint64_t count)
 {
-	char text[KTALLY_DECIMAL_SIZE];
+	char text[KTALLY_NUMBER_SIZE];
 
 	*ktally_put_decimal(text, count, 0) = '\0';
 	columns_add(columns, text);
@@ -75,9 +75,7 @@ static inline void columns_add_count(struct columns *columns, uint64_t count)
 
 static inline void columns_add_time(struct columns *columns, bool known, uint64_t ns)
 {
-	char text[KTALLY_DURATION_SIZE];
-
-	columns_add(columns, known ? ktally_duration_text(text, ns) : "-");
+	columns_add(columns, known ? ktally_format_duration(ns).text : "-");
 }
 
 typedef void (*columns_fill_fn)(struct columns *columns, const void *source);

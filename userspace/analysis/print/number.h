@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
-/* Numbers and durations as text. The library and the command both compile this. */
+/* Numbers, durations and sizes as text. Each ktally_put_*() returns the end of its text. */
 #ifndef KTALLY_ANALYSIS_PRINT_NUMBER_H
 #define KTALLY_ANALYSIS_PRINT_NUMBER_H
 
 #include <stdint.h>
 #include <string.h>
 
-/* The most that ktally_put_decimal() writes. */
-#define KTALLY_DECIMAL_SIZE 31
+#include <analysis/base/definition.h>
+
+/* The most that a ktally_put_*() writes. */
+#define KTALLY_NUMBER_SIZE 32
 
 /* 0 has none. */
 static inline int ktally_count_digits(uint64_t value)
@@ -59,30 +61,40 @@ static inline char *ktally_put_trimmed(char *out, uint64_t value, int decimals)
 	return ktally_put_decimal(out, value, decimals);
 }
 
-#define KTALLY_DURATION_SIZE KTALLY_DECIMAL_SIZE
-
-/* Four significant digits and a unit. Return @out. */
-static inline char *ktally_duration_text(char *out, uint64_t ns)
+static inline char *ktally_put_signed(char *out, int64_t value, int decimals)
 {
-	const uint64_t second = 1000000000;
-	const struct {
-		uint64_t from, ns;
-		const char *name;
-	} units[] = {
-		{ 3600 * second, 3600 * second, " h" }, { 600 * second, 60 * second, " min" },
-		{ second, second, " s" }, { 1000000, 1000000, " ms" }, { 1000, 1000, " us" },
-		{ 0, 1, " ns" },
-	}, *unit = units;
-	int decimals = 0;
-	uint64_t step;
-
-	while (ns < unit->from)
-		unit++;
-	for (step = unit->ns; step > 1 && ns < 1000 * step; step /= 10)
-		decimals++;
-	ns = ns / step + (2 * (ns % step) >= step);
-	stpcpy(ktally_put_trimmed(out, ns, decimals), unit->name);
-	return out;
+	if (value < 0)
+		*out++ = '-';
+	return ktally_put_trimmed(out, value < 0 ? -(uint64_t)value : (uint64_t)value, decimals);
 }
+
+#pragma GCC visibility push(hidden)
+
+/* As snprintf(), but in the C locale, since the program's own may have a decimal comma. */
+__attribute__((format(printf, 3, 4)))
+char *ktally_put_formatted(char *out, size_t size, const char *format, ...);
+
+/* A finite number, with at least as many significant digits as @least_digits has. */
+char *ktally_put_real(char *out, double number, double least_digits);
+
+/* Exact if the denominator is a power of ten and the product fits, or else to 15 digits. */
+char *ktally_put_scaled(char *out, int64_t value, struct ktally_fraction multiplier);
+
+/* A number as people read it. A result lasts to the end of the statement that uses it. */
+struct number_text {
+	char text[64];
+};
+
+/* At least four significant digits, and no exponent. */
+struct number_text ktally_format_rounded(double number);
+
+/* A raw value in its units, with enough decimals to show a step of one. */
+struct number_text ktally_format_scaled(int64_t value, struct ktally_fraction multiplier);
+
+/* Four significant digits and a unit. */
+struct number_text ktally_format_duration(uint64_t ns);
+struct number_text ktally_format_size(uint64_t bytes);
+
+#pragma GCC visibility pop
 
 #endif

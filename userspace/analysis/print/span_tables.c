@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* The statistics as tables. */
-#include <locale.h>
-
 #include <analysis/print/columns.h>
 #include <ktally/analysis.h>
 
@@ -52,14 +50,9 @@ static void fill_driver_spans(struct columns *columns, const void *stats)
 static void add_real(struct columns *columns, double value)
 {
 	double size = value < 0 ? -value : value;
-	/* The program's own locale may have a decimal comma. */
-	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), own = uselocale(plain);
-	char text[32];
+	char text[KTALLY_NUMBER_SIZE];
 
-	snprintf(text, sizeof(text), size >= 1e5 && size < 1e18 ? "%.0f" : "%g", value);
-	uselocale(own);
-	if (plain)
-		freelocale(plain);
+	ktally_put_formatted(text, sizeof(text), size >= 1e5 && size < 1e18 ? "%.0f" : "%g", value);
 	columns_add(columns, text);
 }
 

@@ -18,91 +18,101 @@ struct call_node {
 
 /* One span, until it has ended and it and the spans directly inside it have been placed. */
 struct call {
-	struct ktally_link link;		/* while it waits */
+	struct call *next;			/* that waits, or that is spare */
 	struct call *parent;			/* at its begin; while it waits */
 	const struct ktally_span_info *open;	/* NULL once it has ended */
 	struct ktally_name_info *name;
-	struct ktally_times times;		/* known at its end */
-	bool async, placed;
-	uint32_t users;
 	struct tree_node *node;			/* its own, or NULL if the tree is full */
 	struct tree_node *inside;		/* the parent of the spans that began inside it */
+	uint64_t ns, children_ns;		/* these and the next two are known at its end */
+	bool async, cut;
+	bool placed;
+	uint32_t users;
 };
 
 struct ktally_call_tree {
 	struct tree paths;
-	struct ktally_queue waiting;
+	unsigned int slot;
+	struct call *oldest, **last_waiting;
 	size_t nr_waiting;
+	struct call *spare;
 	uint64_t left_out;
 };
 
-static void put_call(struct call *call)
+static void put_call(struct ktally_call_tree *tree, struct call *call)
 {
-	if (call && !--call->users)
-		free(call);
+	if (!call || --call->users)
+		return;
+	call->next = tree->spare;
+	tree->spare = call;
 }
 
-static void count_call(struct ktally_call_tree *tree, struct call *call)
+static inline void count_call(struct ktally_call_tree *tree, struct call *call)
 {
-	struct tree_node *node = call->node;
+	struct call_node *node = (struct call_node *)call->node;
 
 	/* One that never ended stays where it began, since it was probably abandoned there. */
-	if (call->async && !call->times.cut)
+	if (call->async && !call->cut)
 		node = ktally_tree_child(&tree->paths, &tree->paths.root, call->name, 0);
 	if (node)
-		times_merge(&((struct call_node *)node)->row.times, &call->times);
+		times_count(&node->row.times, call->ns, call->children_ns, call->cut);
 	else
 		tree->left_out++;
 }
 
-static void place_oldest(struct ktally_call_tree *tree)
+static inline void place_oldest(struct ktally_call_tree *tree)
 {
-	struct call *call = ktally_queue_first(&tree->waiting);
+	struct call *call = tree->oldest;
 	struct tree_node *parent = call->parent ? call->parent->inside : &tree->paths.root;
 	bool async = call->open ? call->open->async : call->async;
 
-	ktally_queue_remove(&tree->waiting, &call->link);
-	tree->nr_waiting--;
-	if (call->open || !async || call->times.cut)
+	tree->oldest = call->next;
+	if (call->open || !async || call->cut)
 		call->node = ktally_tree_child(&tree->paths, parent, call->name, 0);
 	call->inside = async ? parent : call->node;
 	call->placed = true;
 	if (!call->open)
 		count_call(tree, call);
-	put_call(call->parent);
-	put_call(call);
+	put_call(tree, call->parent);
+	put_call(tree, call);
 }
 
 static void on_span_begin(void *context, struct ktally_span_info *span)
 {
 	struct ktally_call_tree *tree = context;
-	struct call *call = ktally_decoder_check(tree->paths.decoder, malloc(sizeof(*call)));
+	struct call *call = tree->spare ?: ktally_decoder_keep(tree->paths.decoder, sizeof(*call));
+	struct call *parent = span->parent ? decoded(span->parent)->slots[tree->slot] : NULL;
 
-	decoded(span)->call = call;
+	decoded(span)->slots[tree->slot] = call;
 	if (!call)
 		return;
-	*call = (struct call){ .open = span, .name = span->name, .users = 2 };
-	call->parent = span->parent ? decoded(span->parent)->call : NULL;
-	if (call->parent)
-		call->parent->users++;
-	ktally_queue_append(&tree->waiting, &call->link, call);
-	if (++tree->nr_waiting > MAX_WAITING)
+	tree->spare = call->next;
+	*call = (struct call){ .parent = parent, .open = span, .name = span->name, .users = 2 };
+	if (parent)
+		parent->users++;
+	*tree->last_waiting = call;
+	tree->last_waiting = &call->next;
+	if (tree->nr_waiting < MAX_WAITING)
+		tree->nr_waiting++;
+	else
 		place_oldest(tree);
 }
 
 static void on_span_end(void *context, struct ktally_span_info *span)
 {
-	struct call *call = decoded(span)->call;
+	struct ktally_call_tree *tree = context;
+	struct call *call = decoded(span)->slots[tree->slot];
 
 	if (!call)
 		return;
-	decoded(span)->call = NULL;
 	call->open = NULL;
+	call->ns = span->end - span->begin;
+	call->children_ns = span->children_ns;
 	call->async = span->async;
-	times_add(&call->times, span);
+	call->cut = span->cut;
 	if (call->placed)
-		count_call(context, call);
-	put_call(call);
+		count_call(tree, call);
+	put_call(tree, call);
 }
 
 static bool is_all_cut(const struct tree_node *node)
@@ -150,7 +160,7 @@ static void on_finish(void *context)
 	struct ktally_call_tree *tree = context;
 	struct tree_node *root = &tree->paths.root;
 
-	while (tree->nr_waiting)
+	while (tree->oldest)
 		place_oldest(tree);
 	for (struct call_node *call = ktally_tree_next(root, root); call;
 	     call = ktally_tree_next(&call->node, root)) {
@@ -167,8 +177,10 @@ static void on_finish(void *context)
 		call->new_parent = parent;
 	}
 	for (struct call_node *call = ktally_tree_next(root, root); call;
-	     call = ktally_tree_next(&call->node, root))
+	     call = ktally_tree_next(&call->node, root)) {
+		call->row.times.name = call->node.name;
 		call->row.depth = call->node.depth - 1;
+	}
 }
 
 struct ktally_call_tree *ktally_call_tree_new(struct ktally_decoder *decoder)
@@ -176,12 +188,15 @@ struct ktally_call_tree *ktally_call_tree_new(struct ktally_decoder *decoder)
 	static const struct ktally_listener listener = {
 		.span_begin = on_span_begin, .span_end = on_span_end, .finish = on_finish,
 	};
+	unsigned int slot = ktally_decoder_slot(decoder, SPAN_SLOT);
 	struct ktally_call_tree *tree = ktally_analysis_new(decoder, &listener, sizeof(*tree));
 
 	if (!tree)
 		return NULL;
 	tree->paths.decoder = decoder;
 	tree->paths.node_size = sizeof(struct call_node);
+	tree->slot = slot;
+	tree->last_waiting = &tree->oldest;
 	return tree;
 }
 
@@ -206,13 +221,6 @@ uint64_t ktally_call_tree_left_out(const struct ktally_call_tree *tree)
 
 void ktally_call_tree_free(struct ktally_call_tree *tree)
 {
-	if (!tree)
-		return;
-	for (struct call *call = ktally_queue_first(&tree->waiting), *next; call; call = next) {
-		next = ktally_queue_next(&call->link);
-		put_call(call->parent);
-		put_call(call);
-	}
-	ktally_tree_release(&tree->paths);
-	free(tree);
+	if (tree)
+		free(tree->paths.nodes.slots);
 }

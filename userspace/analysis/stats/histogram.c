@@ -20,66 +20,70 @@ static uint64_t middle_of(unsigned int bucket, unsigned int step_bits)
 	return ((uint64_t)(bucket - (shift << step_bits)) << shift) + (1ULL << shift) / 2;
 }
 
-static int widen(struct ktally_histogram *histogram, unsigned int bucket, unsigned int nr_planes)
+/* It is rare, and would make each call of its caller save more registers. */
+__attribute__((noinline)) static int widen(struct ktally_histogram *histogram, unsigned int bucket)
 {
-	const struct ktally_histogram old = *histogram;
-	size_t steps = 1 << old.step_bits, first = bucket - bucket % steps, end = first + steps;
-	uint8_t *planes;
+	size_t steps = 1 << histogram->step_bits, own = bucket - bucket % steps;
+	size_t old_first = histogram->counts ? histogram->first : own;
+	size_t first = earlier(own, old_first);
+	size_t count = later(own + steps, old_first + histogram->nr_buckets) - first;
+	uint8_t *counts = calloc(count, sizeof(*counts));
 
-	if (old.planes) {
-		first = earlier(first, old.first);
-		end = later(end, old.first + old.nr_buckets);
-	}
-	planes = calloc(nr_planes, (end - first) / 2);
-	if (!planes)
+	if (!counts)
 		return -1;
-	for (size_t i = 0; old.planes && i < old.nr_planes; i++)
-		memcpy(planes + (i * (end - first) + (old.first - first)) / 2,
-		       old.planes + i * old.nr_buckets / 2, old.nr_buckets / 2);
-	free(old.planes);
-	*histogram = (struct ktally_histogram){
-		planes, first, end - first, nr_planes, old.step_bits
-	};
+	if (histogram->counts)
+		memcpy(counts + (old_first - first), histogram->counts, histogram->nr_buckets);
+	free(histogram->counts);
+	histogram->counts = counts;
+	histogram->first = first;
+	histogram->nr_buckets = count;
 	return 0;
-}
-
-/* Has the bucket's digit in its low half if @bucket is even. */
-static uint8_t *pair_of(const struct ktally_histogram *histogram, unsigned int plane,
-			unsigned int bucket)
-{
-	return &histogram->planes[(plane * histogram->nr_buckets + bucket - histogram->first) / 2];
 }
 
 int ktally_histogram_add(struct ktally_histogram *histogram, uint64_t value)
 {
-	unsigned int bucket = bucket_of(value, histogram->step_bits), shift = bucket % 2 * 4;
-	uint8_t *pair;
+	unsigned int step_bits = histogram->step_bits, bucket = bucket_of(value, step_bits);
 
-	if (bucket - histogram->first >= histogram->nr_buckets &&
-	    widen(histogram, bucket, histogram->nr_planes ?: 1))
-		return -1;
-	for (unsigned int plane = 0;; plane++) {
-		if (plane == histogram->nr_planes && widen(histogram, bucket, plane + 1))
+	for (;; histogram = histogram->carries) {
+		if (bucket - histogram->first >= histogram->nr_buckets && widen(histogram, bucket))
 			return -1;
-		pair = pair_of(histogram, plane, bucket);
-		if ((*pair >> shift & 0xf) != 0xf) {
-			*pair += 1 << shift;
+		if (++histogram->counts[bucket - histogram->first])
 			return 0;
-		}
-		*pair -= 0xf << shift;
+		histogram->carries = histogram->carries ?: calloc(1, sizeof(*histogram));
+		if (!histogram->carries)
+			return -1;
+		histogram->carries->step_bits = step_bits;
 	}
+}
+
+static uint64_t carried(const struct ktally_histogram *part, unsigned int bucket)
+{
+	uint64_t count = 0;
+
+	for (uint64_t worth = UINT8_MAX + 1; part; part = part->carries, worth *= UINT8_MAX + 1)
+		if (bucket - part->first < part->nr_buckets)
+			count += worth * part->counts[bucket - part->first];
+	return count;
 }
 
 uint64_t ktally_histogram_at(const struct ktally_histogram *histogram, uint64_t rank)
 {
-	unsigned int bucket = histogram->first, end = bucket + histogram->nr_buckets;
+	unsigned int i = 0;
 
-	for (uint64_t seen = 0; bucket < end; bucket++) {
-		for (unsigned int plane = 0; plane < histogram->nr_planes; plane++)
-			seen += (*pair_of(histogram, plane, bucket) >> bucket % 2 * 4 & 0xfULL) <<
-				4 * plane;
+	for (uint64_t seen = 0; i < histogram->nr_buckets; i++) {
+		seen += histogram->counts[i] + carried(histogram->carries, histogram->first + i);
 		if (seen >= rank)
 			break;
 	}
-	return middle_of(bucket, histogram->step_bits);
+	return middle_of(histogram->first + i, histogram->step_bits);
+}
+
+void ktally_histogram_release(struct ktally_histogram *histogram)
+{
+	for (struct ktally_histogram *part = histogram->carries, *next; part; part = next) {
+		next = part->carries;
+		free(part->counts);
+		free(part);
+	}
+	free(histogram->counts);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <analysis/armnn/tree.h>
+#include <analysis/stats/inferences.h>
 #include <analysis/stats/times.h>
 
 struct inference {
@@ -18,6 +18,7 @@ struct ktally_inferences {
 	struct ktally_decoder *decoder;
 	ktally_inference_fn visit;
 	void *context;
+	unsigned int slot;
 	bool without_rows;
 	struct ktally_map by_tag;	/* and process */
 	struct ktally_map rows;		/* by inference and name */
@@ -88,34 +89,38 @@ static struct inference *open_inference(struct ktally_inferences *all,
 
 static void on_span_begin(void *context, struct ktally_span_info *span)
 {
-	decoded(span)->inference = span->tagged ? open_inference(context, span) : NULL;
+	struct ktally_inferences *all = context;
+
+	decoded(span)->slots[all->slot] = span->tagged ? open_inference(all, span) : NULL;
 }
 
 static struct ktally_inference_row *add_row(struct ktally_inferences *all,
-					    struct inference *inference, uint32_t name)
+					    struct inference *inference,
+					    struct ktally_name_info *name)
 {
 	struct ktally_inference_row *row = ktally_decoder_add(all->decoder, &all->rows,
-							      (uintptr_t)inference, name,
+							      (uintptr_t)inference, name->index,
 							      sizeof(*row));
 
 	if (!row)
 		return NULL;
 	*(inference->last_row ? &inference->last_row->next : &inference->info.rows) = row;
 	inference->last_row = row;
+	row->times.name = name;
 	return row;
 }
 
 static void on_span_end(void *context, struct ktally_span_info *span)
 {
-	struct inference *inference = decoded(span)->inference;
 	struct ktally_inferences *all = context;
+	struct inference *inference = decoded(span)->slots[all->slot];
 	struct ktally_inference_row *row = NULL;
 
 	if (!inference)
 		return;
 	if (!all->without_rows)
 		row = ktally_map_get(&all->rows, (uintptr_t)inference, span->name->index) ?:
-		      add_row(all, inference, span->name->index);
+		      add_row(all, inference, span->name);
 	if (row)
 		times_add(&row->times, span);
 	/* An abandoned span must not stretch its inference to the end of the capture. */
@@ -137,13 +142,11 @@ struct ktally_inferences *ktally_inferences_new(struct ktally_decoder *decoder,
 	static const struct ktally_listener listener = {
 		.span_begin = on_span_begin, .span_end = on_span_end, .finish = on_finish,
 	};
+	unsigned int slot = ktally_decoder_slot(decoder, SPAN_SLOT);
 	struct ktally_inferences *all = ktally_analysis_new(decoder, &listener, sizeof(*all));
 
-	if (!all)
-		return NULL;
-	all->decoder = decoder;
-	all->visit = visit;
-	all->context = context;
+	if (all)
+		*all = (struct ktally_inferences){ decoder, visit, context, .slot = slot };
 	return all;
 }
 
@@ -163,5 +166,4 @@ void ktally_inferences_free(struct ktally_inferences *inferences)
 		return;
 	ktally_map_free_all(&inferences->by_tag);
 	ktally_map_free_all(&inferences->rows);
-	free(inferences);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The statistics of each name. */
+/* The statistics of the spans, instants and measurements of each name. */
 #include <math.h>
 #include <stdlib.h>
 
@@ -20,31 +20,31 @@ struct name_tally {
 
 struct ktally_stats {
 	struct ktally_decoder *decoder;
+	unsigned int slot;
 	struct name_tally **tallies;
 	size_t count;
 	struct ktally_map measured;	/* by the span's name and the measurement's */
 };
 
-static struct name_tally *tally_of(struct ktally_stats *stats, struct ktally_name_info *info)
+static struct name_tally *add_tally(struct ktally_stats *stats, struct ktally_name_info *name)
 {
-	struct decoded_name *name = (struct decoded_name *)info;
-	struct name_tally **tallies;
+	struct name_tally **tallies = ktally_decoder_grow(stats->decoder, stats->tallies,
+							  stats->count, sizeof(*tallies));
+	struct name_tally *tally = ktally_decoder_keep(stats->decoder, sizeof(*tally));
 
-	if (name->tally)
-		return name->tally;
-	tallies = ktally_decoder_grow(stats->decoder, stats->tallies, stats->count,
-				      sizeof(*tallies));
-	if (!tallies)
+	stats->tallies = tallies ?: stats->tallies;
+	if (!tallies || !tally)
 		return NULL;
-	stats->tallies = tallies;
-	name->tally = ktally_decoder_check(stats->decoder, calloc(1, sizeof(*name->tally)));
-	if (name->tally) {
-		name->tally->row.times.name = info;
-		name->tally->durations.step_bits = stats->count < KTALLY_FINE_NAMES ?
-						   FINE_STEP_BITS : COARSE_STEP_BITS;
-		tallies[stats->count++] = name->tally;
-	}
-	return name->tally;
+	tally->row.times.name = name;
+	tally->durations.step_bits = stats->count < KTALLY_FINE_NAMES ? FINE_STEP_BITS :
+									COARSE_STEP_BITS;
+	((struct decoded_name *)name)->slots[stats->slot] = tally;
+	return tallies[stats->count++] = tally;
+}
+
+static inline struct name_tally *tally_of(struct ktally_stats *stats, struct ktally_name_info *name)
+{
+	return ((struct decoded_name *)name)->slots[stats->slot] ?: add_tally(stats, name);
 }
 
 static void on_span_end(void *context, struct ktally_span_info *span)
@@ -56,7 +56,7 @@ static void on_span_end(void *context, struct ktally_span_info *span)
 		return;
 	times_add(&tally->row.times, span);
 	if (!span->cut && ktally_histogram_add(&tally->durations, span->end - span->begin))
-		stats->decoder->error = ENOMEM;
+		ktally_decoder_check(stats->decoder, NULL);
 }
 
 static void on_driver_span(void *context, const struct ktally_job_info *span)
@@ -152,10 +152,11 @@ struct ktally_stats *ktally_stats_new(struct ktally_decoder *decoder)
 		.span_end = on_span_end, .instant = on_instant, .measurement = on_measurement,
 		.driver_span = on_driver_span, .finish = on_finish,
 	};
+	unsigned int slot = ktally_decoder_slot(decoder, NAME_SLOT);
 	struct ktally_stats *stats = ktally_analysis_new(decoder, &listener, sizeof(*stats));
 
 	if (stats)
-		stats->decoder = decoder;
+		*stats = (struct ktally_stats){ .decoder = decoder, .slot = slot };
 	return stats;
 }
 
@@ -173,11 +174,8 @@ void ktally_stats_free(struct ktally_stats *stats)
 {
 	if (!stats)
 		return;
-	for (size_t i = 0; i < stats->count; i++) {
-		free(stats->tallies[i]->durations.planes);
-		free(stats->tallies[i]);
-	}
+	for (size_t i = 0; i < stats->count; i++)
+		ktally_histogram_release(&stats->tallies[i]->durations);
 	free(stats->tallies);
 	ktally_map_free_all(&stats->measured);
-	free(stats);
 }

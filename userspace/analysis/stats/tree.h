@@ -16,34 +16,38 @@ struct tree_node {
 	struct tree_node *first_child;
 	struct tree_node *last_child;
 	struct tree_node *sibling;
-	struct tree_node *next_in_bucket;
-	uint32_t variant;	/* tells children of one name apart */
 	uint32_t depth;
 };
 
-/*
- * Set the first two and leave the rest zero. The nodes hold their own keys, so a full
- * tree's @buckets take a sixth of what a map would.
- */
+/* Set the first two and leave the rest zero. It ends with free(@nodes.slots). */
 struct tree {
 	struct ktally_decoder *decoder;
 	size_t node_size;
 	struct tree_node root;
-	size_t nr_nodes;
-	struct tree_node *buckets[KTALLY_MAX_TREE_NODES];
+	struct ktally_map nodes;	/* by parent, name and variant */
 };
 
-void *ktally_tree_find(struct tree *tree, const struct tree_node *parent,
-		       const struct ktally_name_info *name, uint32_t variant);
+/* @variant tells children of one name apart. */
+static inline void *ktally_tree_find(const struct tree *tree, const struct tree_node *parent,
+				     const struct ktally_name_info *name, uint32_t variant)
+{
+	return ktally_map_get(&tree->nodes, (uintptr_t)parent,
+			      (uint64_t)variant << 32 | name->index);
+}
+
+void *ktally_tree_add(struct tree *tree, struct tree_node *parent, struct ktally_name_info *name,
+		      uint32_t variant);
 
 /* Finds or adds it. NULL if the tree is full, or if @parent is NULL. */
-void *ktally_tree_child(struct tree *tree, struct tree_node *parent, struct ktally_name_info *name,
-			uint32_t variant);
+static inline void *ktally_tree_child(struct tree *tree, struct tree_node *parent,
+				      struct ktally_name_info *name, uint32_t variant)
+{
+	return ktally_tree_find(tree, parent, name, variant) ?:
+	       ktally_tree_add(tree, parent, name, variant);
+}
 
 /* The next node below @top, depth first; or NULL. */
 void *ktally_tree_next(const struct tree_node *node, const struct tree_node *top);
-
-void ktally_tree_release(struct tree *tree);
 
 #pragma GCC visibility pop
 

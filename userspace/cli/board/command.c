@@ -6,13 +6,14 @@
 
 #include <common/key.h>
 
+#include <analysis/print/number.h>
+
 #include "board/scan.h"
 #include "board/serve.h"
 #include "directory/keys.h"
 #include "util/allocate.h"
 #include "util/command.h"
 #include "util/message.h"
-#include "util/number_text.h"
 #include "util/parse.h"
 #include "util/table.h"
 
@@ -132,7 +133,8 @@ static int list_sensors(const struct sensors *sensors)
 			complain("%s gives no reading: %s", sensor->path, fault);
 		table_add(&table, sensor->info.key);
 		table_add(&table,
-			  fault ? "-" : format_scaled(number.value, sensor->info.multiplier).text);
+			  fault ? "-" : ktally_format_scaled(number.value,
+							     sensor->info.multiplier).text);
 		table_add(&table, sensor->info.units ?: "");
 		table_add(&table, sensor->path);
 	}

@@ -4,24 +4,24 @@
 
 #include "capture/gap.h"
 
-void gap_note_sample(struct gap_finder *finder, const struct replay *replay)
+void gap_note_sample(struct gap_finder *finder, const struct ktally_capture_info *capture)
 {
-	if (!replay->reported)
-		finder->whole_until = MAX(finder->whole_until, replay->time);
+	if (!capture->reported)
+		finder->whole_until = MAX(finder->whole_until, capture->time);
 }
 
-struct gap gap_take(struct gap_finder *finder, const struct replay *replay)
+struct gap gap_take(struct gap_finder *finder, const struct ktally_capture_info *capture)
 {
 	struct gap gap = {
-		.start = MAX(finder->whole_until, replay->start.head.time),
-		.loss = replay->loss,
+		.start = MAX(finder->whole_until, capture->start->head.time),
+		.loss = *capture->loss,
 	};
 
-	gap.end = MAX(gap.start, replay->time);
+	gap.end = MAX(gap.start, capture->time);
 	loss_add(&gap.loss, &finder->counted, -1);
 	gap.loss.totals.overwritten = 0;
 	gap.loss.causes.spans_overwritten = 0;
-	*finder = (struct gap_finder){ gap.end, replay->loss };
+	*finder = (struct gap_finder){ gap.end, *capture->loss };
 	return gap;
 }
 

@@ -3,28 +3,28 @@
 #ifndef CLI_CAPTURE_GAP_H
 #define CLI_CAPTURE_GAP_H
 
-#include "capture/replay.h"
+#include "capture/loss.h"
 
 struct gap {
 	uint64_t start;
 	uint64_t end;
-	struct loss loss;
+	struct ktally_losses loss;
 };
 
 /* Starts as zeros. */
 struct gap_finder {
 	uint64_t whole_until;
-	struct loss counted;
+	struct ktally_losses counted;
 };
 
-/* For a visitor's sample(). */
-void gap_note_sample(struct gap_finder *finder, const struct replay *replay);
+/* For a listener's sample(). */
+void gap_note_sample(struct gap_finder *finder, const struct ktally_capture_info *capture);
 
 /*
  * For its loss(): what was lost since the last tick or gap. Gaps do not overlap. They leave out
- * what a flight recorder overwrote, whose place is before the replay's kept_from.
+ * what a flight recorder overwrote, whose place is before the capture's kept_from.
  */
-struct gap gap_take(struct gap_finder *finder, const struct replay *replay);
+struct gap gap_take(struct gap_finder *finder, const struct ktally_capture_info *capture);
 
 /* Whether it lacks any data. One that does not is a suspend, or empty. */
 bool gap_has_loss(const struct gap *gap);

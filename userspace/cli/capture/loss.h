@@ -1,41 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a capture went without, in the same words when recording and when reading. */
+/* The counts of a capture's losses, by the names that reports and exports give them. */
 #ifndef CLI_CAPTURE_LOSS_H
 #define CLI_CAPTURE_LOSS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <ktally/decoder.h>
 
-#include <jansson.h>
-
-#include <linux/ktally.h>
-
-#include "util/message.h"
-
-/* Without @has_causes, as in a capture of ktally 0.1.0, @causes is all zeros. */
-struct loss {
-	struct ktally_loss totals;
-	struct ktally_loss_causes causes;
-	bool has_causes;
+struct loss_field {
+	const char *name;
+	size_t offset;
+	bool is_cause;
 };
 
-struct loss loss_from_record(const struct ktally_record *record);
+/* A field with no name closes the array. */
+extern const struct loss_field loss_fields[];
+
+static inline uint64_t loss_count(const struct ktally_losses *loss, const struct loss_field *field)
+{
+	return *(const __u64 *)((const char *)loss + field->offset);
+}
 
 /* Adds each count of @loss to @to, or subtracts it if @sign is -1. */
-void loss_add(struct loss *to, const struct loss *loss, int sign);
-
-/* A line for each cause of loss that there was: of all kinds, or only of spans and jobs. */
-void explain_loss(const struct loss *loss, say_fn say);
-void explain_lost_spans_and_jobs(const struct loss *loss, say_fn say);
-
-/* A line, unless the recorder itself asked for the stop. */
-void explain_stop(enum ktally_stop_reason reason, say_fn say);
-
-void explain_full_tree(uint64_t left_out, say_fn say);
-
-/* "@count @noun(s) @fate", unless @count is 0. */
-void explain_count(say_fn say, unsigned long long count, const char *noun, const char *fate);
-
-void set_loss_members(json_t *object, const struct loss *loss);
+void loss_add(struct ktally_losses *to, const struct ktally_losses *loss, int sign);
 
 #endif /* CLI_CAPTURE_LOSS_H */

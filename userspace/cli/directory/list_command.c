@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,9 +9,8 @@
 #include "directory/poll_list.h"
 #include "util/allocate.h"
 #include "util/command.h"
-#include "util/json.h"
 #include "util/message.h"
-#include "util/number_text.h"
+#include "util/output_file.h"
 #include "util/table.h"
 
 enum {
@@ -29,12 +29,11 @@ static const struct group_labels {
 };
 
 struct listing {
-	bool json;
+	struct json json;	/* with no output for a table */
 	bool groups;
 	enum ktally_group_type group_type;
 	struct patterns patterns;
 	struct table table;
-	size_t count;
 };
 
 static const char *source_name(const struct ktally_entry *entry)
@@ -48,24 +47,27 @@ static void list_counter(const struct ktally_entry *entry, void *context)
 {
 	const struct ktally_counter_info *info = &entry->info;
 	struct listing *listing = context;
+	struct json *json = &listing->json;
 	bool stale = entry->flags & KTALLY_COUNTER_STALE;
 	bool absent = entry->flags & KTALLY_COUNTER_ABSENT;
 	char *value, *caption;
 
-	if (listing->json) {
-		json_t *object = definition_to_json(entry);
-
-		set_integer(object, "id", entry->id);
-		set_member(object, "value", absent ? json_null() : json_integer(entry->value));
-		set_member(object, "scaled_value", absent ? json_null() :
-			   json_real(scaled(entry->value, info->multiplier)));
-		set_text(object, "source", source_name(entry));
-		set_member(object, "stale", json_boolean(stale));
-		print_json_item(object, listing->count++);
+	if (json->output) {
+		json_break(json, ' ', 2);
+		json_open(json, NULL, "{");
+		put_definition(json, entry);
+		json_put_uint(json, "id", entry->id);
+		json_maybe_int(json, "value", !absent, entry->value);
+		json_put_float(json, "scaled_value",
+			       absent ? NAN : ktally_scaled(entry->value, info->multiplier));
+		json_put_text(json, "source", source_name(entry));
+		json_put_bool(json, "stale", stale);
+		json_close(json, "}");
 		return;
 	}
 	value = format_text("%s%s",
-			    absent ? "unknown" : format_scaled(entry->value, info->multiplier).text,
+			    absent ? "unknown" : ktally_format_scaled(entry->value,
+								      info->multiplier).text,
 			    stale ? " (stale)" : "");
 	table_add(&listing->table, info->key);
 	table_add(&listing->table, value);
@@ -80,26 +82,27 @@ static void list_counter(const struct ktally_entry *entry, void *context)
 static int list_group(const struct ktally_record_group *group, void *context)
 {
 	struct listing *listing = context;
+	struct json *json = &listing->json;
 	const struct group_labels *labels = &group_labels[listing->group_type];
 
 	if (group->type != listing->group_type)
 		return 0;
-	if (listing->json) {
-		json_t *object = allocated(json_object());
-
-		set_text(object, "name", group->name);
-		set_integer(object, "id", group->id);
-		set_integer(object, "counters", group->counters);
+	if (json->output) {
+		json_break(json, ' ', 2);
+		json_open(json, NULL, "{");
+		json_put_text(json, "name", group->name);
+		json_put_uint(json, "id", group->id);
+		json_put_uint(json, "counters", group->counters);
 		if (labels->size_member)
-			set_member(object, labels->size_member,
-				   group->size ? json_integer(group->size) : json_null());
-		print_json_item(object, listing->count++);
+			json_maybe_uint(json, labels->size_member, group->size, group->size);
+		json_close(json, "}");
 		return 0;
 	}
 	table_add(&listing->table, group->name);
-	table_add(&listing->table, format_rounded(group->counters).text);
+	table_add(&listing->table, ktally_format_rounded(group->counters).text);
 	if (labels->size_title)
-		table_add(&listing->table, group->size ? format_rounded(group->size).text : "-");
+		table_add(&listing->table,
+			  group->size ? ktally_format_rounded(group->size).text : "-");
 	return 0;
 }
 
@@ -125,11 +128,13 @@ static void list_groups(struct listing *listing, int device)
 static int run_list(struct arguments *arguments)
 {
 	struct listing listing = {};
+	struct output_file *file = NULL;
+	bool as_json = false;
 	int option, device;
 
 	while ((option = next_option(arguments)) != -1) {
 		if (option == OPTION_JSON) {
-			listing.json = true;
+			as_json = true;
 			continue;
 		}
 		if (listing.groups)
@@ -143,16 +148,22 @@ static int run_list(struct arguments *arguments)
 		patterns_add(&listing.patterns, arguments->operands[i]);
 
 	device = must(ktally_open());
-	if (listing.json)
-		putchar('[');
+	if (as_json) {
+		file = output_open("-");
+		listing.json = (struct json){ &file->out, .spaced = true };
+		json_open(&listing.json, NULL, "[");
+	}
 	if (listing.groups)
 		list_groups(&listing, device);
 	else
 		list_counters(&listing, device);
-	if (listing.json)
-		puts(listing.count ? "\n]" : "]");
-	else if (listing.table.nr_cells || listing.groups)
+	if (as_json) {
+		json_close_rows(&listing.json);
+		output_puts(&file->out, "\n");
+		output_end_report(file);
+	} else if (listing.table.nr_cells || listing.groups) {
 		table_print(&listing.table);
+	}
 
 	fflush(stdout);
 	return patterns_explain_unmatched(&listing.patterns, device) ? EXIT_FAILURE : EXIT_SUCCESS;

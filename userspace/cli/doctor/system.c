@@ -10,10 +10,11 @@
 
 #include <ktally/rseq.h>
 
+#include <analysis/print/number.h>
+
 #include "doctor/checks.h"
 #include "doctor/setting.h"
 #include "util/allocate.h"
-#include "util/number_text.h"
 
 #define CLOCKSOURCE	"/sys/devices/system/clocksource/clocksource0/"
 #define DEBUGFS		"/sys/kernel/debug"
@@ -84,7 +85,7 @@ struct finding check_clock(void)
 	clock_getres(CLOCK_MONOTONIC, &resolution);
 	if (resolution.tv_nsec > 1)
 		return WARNING(format_text("timers are coarse, so no period can be below %s",
-					   format_duration(resolution.tv_nsec).text),
+					   ktally_format_duration(resolution.tv_nsec).text),
 			       "boot a kernel that has CONFIG_HIGH_RES_TIMERS, without highres=off");
 	source = read_setting(CLOCKSOURCE "current_clocksource");
 	if (!source)

@@ -2,16 +2,13 @@
 /* The JSON of Arm NN's profiler, which the library builds and prints. */
 #include <errno.h>
 
-#include "capture/formats.h"
-#include "capture/loss.h"
+#include <ktally/analysis.h>
+
+#include "capture/notes.h"
+#include "export/formats.h"
 #include "util/allocate.h"
 
 static struct ktally_armnn_tree *tree;
-
-static void start_tree(struct replay *replay)
-{
-	tree = allocated(ktally_armnn_tree_new(replay->decoder));
-}
 
 static ssize_t write_to_output(void *cookie, const char *data, size_t size)
 {
@@ -22,9 +19,9 @@ static ssize_t write_to_output(void *cookie, const char *data, size_t size)
 	return output->error ? 0 : size;
 }
 
-static void write_tree(struct replay *replay)
+static void write_tree(void *replay)
 {
-	struct output *output = replay->context;
+	struct output *output = ((struct replay *)replay)->output;
 	FILE *out = allocated(fopencookie(output, "w",
 					  (cookie_io_functions_t){ .write = write_to_output }));
 
@@ -36,7 +33,10 @@ static void write_tree(struct replay *replay)
 	ktally_armnn_tree_free(tree);
 }
 
-const struct replay_visitor armnn_export = {
-	.begin = start_tree,
-	.end = write_tree,
-};
+void export_armnn_json(struct replay *replay)
+{
+	static const struct ktally_listener listener = { .finish = write_tree };
+
+	tree = allocated(ktally_armnn_tree_new(replay->decoder));
+	replay_listen(replay, &listener);
+}

@@ -2,9 +2,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "capture/formats.h"
+#include "capture/notes.h"
+#include "export/formats.h"
 #include "util/command.h"
-#include "util/output.h"
+#include "util/output_file.h"
 #include "util/parse.h"
 
 enum format {
@@ -22,11 +23,11 @@ static const char *const format_names[NR_FORMATS] = {
 	[FORMAT_ARMNN_JSON] = "armnn-json",
 };
 
-static const struct replay_visitor *const format_writers[NR_FORMATS] = {
-	[FORMAT_CSV] = &csv_export,
-	[FORMAT_JSONL] = &jsonl_export,
-	[FORMAT_PERFETTO] = &perfetto_export,
-	[FORMAT_ARMNN_JSON] = &armnn_export,
+static void (*const format_writers[NR_FORMATS])(struct replay *replay) = {
+	[FORMAT_CSV] = export_csv,
+	[FORMAT_JSONL] = export_jsonl,
+	[FORMAT_PERFETTO] = export_perfetto,
+	[FORMAT_ARMNN_JSON] = export_armnn_json,
 };
 
 static enum format format_from_ending(const char *path)
@@ -45,7 +46,7 @@ static int run_export(struct arguments *arguments)
 {
 	enum format format = NR_FORMATS;
 	const char *path = "-";
-	struct output *output;
+	struct output_file *output;
 	struct replay replay;
 	int option;
 
@@ -65,8 +66,9 @@ static int run_export(struct arguments *arguments)
 	if (format == FORMAT_PERFETTO && isatty(output->fd))
 		die("a Perfetto trace is not text; give a file, as in -o run.pftrace");
 	output_begin(output);
-	replay.context = output;
-	replay_run(&replay, format_writers[format]);
+	replay.output = &output->out;
+	format_writers[format](&replay);
+	replay_run(&replay);
 	return output_close(output) ? replay_conclude(&replay, complain) : EXIT_FAILURE;
 }
 

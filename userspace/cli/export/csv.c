@@ -3,11 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/digits.h"
-#include "capture/formats.h"
+#include "export/formats.h"
 #include "util/allocate.h"
 #include "util/clock.h"
-#include "util/output.h"
 #include "util/text.h"
 
 /* The parts of a counter's rows that do not change. */
@@ -44,13 +42,7 @@ static size_t encode_cell(char **cell, const char *raw)
 	return end - *cell;
 }
 
-static void write_header(struct replay *replay)
-{
-	output_puts(replay->context,
-		    "time_ns,seconds,key,value,delta,scaled_value,scaled_delta,units,stale\n");
-}
-
-static void prepare_cells(struct replay *replay __attribute__((unused)), struct series *series)
+static void prepare_cells(void *replay __attribute__((unused)), struct ktally_series *series)
 {
 	struct fixed_cells *cells = series->state ?: allocated(calloc(1, sizeof(*cells)));
 
@@ -59,44 +51,44 @@ static void prepare_cells(struct replay *replay __attribute__((unused)), struct 
 	series->state = cells;
 }
 
-static char *put_numbers(char *end, const struct series *series)
+static char *put_numbers(char *end, const struct ktally_series *series)
 {
 	struct ktally_fraction multiplier = series->entry.info.multiplier;
 	char *start = end;
 
 	*end++ = ',';
-	end = put_integer(end, series->entry.value);
+	end = ktally_put_signed(end, series->entry.value, 0);
 	*end++ = ',';
-	end = put_integer(end, series->delta);
+	end = ktally_put_signed(end, series->delta, 0);
 	if (multiplier.numerator == 1 && multiplier.denominator == 1)
 		return mempcpy(end, start, end - start);
 	*end++ = ',';
-	end = put_scaled(end, series->entry.value, multiplier);
+	end = ktally_put_scaled(end, series->entry.value, multiplier);
 	*end++ = ',';
-	return put_scaled(end, series->delta, multiplier);
+	return ktally_put_scaled(end, series->delta, multiplier);
 }
 
-static void write_rows(struct replay *replay)
+static void write_rows(void *replay, const struct ktally_capture_info *capture)
 {
-	struct output *output = replay->context;
-	char times[2 * (MAX_NUMBER_SIZE + 1)];
-	char *end = put_integer(times, replay->time);
+	struct output *output = ((struct replay *)replay)->output;
+	char times[2 * (KTALLY_NUMBER_SIZE + 1)];
+	char *end = ktally_put_signed(times, capture->time, 0);
 	size_t times_size;
 
 	*end++ = ',';
-	end = put_scaled(end, replay->time - replay->start.head.time,
-			 (struct ktally_fraction){ 1, NS_PER_SECOND });
+	end = ktally_put_scaled(end, capture->time - capture->start->head.time,
+				(struct ktally_fraction){ 1, NS_PER_SECOND });
 	*end++ = ',';
 	times_size = end - times;
 
-	for (size_t i = 0; i < replay->series.nr_sampled; i++) {
-		const struct series *series = replay->series.sampled[i];
+	for (size_t i = 0; i < capture->nr_sampled; i++) {
+		const struct ktally_series *series = capture->sampled[i];
 		const struct fixed_cells *cells = series->state;
 
-		if (series_is_absent(series))
+		if (ktally_series_is_absent(series))
 			continue;
 		end = output_reserve(output, times_size + cells->key_size + cells->units_size +
-					     4 * (MAX_NUMBER_SIZE + 1) + sizeof(",,0\n"));
+					     4 * (KTALLY_NUMBER_SIZE + 1) + sizeof(",,0\n"));
 		end = mempcpy(end, times, times_size);
 		end = mempcpy(end, cells->key, cells->key_size);
 		end = put_numbers(end, series);
@@ -104,11 +96,15 @@ static void write_rows(struct replay *replay)
 		end = mempcpy(end, cells->units, cells->units_size);
 		output->end = mempcpy(end, series->stale ? ",1\n" : ",0\n", strlen(",0\n"));
 	}
-	replay->abandoned = output->error;
 }
 
-const struct replay_visitor csv_export = {
-	.begin = write_header,
-	.define = prepare_cells,
-	.sample = write_rows,
-};
+void export_csv(struct replay *replay)
+{
+	static const struct ktally_listener listener = {
+		.counter = prepare_cells, .sample = write_rows,
+	};
+
+	output_puts(replay->output,
+		    "time_ns,seconds,key,value,delta,scaled_value,scaled_delta,units,stale\n");
+	replay_listen(replay, &listener);
+}

@@ -1,151 +1,109 @@
 // SPDX-License-Identifier: GPL-2.0
 /* JSON Lines: an object for each event, told apart by its "type". */
-#include <stdlib.h>
-
-#include "capture/digits.h"
-#include "capture/formats.h"
-#include "capture/loss.h"
+#include "capture/json.h"
 #include "directory/definition.h"
-#include "util/allocate.h"
-#include "util/json.h"
-#include "util/output.h"
+#include "export/formats.h"
 
-static json_t *new_event(const struct replay *replay, const char *type)
+static void write_start(void *replay, const struct ktally_capture_info *capture)
 {
-	json_t *event = allocated(json_object());
+	struct json *json = open_event(replay, "start", capture->time);
 
-	set_text(event, "type", type);
-	set_integer(event, "time_ns", replay->time);
-	return event;
+	put_start_members(replay);
+	json_close_row(json);
 }
 
-static void write_event(struct replay *replay, json_t *event)
+static void write_counter(void *context, struct ktally_series *series)
 {
-	char *line = encode_json(event, JSON_COMPACT);
+	struct replay *replay = context;
+	struct json *json = open_event(replay, "counter", replay->capture->time);
 
-	output_puts(replay->context, line);
-	output_puts(replay->context, "\n");
-	free(line);
+	series->state = json_plain_end(series->entry.info.key);
+	put_definition(json, &series->entry);
+	json_maybe_int(json, "value", !ktally_series_is_absent(series), series->entry.value);
+	json_put_bool(json, "stale", series->stale);
+	json_close_row(json);
 }
 
-static void listen_for_trace(struct replay *replay)
+static inline void put_values(struct json *json, const struct ktally_capture_info *capture,
+			      bool deltas)
 {
-	static struct lines lines;
+	json_open(json, deltas ? "deltas" : "values", "{");
+	for (size_t i = 0; i < capture->nr_sampled; i++) {
+		const struct ktally_series *series = capture->sampled[i];
 
-	lines = (struct lines){ .output = replay->context, .replay = replay };
-	write_trace_json(&lines);
-}
-
-static void write_start(struct replay *replay)
-{
-	json_t *event = new_event(replay, "start");
-
-	set_start_members(event, replay);
-	write_event(replay, event);
-}
-
-static void write_counter(struct replay *replay, struct series *series)
-{
-	json_t *event = new_event(replay, "counter");
-
-	if (!series->state)
-		series->state = encode_once(series->entry.info.key);
-	json_object_update_new(event, definition_to_json(&series->entry));
-	set_member(event, "value",
-		   series_is_absent(series) ? json_null() : json_integer(series->entry.value));
-	set_member(event, "stale", json_boolean(series->stale));
-	write_event(replay, event);
-}
-
-static void write_members(struct output *output, const struct series_set *set, bool deltas)
-{
-	bool any = false;
-
-	for (size_t i = 0; i < set->nr_sampled; i++) {
-		const struct series *series = set->sampled[i];
-		const struct encoded *key = series->state;
-		char *end = output_reserve(output, key->size + MAX_NUMBER_SIZE + 2);
-
-		if (series_is_absent(series))
-			continue;
-		if (any)
-			*end++ = ',';
-		any = true;
-		end = mempcpy(end, key->text, key->size);
-		*end++ = ':';
-		output->end = put_integer(end, deltas ? series->delta : series->entry.value);
+		if (!ktally_series_is_absent(series))
+			json_put_named_int(json, series->entry.info.key, series->state,
+					   deltas ? series->delta : series->entry.value);
 	}
+	json_close(json, "}");
 }
 
-static bool is_stale(const struct series *series)
-{
-	return series->stale;
-}
-
-/* Writes nothing if no key is @listed. */
-static void write_keys(struct output *output, const struct series_set *set, const char *lead,
-		       bool (*listed)(const struct series *series))
+/* Lists the keys that are absent, or else those that are stale. An empty list is left out. */
+static inline void put_keys(struct json *json, const struct ktally_capture_info *capture,
+			    bool absent)
 {
 	bool any = false;
 
-	for (size_t i = 0; i < set->nr_sampled; i++) {
-		if (listed(set->sampled[i])) {
-			line_encoded(output, any ? "," : lead, set->sampled[i]->state);
-			any = true;
-		}
+	for (size_t i = 0; i < capture->nr_sampled; i++) {
+		const struct ktally_series *series = capture->sampled[i];
+
+		if (absent ? !ktally_series_is_absent(series) : !series->stale)
+			continue;
+		if (!any)
+			json_open(json, absent ? "absent" : "stale", "[");
+		json_put_known(json, NULL, series->entry.info.key, series->state);
+		any = true;
 	}
 	if (any)
-		output_puts(output, "]");
+		json_close(json, "]");
 }
 
-static void write_sample(struct replay *replay)
+static void write_sample(void *replay, const struct ktally_capture_info *capture)
 {
-	struct output *output = replay->context;
+	struct json *json = open_event(replay, "sample", capture->time);
 
-	line_signed(output, "{\"type\":\"sample\",\"time_ns\":", replay->time);
-	if (replay->reported)
-		output_puts(output, ",\"reported\":true");
-	output_puts(output, ",\"values\":{");
-	write_members(output, &replay->series, false);
-	output_puts(output, "},\"deltas\":{");
-	write_members(output, &replay->series, true);
-	output_puts(output, "}");
-	write_keys(output, &replay->series, ",\"stale\":[", is_stale);
-	write_keys(output, &replay->series, ",\"absent\":[", series_is_absent);
-	output_puts(output, "}\n");
-	replay->abandoned = output->error;
+	if (capture->reported)
+		json_put_bool(json, "reported", true);
+	put_values(json, capture, false);
+	put_values(json, capture, true);
+	put_keys(json, capture, false);
+	put_keys(json, capture, true);
+	json_close_row(json);
 }
 
-static void write_loss(struct replay *replay)
+static void write_loss(void *replay, const struct ktally_capture_info *capture)
 {
-	json_t *event = new_event(replay, "loss");
+	struct json *json = open_event(replay, "loss", capture->time);
 
-	set_loss_members(event, &replay->loss);
-	write_event(replay, event);
+	put_loss_members(replay);
+	json_close_row(json);
 }
 
-static void write_period(struct replay *replay)
+static void write_period(void *replay, const struct ktally_capture_info *capture)
 {
-	json_t *event = new_event(replay, "period");
+	struct json *json = open_event(replay, "period", capture->time);
 
-	set_integer(event, "period_ns", replay->period_ns);
-	write_event(replay, event);
+	json_put_int(json, "period_ns", capture->period_ns);
+	json_close_row(json);
 }
 
-static void write_end(struct replay *replay)
+static void write_end(void *context)
 {
-	json_t *event = new_event(replay, "end");
+	struct replay *replay = context;
+	struct json *json = open_event(replay, "end", replay->capture->time);
 
-	set_end_members(event, replay);
-	write_event(replay, event);
+	put_end_members(replay);
+	json_close_row(json);
 }
 
-const struct replay_visitor jsonl_export = {
-	.begin = listen_for_trace,
-	.start = write_start,
-	.define = write_counter,
-	.sample = write_sample,
-	.loss = write_loss,
-	.period = write_period,
-	.end = write_end,
-};
+void export_jsonl(struct replay *replay)
+{
+	static const struct ktally_listener listener = {
+		.start = write_start, .counter = write_counter, .sample = write_sample,
+		.loss = write_loss, .period = write_period, .finish = write_end,
+	};
+
+	replay->json = (struct json){ replay->output, .as_lines = true };
+	replay_listen(replay, &listener);
+	replay_listen(replay, &trace_rows);
+}

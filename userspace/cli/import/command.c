@@ -65,14 +65,14 @@ static struct extent survey(int fd, const struct timespec *written)
 	return extent;
 }
 
-static int import(const char *name, int fd, const struct extent *extent, struct output *output)
+static int import(const char *name, int fd, const struct extent *extent, struct output_file *output)
 {
 	struct stream stream = { .sink = file_sink_new(name, output, extent) };
 	enum stream_state state;
 
 	do {
 		state = stream_read(&stream, fd);
-	} while (state == STREAM_OPEN && !output->error);
+	} while (state == STREAM_OPEN && !output->out.error);
 	stream_finish(&stream);
 	if (!file_sink_finish(stream.sink)) {
 		output_abandon(output);
@@ -89,7 +89,7 @@ static int import(const char *name, int fd, const struct extent *extent, struct 
 static int run_import(struct arguments *arguments)
 {
 	const char *path = NULL, *name;
-	struct output *output;
+	struct output_file *output;
 	struct extent extent;
 	struct stat status;
 	int fd, result;

@@ -22,7 +22,7 @@ struct defined {
 
 struct file_sink {
 	struct sink sink;
-	struct output *output;
+	struct output_file *output;
 	struct extent extent;
 	bool begun;
 	bool sampled;
@@ -46,7 +46,7 @@ static struct file_sink *file_of(struct sink *sink)
 
 static void put_record(struct file_sink *file, const void *record)
 {
-	output_put(file->output, record, ((const struct ktally_record *)record)->size);
+	output_put(&file->output->out, record, ((const struct ktally_record *)record)->size);
 }
 
 static bool greet(struct sink *sink, const struct metadata *metadata)
@@ -69,7 +69,7 @@ static bool greet(struct sink *sink, const struct metadata *metadata)
 	memcpy(file->blank_run.process_comm, metadata->process, length);
 	memcpy(file->blank_run.thread_comm, metadata->process, length);
 	output_begin(file->output);
-	output_put(file->output, header, header->size);
+	output_put(&file->output->out, header, header->size);
 	put_record(file, &start);
 	return true;
 }
@@ -153,7 +153,7 @@ static void sample(struct sink *sink, uint64_t time, const struct change *change
 			.time = time,
 		};
 
-		output_put(file->output, &head, sizeof(head));
+		output_put(&file->output->out, &head, sizeof(head));
 		for (count -= part; part--; changes++) {
 			int64_t *total = &file->totals[changes->id];
 			struct ktally_value value = { .id = changes->id, .value = changes->value };
@@ -161,7 +161,7 @@ static void sample(struct sink *sink, uint64_t time, const struct change *change
 			if (!changes->is_level)
 				value.value += (uint64_t)*total;
 			*total = value.value;
-			output_put(file->output, &value, sizeof(value));
+			output_put(&file->output->out, &value, sizeof(value));
 		}
 	}
 }
@@ -230,7 +230,8 @@ static void close_thread(struct sink *sink, void *handle)
 	free(thread);
 }
 
-struct sink *file_sink_new(const char *name, struct output *output, const struct extent *extent)
+struct sink *file_sink_new(const char *name, struct output_file *output,
+			   const struct extent *extent)
 {
 	struct file_sink *file = allocated(calloc(1, sizeof(*file)));
 

@@ -4,7 +4,7 @@
 #define CLI_IMPORT_FILE_SINK_H
 
 #include "armnn/convert/sink.h"
-#include "util/output.h"
+#include "util/output_file.h"
 
 /* What a capture's first record says, and so has to be known ahead. */
 struct extent {
@@ -15,7 +15,8 @@ struct extent {
 };
 
 /* @output stays as it is until the stream has begun. */
-struct sink *file_sink_new(const char *name, struct output *output, const struct extent *extent);
+struct sink *file_sink_new(const char *name, struct output_file *output,
+			   const struct extent *extent);
 
 /* Ends the capture, if it has begun, and frees @sink. Returns whether it had. */
 bool file_sink_finish(struct sink *sink);

@@ -2,7 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
+
+#include <analysis/print/number.h>
 
 #include "metrics/unit.h"
 #include "util/allocate.h"
@@ -121,56 +122,16 @@ struct base_unit base_unit_of(const char *units)
 	return unit;
 }
 
-/*
- * A value times its multiplier and its unit takes up to 146 bits, and a 32-bit
- * compiler has no integer past 64. So it is worked out digit by digit.
- */
-#define WHOLE_DIGITS		45
-#define NR_DIGITS		(WHOLE_DIGITS + 42)
-#define SIGNIFICANT_DIGITS	20
-
-static void multiply(char *digits, uint64_t factor)
-{
-	uint64_t carry = 0;
-
-	for (int i = WHOLE_DIGITS - 1; factor != 1 && i >= 0; i--) {
-		carry += (digits[i] - '0') * factor;
-		digits[i] = (char)('0' + carry % 10);
-		carry /= 10;
-	}
-}
-
-static void divide(char *digits, uint64_t divisor)
-{
-	uint64_t rest = 0;
-
-	for (int i = 0; divisor > 1 && i < NR_DIGITS; i++) {
-		rest = 10 * rest + (digits[i] - '0');
-		digits[i] = (char)('0' + rest / divisor);
-		rest %= divisor;
-	}
-}
-
 char *base_unit_value(const struct base_unit *unit, int64_t raw, struct ktally_fraction multiplier)
 {
-	bool negative = raw && (raw < 0) != (multiplier.numerator < 0);
-	char digits[NR_DIGITS + 1];
-	int first, end;
+	long double above = (long double)multiplier.numerator * unit->factor;
+	long double below = (long double)multiplier.denominator * unit->divisor;
+	double value = raw ? (double)(raw * above / below) : 0;
+	char text[KTALLY_NUMBER_SIZE];
 
-	snprintf(digits, sizeof(digits), "%0*llu%0*d", WHOLE_DIGITS,
-		 raw < 0 ? -(unsigned long long)raw : (unsigned long long)raw,
-		 NR_DIGITS - WHOLE_DIGITS, 0);
-	multiply(digits, llabs(multiplier.numerator));
-	multiply(digits, unit->factor);
-	divide(digits, multiplier.denominator);
-	divide(digits, unit->divisor);
-
-	first = (int)strspn(digits, "0");
-	end = MAX(WHOLE_DIGITS, MIN(first + SIGNIFICANT_DIGITS, NR_DIGITS));
-	while (end > WHOLE_DIGITS && digits[end - 1] == '0')
-		end--;
-	first = MIN(first, WHOLE_DIGITS - 1);
-	return format_text("%s%.*s%s%.*s", negative ? "-" : "",
-			   WHOLE_DIGITS - first, digits + first, end > WHOLE_DIGITS ? "." : "",
-			   end - WHOLE_DIGITS, digits + WHOLE_DIGITS);
+	if (above == below)
+		return format_text("%lld", (long long)raw);
+	/* Every double needs at most 17 digits, but 0.1 shows its error there. */
+	ktally_put_formatted(text, sizeof(text), "%.15g", value);
+	return format_text("%.*g", strtod(text, NULL) == value ? 15 : 17, value);
 }

@@ -34,7 +34,7 @@ static inline const char *after_word(const char *text, const char *word)
 
 struct base_unit base_unit_of(const char *units);
 
-/* For the caller to free. The whole part is exact, and a fraction ends at the 20th digit. */
+/* For the caller to free. It is exact if nothing scales it, and otherwise the nearest double. */
 char *base_unit_value(const struct base_unit *unit, int64_t raw, struct ktally_fraction multiplier);
 
 #endif /* CLI_METRICS_UNIT_H */

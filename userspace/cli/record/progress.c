@@ -4,11 +4,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <analysis/print/number.h>
+
 #include "record/progress.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "util/number_text.h"
 
 #define ERASE_TO_END "\033[K"
 
@@ -31,7 +32,7 @@ void progress_show(const struct ktally_status *status, uint64_t elapsed_ns, uint
 			   (double)elapsed_ns / NS_PER_SECOND,
 			   status->nr_counters, plural(status->nr_counters),
 			   status->samples, plural(status->samples),
-			   status->loss.lost, format_size(bytes).text);
+			   status->loss.lost, ktally_format_size(bytes).text);
 	/* A line that wraps cannot be written over. An unknown width gives -1: no limit. */
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 	fprintf(stderr, "\r%.*s" ERASE_TO_END, window.ws_col - 1, line);

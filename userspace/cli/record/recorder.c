@@ -11,13 +11,15 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "capture/loss.h"
+#include <analysis/decode/loss.h>
+#include <analysis/print/number.h>
+
+#include "capture/notes.h"
 #include "record/progress.h"
 #include "record/recorder.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "util/number_text.h"
-#include "util/output.h"
+#include "util/output_file.h"
 #include "util/program.h"
 #include "util/signals.h"
 
@@ -54,10 +56,10 @@ struct recorder {
 	int device;
 	int capture;
 	struct ktally_reader *reader;
-	struct output *output;
+	struct output_file *output;
 	struct pollfd watched[NR_WATCHES];
 	struct ktally_record_stop stop;
-	struct loss loss;
+	struct ktally_losses loss;
 	bool counts_processes;		/* the module is new enough for stop.processes */
 	bool has_drivers_counters;
 	bool has_programs_counters;
@@ -142,7 +144,7 @@ static void note_record(struct recorder *recorder, const struct ktally_record *r
 	if (record->type == KTALLY_RECORD_START)
 		recorder->counts_processes = record->size >= sizeof(struct ktally_record_start);
 	if (record->type == KTALLY_RECORD_LOSS)
-		recorder->loss = loss_from_record(record);
+		recorder->loss = ktally_losses_of(record);
 	if (record->type == KTALLY_RECORD_STOP)
 		recorder->stop = *(const struct ktally_record_stop *)record;
 	if (record->type == KTALLY_RECORD_COUNTER && !ktally_entry_decode(record, &entry)) {
@@ -166,7 +168,7 @@ static enum drain_result drain(struct recorder *recorder)
 		if (result < 0)
 			return errno == EAGAIN ? DRAIN_EMPTY : DRAIN_FAILED;
 		note_record(recorder, record);
-		output_put(recorder->output, record, record->size);
+		output_put(&recorder->output->out, record, record->size);
 		size += record->size;
 	}
 	return DRAIN_MORE;
@@ -248,7 +250,7 @@ static bool await_room(void *context)
 
 static void begin_output(struct recorder *recorder)
 {
-	struct output *output = recorder->output;
+	struct output_file *output = recorder->output;
 	struct stat status;
 
 	output_begin(output);
@@ -275,15 +277,15 @@ static bool copy_records(struct recorder *recorder)
 			!(recorder->recording->program && isatty(STDOUT_FILENO));
 	uint64_t next_progress = 0;
 
-	output_put(recorder->output, header, header->size);
+	output_put(&recorder->output->out, header, header->size);
 	for (;;) {
 		enum drain_result result = drain(recorder);
 		uint64_t elapsed;
 
 		if (result == DRAIN_FAILED)
 			return false;
-		output_flush(recorder->output);
-		if (result == DRAIN_ENDED || recorder->output->error)
+		output_flush(&recorder->output->out);
+		if (result == DRAIN_ENDED || recorder->output->out.error)
 			return true;
 
 		elapsed = now_ns() - recorder->started;
@@ -348,12 +350,12 @@ static bool finish(struct recorder *recorder, bool captured)
 	watch(recorder, WATCH_DATA, -1);
 
 	if (!whole)
-		complain("the recording ended there, after %s", format_size(size).text);
+		complain("the recording ended there, after %s", ktally_format_size(size).text);
 	else if (progress_is_visible())
 		complain("wrote %llu sample%s of %u counter%s to %s (%s)",
 			 status.samples, plural(status.samples),
 			 status.nr_counters, plural(status.nr_counters),
-			 name, format_size(size).text);
+			 name, ktally_format_size(size).text);
 	explain_loss(&recorder->loss, complain);
 	explain_stop(recorder->stop.reason, complain);
 	if (!whole)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "capture/formats.h"
+#include "report/formats.h"
 #include "util/allocate.h"
 #include "util/command.h"
 
@@ -79,22 +79,26 @@ static int run_report(struct arguments *arguments)
 	if (html && isatty(STDOUT_FILENO))
 		die_usage("the page is for a browser; send it to a file, as in '> report.html'");
 
-	summary_open(&summary, arguments->operands[0]);
+	if (html) {
+		report_as_html(&summary, arguments->operands[0]);
+		summary_explain(&summary, complain);
+		return replay_conclude(&summary.replay, complain);
+	}
+	summary_open(&summary, arguments->operands[0], NULL);
 	if (tree)
 		summary.tree = allocated(ktally_call_tree_new(summary.replay.decoder));
 	if (listing == LIST_INFERENCES)
 		must(ktally_decoder_listen(summary.replay.decoder, &tag_counter, &spans));
-	if (html)
-		report_as_html(&summary);
-	else if (json)
+	if (json)
 		report_as_json(&summary, listing);
 	else
 		report_as_tables(&summary, listing);
 	fflush(stdout);
-	say = json || html ? complain : print_note;
+	say = json ? complain : print_note;
 	if (spans.tagged)
 		explain_count(say, spans.untagged, "span", "had no tag, and so no inference");
-	return summary_conclude(&summary, say);
+	summary_explain(&summary, say);
+	return replay_conclude(&summary.replay, say);
 }
 
 const struct command report_command = {

@@ -5,11 +5,9 @@
  */
 #include <analysis/print/columns.h>
 
-#include "capture/digits.h"
-#include "capture/formats.h"
-#include "util/number_text.h"
+#include "report/formats.h"
 
-#define LINE_SIZE (4 * MAX_NUMBER_SIZE + MAX_INDENT_SIZE + 2 * KTALLY_PRINTABLE_NAME_SIZE)
+#define LINE_SIZE (4 * KTALLY_NUMBER_SIZE + MAX_INDENT_SIZE + 2 * KTALLY_PRINTABLE_NAME_SIZE)
 
 struct line {
 	uint64_t time;
@@ -31,20 +29,19 @@ static char *put_right(char *out, const char *cell, const char *cell_end, size_t
 /* The caller ends the line. */
 static void start_line(struct replay *replay, const struct line *line)
 {
-	int64_t ns = line->time - replay->start.head.time;
-	char text[LINE_SIZE], number[MAX_NUMBER_SIZE] = "-", *end;
+	int64_t ns = line->time - replay->capture->start->head.time;
+	char text[LINE_SIZE], number[KTALLY_NUMBER_SIZE] = "-", *end;
 
 	end = ktally_put_decimal(number + (ns < 0), ns < 0 ? -(uint64_t)ns : (uint64_t)ns, 9);
 	end = put_right(text, number, end, strlen("1000.123456789"));
-	end = put_right(end, number, put_integer(number, line->pid), strlen("4194304"));
-	end = put_right(end, number, put_integer(number, line->tid), strlen("4194304"));
+	end = put_right(end, number, ktally_put_signed(number, line->pid, 0), strlen("4194304"));
+	end = put_right(end, number, ktally_put_signed(number, line->tid, 0), strlen("4194304"));
 	end = put_right(end, line->duration, strchr(line->duration, '\0'), strlen("cut short"));
 	end = stpcpy(put_indent(end, line->depth), line->prefix);
 	end = ktally_text_clean(end, line->name->name, true);
 	if (*line->name->backend)
 		end = stpcpy(ktally_text_clean(stpcpy(end, " ["), line->name->backend, true), "]");
 	fwrite(text, 1, end - text, stdout);
-	replay->abandoned = ferror(stdout);
 }
 
 static void start_span_line(struct replay *replay, const struct ktally_span_info *span,
@@ -99,7 +96,7 @@ static void print_attachments(const struct ktally_span_info *span)
 
 static void on_end(void *replay, struct ktally_span_info *span)
 {
-	struct number_text duration = format_duration(span->end - span->begin);
+	struct number_text duration = ktally_format_duration(span->end - span->begin);
 
 	start_span_line(replay, span, span->state ? span->end : span->begin,
 			span->cut ? "cut short" : duration.text, span->state ? "} " : "");
@@ -122,7 +119,7 @@ static void on_instant(void *replay, struct ktally_span_info *instant)
 static void start_job_line(struct replay *replay, const struct ktally_job_info *job,
 			   const char *prefix)
 {
-	struct number_text duration = format_duration(job->end - job->begin);
+	struct number_text duration = ktally_format_duration(job->end - job->begin);
 	const char *outcome = job->ran ? duration.text : "cancelled";
 	const struct line line = {
 		job->begin, job->pid, job->tid, job->cut ? "cut short" : outcome, 0, prefix,
@@ -138,7 +135,7 @@ static void start_job_line(struct replay *replay, const struct ktally_job_info *
 static void on_job(void *replay, const struct ktally_job_info *job)
 {
 	start_job_line(replay, job, "job: ");
-	printf(", waited %s\n", format_duration(job->begin - job->queued).text);
+	printf(", waited %s\n", ktally_format_duration(job->begin - job->queued).text);
 }
 
 static void on_driver_span(void *replay, const struct ktally_job_info *span)
@@ -160,5 +157,5 @@ void print_events(struct replay *replay)
 	};
 
 	puts("       SECONDS      PID      TID   DURATION  EVENT");
-	must(ktally_decoder_listen(replay->decoder, &listener, replay));
+	replay_listen(replay, &listener);
 }

@@ -1,276 +1,266 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report for programs: one object, with a line for each counter, span and group of jobs. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "capture/formats.h"
+#include "capture/json.h"
 #include "directory/definition.h"
-#include "util/allocate.h"
-#include "util/json.h"
-#include "util/number_text.h"
+#include "report/formats.h"
+#include "util/output_file.h"
 
-static json_t *counter_to_json(const struct summary_row *row)
+static void put_counter(struct json *json, const struct ktally_counter_row *row)
 {
-	const struct ktally_entry *entry = row->entry;
-	json_t *object = definition_to_json(entry);
+	const struct ktally_counter_info *info = &row->entry->info;
 
-	set_member(object, "delta", row->has_delta ? json_integer(row->delta) : json_null());
-	set_member(object, "last", row->has_last ? json_integer(row->last) : json_null());
-	set_integer(object, "duration_ns", row->duration_ns);
-	set_integer(object, "stale", row->stale);
-	set_real(object, "scaled_delta",
-		 row->has_delta ? scaled(row->delta, entry->info.multiplier) : NAN);
-	set_real(object, "scaled_last",
-		 row->has_last ? scaled(row->last, entry->info.multiplier) : NAN);
-	set_real(object, entry->info.kind == KTALLY_GAUGE ? "mean" : "rate", row->mean);
-	set_real(object, "min", row->min);
-	set_real(object, "max", row->max);
-	return object;
+	json_break(json, ' ', 2);
+	json_put_text(json, NULL, info->key);
+	json_make_key(json);
+	json_open(json, NULL, "{");
+	put_definition(json, row->entry);
+	json_maybe_int(json, "delta", row->has_delta, row->delta);
+	json_maybe_int(json, "last", row->has_last, row->last);
+	json_put_int(json, "duration_ns", row->duration_ns);
+	json_put_uint(json, "stale", row->stale);
+	json_put_float(json, "scaled_delta",
+		       row->has_delta ? ktally_scaled(row->delta, info->multiplier) : NAN);
+	json_put_float(json, "scaled_last",
+		       row->has_last ? ktally_scaled(row->last, info->multiplier) : NAN);
+	json_put_float(json, info->kind == KTALLY_GAUGE ? "mean" : "rate", row->mean);
+	json_put_float(json, "min", row->min);
+	json_put_float(json, "max", row->max);
+	json_close(json, "}");
 }
 
-static void write_counters(struct output *output, const struct summary *summary)
-{
-	output_puts(output, ", \"counters\": {");
-	for (size_t i = 0; i < summary->nr_rows; i++) {
-		const struct summary_row *row = &summary->rows[i];
-		json_t *member = allocated(json_object());
-
-		set_member(member, row->entry->info.key, counter_to_json(row));
-		output_puts(output, i ? ",\n  " : "\n  ");
-		line_members(output, member);
-	}
-	output_puts(output, "\n}");
-}
-
-static void open_array(struct lines *lines, const char *lead, const char *name)
-{
-	line_text(lines->output, lead, name);
-	output_puts(lines->output, ": [");
-	lines->count = 0;
-}
-
-static void close_array(struct lines *lines)
-{
-	output_puts(lines->output, lines->count ? "\n]" : "]");
-}
-
-static void put_times(struct output *output, const struct ktally_times *times)
+static void put_times(struct json *json, const struct ktally_times *times)
 {
 	bool timed = times->count > times->cut;
 
-	line_text(output, "\"name\":", times->name->name);
-	line_text(output, ",\"backend\":", times->name->backend);
-	line_number(output, ",\"count\":", times->count);
-	line_number(output, ",\"cut\":", times->cut);
-	line_number(output, ",\"total_ns\":", times->total_ns);
-	line_number(output, ",\"self_ns\":", times->self_ns);
-	line_number_or_null(output, ",\"mean_ns\":", timed, timed ? ktally_mean_ns(times) : 0);
-	line_number_or_null(output, ",\"min_ns\":", timed, times->min_ns);
-	line_number_or_null(output, ",\"max_ns\":", timed, times->max_ns);
+	json_put_text(json, "name", times->name->name);
+	json_put_text(json, "backend", times->name->backend);
+	json_put_uint(json, "count", times->count);
+	json_put_uint(json, "cut", times->cut);
+	json_put_uint(json, "total_ns", times->total_ns);
+	json_put_uint(json, "self_ns", times->self_ns);
+	json_maybe_uint(json, "mean_ns", timed, timed ? ktally_mean_ns(times) : 0);
+	json_maybe_uint(json, "min_ns", timed, times->min_ns);
+	json_maybe_uint(json, "max_ns", timed, times->max_ns);
 }
 
-static void put_measured(struct output *output, const struct ktally_measured *measured)
+static void put_measured(struct json *json, const struct ktally_measured *measured)
 {
-	output_puts(output, ",\"measurements\":[");
+	json_open(json, "measurements", "[");
 	for (; measured; measured = measured->next) {
-		line_text(output, "{\"name\":", measured->name->name);
-		line_text(output, ",\"units\":", measured->name->backend);
-		line_number(output, ",\"count\":", measured->count);
-		line_real(output, ",\"total\":", measured->total);
-		line_real(output, ",\"mean\":", measured->total / measured->count);
-		line_real(output, ",\"min\":", measured->min);
-		line_real(output, ",\"max\":", measured->max);
-		output_puts(output, measured->next ? "}," : "}");
+		json_open(json, NULL, "{");
+		json_put_text(json, "name", measured->name->name);
+		json_put_text(json, "units", measured->name->backend);
+		json_put_uint(json, "count", measured->count);
+		json_put_real(json, "total", measured->total);
+		json_put_real(json, "mean", measured->total / measured->count);
+		json_put_real(json, "min", measured->min);
+		json_put_real(json, "max", measured->max);
+		json_close(json, "}");
 	}
-	output_puts(output, "]");
+	json_close(json, "]");
 }
 
-static void write_spans(struct lines *lines, const char *name, const struct ktally_stats *stats,
+static void write_spans(struct json *json, const char *name, const struct ktally_stats *stats,
 			bool of_drivers, size_t max_names)
 {
 	const struct ktally_stats_row *row;
 
-	open_array(lines, ", ", name);
+	json_open(json, name, "[");
 	for (size_t i = 0; i < max_names && (row = ktally_stats_row(stats, i)); i++) {
 		bool timed = row->times.count > row->times.cut;
 
 		if (!row->times.count || row->times.name->of_job != of_drivers)
 			continue;
-		put_times(line_open(lines), &row->times);
-		line_number_or_null(lines->output, ",\"p50_ns\":", timed, row->p50_ns);
-		line_number_or_null(lines->output, ",\"p99_ns\":", timed, row->p99_ns);
-		put_measured(lines->output, row->measured);
-		line_close(lines);
+		json_open_row(json);
+		put_times(json, &row->times);
+		json_maybe_uint(json, "p50_ns", timed, row->p50_ns);
+		json_maybe_uint(json, "p99_ns", timed, row->p99_ns);
+		put_measured(json, row->measured);
+		json_close_row(json);
 	}
-	close_array(lines);
+	json_close_rows(json);
 }
 
-static void write_instants(struct lines *lines, const struct ktally_stats *stats, size_t max_names)
+static void write_instants(struct json *json, const struct ktally_stats *stats, size_t max_names)
 {
 	const struct ktally_stats_row *row;
 
-	open_array(lines, ", ", "instants");
+	json_open(json, "instants", "[");
 	for (size_t i = 0; i < max_names && (row = ktally_stats_row(stats, i)); i++) {
 		if (!row->instants)
 			continue;
-		line_text(line_open(lines), "\"name\":", row->times.name->name);
-		line_text(lines->output, ",\"backend\":", row->times.name->backend);
-		line_number(lines->output, ",\"count\":", row->instants);
-		line_close(lines);
+		json_open_row(json);
+		json_put_text(json, "name", row->times.name->name);
+		json_put_text(json, "backend", row->times.name->backend);
+		json_put_uint(json, "count", row->instants);
+		json_close_row(json);
 	}
-	close_array(lines);
+	json_close_rows(json);
 }
 
-static void write_tree(struct lines *lines, const struct ktally_call_tree *tree)
+static void write_tree(struct json *json, const struct ktally_call_tree *tree)
 {
-	open_array(lines, ", ", "tree");
+	json_open(json, "tree", "[");
 	for (const struct ktally_call_row *row = NULL; (row = ktally_call_tree_next(tree, row));) {
-		put_times(line_open(lines), &row->times);
-		line_number(lines->output, ",\"depth\":", row->depth);
-		line_close(lines);
+		json_open_row(json);
+		put_times(json, &row->times);
+		json_put_uint(json, "depth", row->depth);
+		json_close_row(json);
 	}
-	close_array(lines);
+	json_close_rows(json);
 }
 
-static void put_job_times(struct output *output, const char *lead, const struct job_times *times)
+static void put_job_times(struct json *json, const char *key, const struct ktally_times *times)
 {
-	output_puts(output, lead);
-	line_number(output, "{\"total_ns\":", times->total_ns);
-	line_number_or_null(output, ",\"mean_ns\":", times->count,
-			    times->total_ns / (times->count ?: 1));
-	line_number_or_null(output, ",\"min_ns\":", times->count, times->min_ns);
-	line_number_or_null(output, ",\"max_ns\":", times->count, times->max_ns);
-	output_puts(output, "}");
+	json_open(json, key, "{");
+	json_put_uint(json, "total_ns", times->total_ns);
+	json_maybe_uint(json, "mean_ns", times->count,
+			times->total_ns / (times->count ?: 1));
+	json_maybe_uint(json, "min_ns", times->count, times->min_ns);
+	json_maybe_uint(json, "max_ns", times->count, times->max_ns);
+	json_close(json, "}");
 }
 
-static void put_job_counts(struct output *output, const struct job_row *row)
+static void put_job_counts(struct json *json, const struct ktally_job_count *count)
 {
-	output_puts(output, ",\"counts\":{");
-	for (size_t i = 0; i < row->nr_counts; i++) {
-		const struct job_count *count = &row->counts[i];
+	json_open(json, "counts", "{");
+	for (; count; count = count->next) {
 		const struct ktally_counter_info *info = &count->series->entry.info;
+		int64_t delta = count->delta;
 
-		line_text(output, i ? "," : "", info->key);
+		json_put_text(json, NULL, info->key);
+		json_make_key(json);
+		json_open(json, NULL, "{");
 		if (info->kind == KTALLY_GAUGE) {
-			line_real(output, ":{\"mean\":", job_count_mean(count));
-		} else if (count->jobs) {
-			line_signed(output, ":{\"delta\":", count->delta);
-			line_real(output, ",\"scaled_delta\":",
-				  scaled((int64_t)count->delta, info->multiplier));
+			json_put_real(json, "mean", count->mean);
 		} else {
-			output_puts(output, ":{\"delta\":null,\"scaled_delta\":null");
+			json_maybe_int(json, "delta", count->jobs, delta);
+			json_put_real(json, "scaled_delta",
+				      count->jobs ? ktally_scaled(delta, info->multiplier) : NAN);
 		}
-		line_number(output, ",\"jobs\":", count->jobs);
-		line_number(output, ",\"stale\":", count->unknown);
-		output_puts(output, "}");
+		json_put_uint(json, "jobs", count->jobs);
+		json_put_uint(json, "stale", count->unknown);
+		json_close(json, "}");
 	}
-	output_puts(output, "}");
+	json_close(json, "}");
 }
 
-static void put_job_row(struct output *output, const struct job_row *row,
-			enum job_grouping grouping, bool of_one_user)
+static void put_job_row(struct json *json, const struct ktally_job_row *row,
+			enum ktally_job_grouping grouping, bool of_one_user)
 {
-	line_text(output, "\"backend\":", row->backend);
-	if (grouping == JOBS_BY_NAME) {
-		line_text(output, ",\"name\":", row->name);
-	} else if (grouping == JOBS_BY_PROCESS) {
-		line_signed(output, ",\"pid\":", row->number);
-		line_text(output, ",\"comm\":", row->name);
+	json_put_text(json, "backend", row->backend);
+	if (grouping == KTALLY_JOBS_BY_NAME) {
+		json_put_text(json, "name", row->name);
+	} else if (grouping == KTALLY_JOBS_BY_PROCESS) {
+		json_put_int(json, "pid", row->number);
+		json_put_text(json, "comm", row->name);
 	} else {
-		line_signed(output, ",\"core\":", row->number);
-		line_number(output, ",\"busy_ns\":", busy_total(&row->busy));
-		line_real(output, ",\"utilisation\":", of_one_user ? NAN : row->utilisation);
+		json_put_int(json, "core", row->number);
+		json_put_uint(json, "busy_ns", row->busy_ns);
+		json_put_real(json, "utilisation", row->utilisation);
 		if (of_one_user)
-			line_real(output, ",\"own_utilisation\":", row->utilisation);
+			json_put_real(json, "own_utilisation", row->own_utilisation);
 	}
-	line_number(output, ",\"count\":", row->count);
-	line_number(output, ",\"cut\":", row->cut);
-	line_number(output, ",\"cancelled\":", row->cancelled);
-	put_job_times(output, ",\"wait\":", &row->wait);
-	put_job_times(output, ",\"run\":", &row->run);
-	line_real(output, ",\"share\":", of_one_user ? NAN : row->share);
+	json_put_uint(json, "count", row->count);
+	json_put_uint(json, "cut", row->cut);
+	json_put_uint(json, "cancelled", row->cancelled);
+	put_job_times(json, "wait", &row->wait);
+	put_job_times(json, "run", &row->run);
+	json_put_real(json, "share", row->share);
 	if (of_one_user)
-		line_real(output, ",\"own_share\":", row->share);
-	if (grouping != JOBS_BY_CORE)
-		put_job_counts(output, row);
+		json_put_real(json, "own_share", row->own_share);
+	if (grouping != KTALLY_JOBS_BY_CORE)
+		put_job_counts(json, row->counts);
 }
 
-static void write_jobs(struct lines *lines, const struct jobs *jobs, size_t max_names)
+static void write_jobs(struct json *json, const struct summary *summary, size_t max_names)
 {
 	static const char *const names[] = {
-		[JOBS_BY_NAME] = "names", [JOBS_BY_PROCESS] = "processes", [JOBS_BY_CORE] = "cores",
+		[KTALLY_JOBS_BY_NAME] = "names", [KTALLY_JOBS_BY_PROCESS] = "processes",
+		[KTALLY_JOBS_BY_CORE] = "cores",
 	};
+	const struct ktally_job_row *row;
 
-	for (enum job_grouping grouping = 0; grouping < ARRAY_SIZE(names); grouping++) {
-		open_array(lines, grouping ? ", " : ", \"jobs\": {", names[grouping]);
-		for (size_t i = 0; i < jobs->by[grouping].count && i < max_names; i++) {
-			put_job_row(line_open(lines), jobs->by[grouping].all[i], grouping,
-				    jobs_are_one_users(jobs));
-			line_close(lines);
+	json_open(json, "jobs", "{");
+	for (enum ktally_job_grouping by = 0; by < ARRAY_SIZE(names); by++) {
+		json_open(json, names[by], "[");
+		for (size_t i = 0; i < max_names &&
+		     (row = ktally_job_stats_row(summary->jobs, by, i)); i++) {
+			json_open_row(json);
+			put_job_row(json, row, by, summary_is_one_users(summary));
+			json_close_row(json);
 		}
-		close_array(lines);
+		json_close_rows(json);
 	}
-	output_puts(lines->output, "}");
+	json_close(json, "}");
 }
 
 static void write_inference(void *context, const struct ktally_inference_info *inference)
 {
-	struct output *output = line_open(context);
+	struct json *json = context;
 
-	line_number(output, "\"tag\":", inference->tag);
-	line_signed(output, ",\"pid\":", inference->pid);
-	line_text(output, ",\"comm\":", inference->comm);
-	line_number(output, ",\"time_ns\":", inference->begin);
-	line_number_or_null(output, ",\"duration_ns\":", !inference->cut,
-			    inference->end - inference->begin);
-	line_boolean(output, ",\"cut\":", inference->cut);
-	output_puts(output, ",\"spans\":[");
+	json_open_row(json);
+	json_put_uint(json, "tag", inference->tag);
+	json_put_int(json, "pid", inference->pid);
+	json_put_text(json, "comm", inference->comm);
+	json_put_uint(json, "time_ns", inference->begin);
+	json_maybe_uint(json, "duration_ns", !inference->cut,
+			inference->end - inference->begin);
+	json_put_bool(json, "cut", inference->cut);
+	json_open(json, "spans", "[");
 	for (const struct ktally_inference_row *row = inference->rows; row; row = row->next) {
-		output_puts(output, "{");
-		put_times(output, &row->times);
-		output_puts(output, row->next ? "}," : "}");
+		json_open(json, NULL, "{");
+		put_times(json, &row->times);
+		json_close(json, "}");
 	}
-	output_puts(output, "]");
-	line_close(context);
+	json_close(json, "]");
+	json_close_row(json);
 }
 
-void write_summary_members(struct lines *lines, const struct summary *summary, size_t max_names)
+void write_summary_members(struct summary *summary, size_t max_names)
 {
-	json_t *facts = allocated(json_object());
+	struct json *json = &summary->replay.json;
+	const struct ktally_counter_row *row;
 
-	set_start_members(facts, &summary->replay);
-	set_end_members(facts, &summary->replay);
-	line_members(lines->output, facts);
-	write_counters(lines->output, summary);
-	write_spans(lines, "spans", summary->spans, false, max_names);
-	write_instants(lines, summary->spans, max_names);
-	write_spans(lines, "driver_spans", summary->spans, true, max_names);
-	write_jobs(lines, &summary->jobs, max_names);
+	put_start_members(&summary->replay);
+	put_end_members(&summary->replay);
+	json_open(json, "counters", "{");
+	for_each_counter(row, summary)
+		put_counter(json, row);
+	json_close(json, "\n}");
+	write_spans(json, "spans", summary->spans, false, max_names);
+	write_instants(json, summary->spans, max_names);
+	write_spans(json, "driver_spans", summary->spans, true, max_names);
+	write_jobs(json, summary, max_names);
 	if (summary->tree)
-		write_tree(lines, summary->tree);
+		write_tree(json, summary->tree);
 }
 
 void report_as_json(struct summary *summary, enum report_listing listing)
 {
-	struct lines lines = { output_open("-"), &summary->replay, .in_array = true };
+	struct output_file *file = output_open("-");
+	struct replay *replay = &summary->replay;
 	struct ktally_inferences *inferences = NULL;
+	struct json *json = &replay->json;
 
-	output_puts(lines.output, "{");
+	replay->output = &file->out;
+	*json = (struct json){ replay->output, .spaced = true };
+	json_open(json, NULL, "{");
 	if (listing == LIST_EVENTS) {
-		open_array(&lines, "", "events");
-		write_trace_json(&lines);
+		json_open(json, "events", "[");
+		replay_listen(replay, &trace_rows);
 	} else if (listing == LIST_INFERENCES) {
-		open_array(&lines, "", "inferences");
-		inferences = allocated(ktally_inferences_new(summary->replay.decoder,
-							     write_inference, &lines));
+		json_open(json, "inferences", "[");
+		inferences = allocated(ktally_inferences_new(replay->decoder, write_inference,
+							     json));
 	}
-	summary_run(summary);
+	replay_run(replay);
 	ktally_inferences_free(inferences);
-	if (listing != LIST_NOTHING) {
-		close_array(&lines);
-		output_puts(lines.output, ", ");
-	}
-	write_summary_members(&lines, summary, SIZE_MAX);
-	output_puts(lines.output, "}\n");
-	output_end_report(lines.output);
+	if (listing != LIST_NOTHING)
+		json_close_rows(json);
+	write_summary_members(summary, SIZE_MAX);
+	json_close(json, "}\n");
+	output_end_report(file);
 }

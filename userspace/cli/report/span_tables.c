@@ -2,9 +2,8 @@
 /* The report's tables of the call tree and of each inference. */
 #include <analysis/print/columns.h>
 
-#include "capture/formats.h"
+#include "report/formats.h"
 #include "util/clock.h"
-#include "util/number_text.h"
 
 char *put_indent(char *out, uint32_t depth)
 {
@@ -62,13 +61,13 @@ static void fill_inference(struct columns *columns, const void *rows)
 
 void print_inference(void *context, const struct ktally_inference_info *inference)
 {
-	struct number_text duration = format_duration(inference->end - inference->begin);
-	struct replay *replay = context;
+	struct number_text duration = ktally_format_duration(inference->end - inference->begin);
+	const struct replay *replay = context;
+	int64_t since_start = inference->begin - replay->capture->start->head.time;
 
 	print_line("Inference %" PRIu64 " of %s (%" PRId32 "): %s from %.6f s", inference->tag,
 		   inference->comm, inference->pid, inference->cut ? "cut short" : duration.text,
-		   (double)(int64_t)(inference->begin - replay->start.head.time) / NS_PER_SECOND);
+		   (double)since_start / NS_PER_SECOND);
 	print_rows("", "SPAN", fill_inference, inference->rows);
 	putchar('\n');
-	replay->abandoned = ferror(stdout);
 }

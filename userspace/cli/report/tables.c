@@ -7,17 +7,16 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "capture/formats.h"
+#include "report/formats.h"
 #include "util/allocate.h"
 #include "util/clock.h"
-#include "util/number_text.h"
 #include "util/table.h"
 
 #define NAME_COLUMN 6
 
 static void print_heading(const struct replay *replay)
 {
-	const struct ktally_record_start *start = &replay->start;
+	const struct ktally_record_start *start = replay->capture->start;
 	time_t seconds = start->realtime / NS_PER_SECOND;
 	char date[64] = "", *scope;
 	struct tm local;
@@ -28,25 +27,28 @@ static void print_heading(const struct replay *replay)
 	}
 	if (localtime_r(&seconds, &local))
 		strftime(date, sizeof(date), "%F %T %Z", &local);
-	print_line("%s: %s from %s", replay->name, format_duration(replay_duration(replay)).text,
-		   date);
+	print_line("%s: %s from %s", replay->name,
+		   ktally_format_duration(replay_duration(replay)).text, date);
 	scope = replay_describe_scope(replay);
-	print_line("%" PRIu64 " sample%s of %s, with a period of %s%s", replay->samples,
-		   plural(replay->samples), scope, format_duration(start->period_ns).text,
-		   replay->period_ns == start->period_ns ? "" : " at first");
+	print_line("%" PRIu64 " sample%s of %s, with a period of %s%s", replay->capture->samples,
+		   plural(replay->capture->samples), scope,
+		   ktally_format_duration(start->period_ns).text,
+		   replay->capture->period_ns == start->period_ns ? "" : " at first");
 	free(scope);
 }
 
 static void add_figure(struct table *table, double figure)
 {
-	table_add(table, isnan(figure) ? "-" : format_rounded(figure).text);
+	table_add(table, isnan(figure) ? "-" : ktally_format_rounded(figure).text);
 }
 
 /* A key spells out the characters that are not ASCII, so nobody can read such a name from it. */
 static bool has_non_ascii_name(const struct summary *summary, enum ktally_kind kind)
 {
-	for (size_t i = 0; i < summary->nr_rows; i++) {
-		const struct ktally_counter_info *info = &summary->rows[i].entry->info;
+	const struct ktally_counter_row *row;
+
+	for_each_counter(row, summary) {
+		const struct ktally_counter_info *info = &row->entry->info;
 
 		for (const char *next = info->name; info->kind == kind && *next; next++)
 			if (!isascii(*next))
@@ -58,11 +60,11 @@ static bool has_non_ascii_name(const struct summary *summary, enum ktally_kind k
 static void print_rows(const struct summary *summary, enum ktally_kind kind, struct table *table)
 {
 	bool with_names = has_non_ascii_name(summary, kind);
+	const struct ktally_counter_row *row;
 
 	if (with_names)
 		table->columns[NAME_COLUMN] = (struct column){ "NAME", false };
-	for (size_t i = 0; i < summary->nr_rows; i++) {
-		const struct summary_row *row = &summary->rows[i];
+	for_each_counter(row, summary) {
 		const struct ktally_counter_info *info = &row->entry->info;
 		bool known = kind == KTALLY_GAUGE ? row->has_last : row->has_delta;
 		int64_t raw = kind == KTALLY_GAUGE ? row->last : row->delta;
@@ -70,7 +72,7 @@ static void print_rows(const struct summary *summary, enum ktally_kind kind, str
 		if (info->kind != kind)
 			continue;
 		table_add(table, info->key);
-		table_add(table, !known ? "-" : format_scaled(raw, info->multiplier).text);
+		table_add(table, !known ? "-" : ktally_format_scaled(raw, info->multiplier).text);
 		add_figure(table, row->mean);
 		add_figure(table, row->min);
 		add_figure(table, row->max);
@@ -98,12 +100,12 @@ static void print_summary(const struct summary *summary)
 	print_heading(&summary->replay);
 	print_rows(summary, KTALLY_COUNTER, &counters);
 	print_rows(summary, KTALLY_GAUGE, &gauges);
-	if (!summary->nr_rows)
+	if (!ktally_counter_stats_row(summary->counters, 0))
 		puts("\nThe capture has no counters.");
 	ktally_stats_print(summary->spans, stdout);
 	if (summary->tree)
 		print_call_tree(summary->tree);
-	print_job_tables(&summary->jobs);
+	print_job_tables(summary);
 }
 
 void report_as_tables(struct summary *summary, enum report_listing listing)
@@ -116,7 +118,7 @@ void report_as_tables(struct summary *summary, enum report_listing listing)
 	else if (listing == LIST_INFERENCES)
 		inferences = allocated(ktally_inferences_new(replay->decoder, print_inference,
 							     replay));
-	summary_run(summary);
+	replay_run(replay);
 	ktally_inferences_free(inferences);
 	print_summary(summary);
 }

@@ -64,7 +64,7 @@ static void take_sample(const struct ktally_record *record, const struct meters 
 			meter->latest.absent = true;
 		if (stale)
 			continue;
-		meter->latest = (struct meter_reading){ .value = values[i].value, .time = record->time };
+		meter->latest = (struct meter_reading){ values[i].value, .time = record->time };
 		if (!meter->base.time)
 			meter->base = meter->latest;
 	}

@@ -75,7 +75,7 @@ static void put_text(int y, int x, int width, const char *text)
 	char *printable = text_printable(text);
 
 	width = MIN(width, COLS - x);
-	if (width > 0 && text_width(printable) <= (size_t)width) {
+	if (width > 0 && ktally_text_width(printable) <= (size_t)width) {
 		mvaddstr(y, x, printable);
 	} else if (width > 0) {
 		mvaddnstr(y, x, printable, text_fitting(printable, width - 1));
@@ -124,7 +124,7 @@ static struct layout lay_out(const struct view *view, size_t count)
 		widen(&key, strlen(row->meter->entry->info.key), KTALLY_KEY_SIZE);
 		widen(&rate, strlen(meter_rate(row->meter).text), COLS);
 		widen(&value, strlen(meter_value(row->meter).text), COLS);
-		widen(&units, text_width(row->meter->entry->info.units), 12);
+		widen(&units, ktally_text_width(row->meter->entry->info.units), 12);
 	}
 
 	const struct {
@@ -228,7 +228,7 @@ static void draw_headers(const struct view *view, const struct layout *layout, s
 				 panel->grouping == BY_PROCESS ? "share" : "counter",
 				 plural(view->nr_meters),
 				 panel->grouping == BY_PROCESS ? "process" : "device",
-				 format_duration(panel->interval_ns).text,
+				 ktally_format_duration(panel->interval_ns).text,
 				 view->top ? "  ↑ more" : "",
 				 view->top + on_screen < view->nr_rows ? "  ↓ more" : "");
 

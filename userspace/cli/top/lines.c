@@ -4,10 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <analysis/print/number.h>
+
 #include "top/panel.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "util/number_text.h"
 #include "util/table.h"
 
 /* Free text comes last, so that a script can split the rest at blanks. */
@@ -31,7 +32,7 @@ static void print_interval(const struct panel *panel)
 		if (!panel_shows(panel, meter))
 			continue;
 		table_add(&table, seconds.text);
-		table_add(&table, meter->pid ? format_rounded(meter->pid).text : "-");
+		table_add(&table, meter->pid ? ktally_format_rounded(meter->pid).text : "-");
 		table_add(&table, info->key);
 		table_add(&table, meter_rate(meter).text);
 		table_add(&table, meter_value(meter).text);

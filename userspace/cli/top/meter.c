@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,18 +9,9 @@
 #include "util/clock.h"
 #include "util/order.h"
 
-static int compare_ids(const void *a, const void *b)
-{
-	const struct meter_id *left = a, *right = b;
-
-	return order_of(left->provider, right->provider) ?: order_of(left->counter, right->counter);
-}
-
 struct meter *meters_find(const struct meters *meters, struct meter_id id)
 {
-	struct meter **node = tfind(&id, &meters->tree, compare_ids);
-
-	return node ? *node : NULL;
+	return ktally_map_get(&meters->by_id, id.provider, id.counter);
 }
 
 struct meter *meters_add(struct meters *meters, struct meter_id id)
@@ -32,7 +22,7 @@ struct meter *meters_add(struct meters *meters, struct meter_id id)
 	meter->rate = NAN;
 	for (size_t i = 0; i < METER_HISTORY; i++)
 		meter->history[i] = NAN;
-	allocated(tsearch(meter, &meters->tree, compare_ids));
+	allocated(ktally_map_put(&meters->by_id, id.provider, id.counter, meter));
 	meters->all = grow_array(meters->all, meters->count, sizeof(*meters->all));
 	meters->all[meters->count++] = meter;
 	meters->unsorted = true;
@@ -72,9 +62,9 @@ static int compare_places(const void *a, const void *b)
 
 static void drop(struct meters *meters, struct meter *meter)
 {
-	tdelete(meter, &meters->tree, compare_ids);
+	ktally_map_remove(&meters->by_id, meter->id.provider, meter->id.counter);
 	if (meter->id.provider == ALL_PROVIDERS) {
-		definition_free_text(&meter->entry->info);
+		ktally_info_free_text(&meter->entry->info);
 		free(meter->entry);
 	}
 	free(meter);
@@ -124,8 +114,8 @@ void meter_advance(struct meter *meter, uint64_t now)
 	if (info->kind == KTALLY_COUNTER)
 		update_rate(meter, now);
 	memmove(meter->history + 1, meter->history, sizeof(meter->history) - sizeof(float));
-	meter->history[0] = scaled(info->kind == KTALLY_GAUGE ? level : meter->rate,
-				   info->multiplier);
+	meter->history[0] = ktally_scaled(info->kind == KTALLY_GAUGE ? level : meter->rate,
+					  info->multiplier);
 }
 
 bool meter_is_idle(const struct meter *meter)
@@ -140,12 +130,12 @@ struct number_text meter_rate(const struct meter *meter)
 {
 	if (isnan(meter->rate))
 		return (struct number_text){ "-" };
-	return format_rounded(scaled(meter->rate, meter->entry->info.multiplier));
+	return ktally_format_rounded(ktally_scaled(meter->rate, meter->entry->info.multiplier));
 }
 
 struct number_text meter_value(const struct meter *meter)
 {
 	if (meter->latest.absent)
 		return (struct number_text){ "unknown" };
-	return format_scaled(meter->latest.value, meter->entry->info.multiplier);
+	return ktally_format_scaled(meter->latest.value, meter->entry->info.multiplier);
 }

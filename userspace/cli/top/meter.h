@@ -8,7 +8,8 @@
 
 #include <ktally/directory.h>
 
-#include "util/number_text.h"
+#include <analysis/base/map.h>
+#include <analysis/print/number.h>
 
 #define METER_HISTORY	64
 /* In place of a provider's id. */
@@ -57,7 +58,7 @@ struct meter {
 struct meters {
 	struct meter **all;
 	size_t count;
-	void *tree;
+	struct ktally_map by_id;
 	bool unsorted;
 };
 

@@ -28,7 +28,7 @@ static int take_entry(const struct ktally_entry *entry, void *context)
 		meter->latest.absent = entry->flags & KTALLY_COUNTER_ABSENT;
 		meter->stale = entry->flags & KTALLY_COUNTER_REPORTED;
 	}
-	definition_copy_text(&meter->entry->info, &entry->info);
+	allocated(ktally_info_copy_text(&meter->entry->info, &entry->info) ? meter : NULL);
 	meter->entry->flags = entry->flags;
 	meter->present = true;
 	return 0;
@@ -103,7 +103,7 @@ static void take_share(struct panel *panel, const struct ktally_record_provider 
 		share->entry = total->entry;
 		share->pid = provider->pid;
 		memcpy(share->owner, provider->name, sizeof(share->owner) - 1);
-		share->latest = (struct meter_reading){ .time = provider->head.time, .absent = true };
+		share->latest = (struct meter_reading){ 0, provider->head.time, .absent = true };
 	}
 	/* Such a counter has one provider, and its total knows when it was read. */
 	if (is_reported(total)) {

@@ -12,14 +12,6 @@ void *allocated(void *memory)
 	return memory;
 }
 
-void *grow_array(void *array, size_t count, size_t element_size)
-{
-	/* The room is always a power of two, so it need not be stored. */
-	if (count & (count - 1))
-		return array;
-	return allocated(reallocarray(array, count ? 2 * count : 1, element_size));
-}
-
 char *vformat_text(const char *format, va_list arguments)
 {
 	char *text;

@@ -4,7 +4,8 @@
 #define CLI_UTIL_ALLOCATE_H
 
 #include <stdarg.h>
-#include <stddef.h>
+
+#include <analysis/base/array.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
@@ -17,7 +18,10 @@ static inline void free_nothing(__attribute__((unused)) void *element)
 }
 
 /* Makes room for one more element in an array that has only ever grown this way. */
-void *grow_array(void *array, size_t count, size_t element_size);
+static inline void *grow_array(void *array, size_t count, size_t element_size)
+{
+	return allocated(ktally_array_grow(array, count, element_size));
+}
 
 __attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *vformat_text(const char *format, va_list arguments);

@@ -7,10 +7,8 @@
 
 void *buffer_reserve(struct buffer *buffer, size_t size)
 {
-	if (size >= buffer->room - buffer->size) {
-		buffer->room = 2 * (buffer->size + size) + 1;
-		buffer->data = allocated(realloc(buffer->data, buffer->room));
-	}
+	for (; size >= buffer->room - buffer->size; buffer->room = 2 * buffer->room ?: 1)
+		buffer->data = grow_array(buffer->data, buffer->room, 1);
 	return buffer->data + buffer->size;
 }
 

@@ -8,9 +8,10 @@
 
 #include <common/text.h>
 
+#include <analysis/print/number.h>
+
 #include "util/allocate.h"
 #include "util/message.h"
-#include "util/number_text.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -27,7 +28,7 @@ struct measure {
 };
 
 static const struct measure durations = {
-	"duration", "100us, 10ms, 0.5s, 2m or 1h", format_duration, {
+	"duration", "100us, 10ms, 0.5s, 2m or 1h", ktally_format_duration, {
 		{ " ns nsec nanosecond nanoseconds ", 1 },
 		/* Keyboards give the micro sign or the Greek letter. */
 		{ " us \u00b5s \u03bcs usec microsecond microseconds ", 1e3 },
@@ -40,7 +41,7 @@ static const struct measure durations = {
 };
 
 static const struct measure sizes = {
-	"size", "64K or 16M", format_size, {
+	"size", "64K or 16M", ktally_format_size, {
 		{ " b byte bytes ", 1 },
 		{ " k kb kib ", 1 << 10 },
 		{ " m mb mib ", 1 << 20 },

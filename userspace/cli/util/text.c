@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,26 +8,9 @@
 #include "util/allocate.h"
 #include "util/text.h"
 
-static char *clean(const char *text, bool printable)
-{
-	char *result = allocated(malloc(KTALLY_TEXT_GROWTH * strlen(text) + 1));
-
-	return allocated(realloc(result, ktally_text_clean(result, text, printable) + 1 - result));
-}
-
-char *text_valid(const char *text)
-{
-	return clean(text, false);
-}
-
 char *text_printable(const char *text)
 {
-	return clean(text, true);
-}
-
-size_t text_width(const char *text)
-{
-	return ktally_text_width(text);
+	return allocated(ktally_text_copy(text, true));
 }
 
 size_t text_fitting(const char *text, size_t columns)

@@ -3,18 +3,12 @@
 #ifndef CLI_UTIL_TEXT_H
 #define CLI_UTIL_TEXT_H
 
-#include <stddef.h>
+#include <analysis/base/text.h>
 
-/* Replaces each byte that is not UTF-8 with U+FFFD. */
-char *text_valid(const char *text);
-
-/* Also turns line breaks into blanks, and spells out other control characters. */
+/* Valid UTF-8, with spaces for line breaks, and with other control characters spelled out. */
 char *text_printable(const char *text);
 
-/* How many terminal columns printable text takes. */
-size_t text_width(const char *text);
-
-/* How many of its bytes fit in @columns. */
+/* How many bytes of printable text fit in @columns. */
 size_t text_fitting(const char *text, size_t columns);
 
 char *text_trimmed(const char *text);

@@ -132,7 +132,7 @@ static void take_counter(struct counter_map *counters, const struct wire_counter
 		counters->states[counter->uid + core] = state;
 		counters->ids[counter->uid + core] = counters->ids[counter->uid] + core;
 	}
-	definition_free_text(&info);
+	ktally_info_free_text(&info);
 }
 
 static void define_groups(struct sink *sink, const struct directory *directory)

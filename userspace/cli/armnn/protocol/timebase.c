@@ -23,7 +23,7 @@ int64_t raw_clock_lead(void)
 	int64_t lead = 0;
 
 	for (int i = 0; i < TRIES; i++) {
-		uint64_t before = now_ns(), raw = clock_ns(CLOCK_MONOTONIC_RAW);
+		uint64_t before = now_ns(), raw = ktally_clock_ns(CLOCK_MONOTONIC_RAW);
 		uint64_t taken = now_ns() - before;
 
 		if (taken < quickest) {

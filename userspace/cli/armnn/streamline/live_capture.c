@@ -2,6 +2,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include <analysis/decode/loss.h>
+
 #include "armnn/streamline/live_capture.h"
 #include "util/message.h"
 
@@ -12,7 +14,7 @@ static void close_capture(struct live_capture *live)
 {
 	/* Missed ticks and lost samples cost resolution, but no counts. */
 	explain_lost_spans_and_jobs(&live->loss, complain);
-	live->loss = (struct loss){};
+	live->loss = (struct ktally_losses){};
 	ktally_reader_free(live->reader);
 	live->reader = NULL;
 	close(live->capture);
@@ -66,7 +68,7 @@ bool live_capture_drain(struct live_capture *live)
 		if (result < 0)
 			complain("%s", ktally_error());
 		if (result > 0 && record->type == KTALLY_RECORD_LOSS)
-			live->loss = loss_from_record(record);
+			live->loss = ktally_losses_of(record);
 		if (result <= 0)
 			close_capture(live);
 		else if (record->type == KTALLY_RECORD_STOP)

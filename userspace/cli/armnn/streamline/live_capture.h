@@ -5,14 +5,14 @@
 
 #include <ktally/capture.h>
 
-#include "capture/loss.h"
+#include "capture/notes.h"
 
 /* It starts as zeros but for @take, and can be started again after it has stopped. */
 struct live_capture {
 	void (*take)(struct live_capture *live, const struct ktally_record *record);
 	struct ktally_reader *reader;	/* NULL unless it runs */
 	int capture;
-	struct loss loss;
+	struct ktally_losses loss;
 };
 
 /*

@@ -3,13 +3,14 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include <analysis/print/number.h>
+
 #include "armnn/protocol/directory.h"
 #include "armnn/protocol/sanitize.h"
 #include "armnn/streamline/uid_table.h"
 #include "directory/definition.h"
 #include "util/allocate.h"
 #include "util/message.h"
-#include "util/number_text.h"
 #include "util/order.h"
 
 /* Every number in a directory has 16 bits, and devices and sets share their UIDs. */
@@ -126,7 +127,7 @@ static void add_counter(struct draft *draft, const struct ktally_entry *entry, u
 		.last_uid = uid + info->cores - 1,
 		.absolute = info->kind == KTALLY_GAUGE,
 		.step = info->interpolation == KTALLY_STEP,
-		.multiplier = scaled(1, info->multiplier),
+		.multiplier = ktally_scaled(1, info->multiplier),
 		.name = own(draft, sanitize_ascii(info->name)),
 		.description = own(draft, sanitize_ascii(definition_about(info))),
 		.units = own(draft, sanitize_identifier(info->units)),

@@ -5,7 +5,6 @@
 #include "directory/definition.h"
 #include "export/perfetto/tracks.h"
 #include "util/allocate.h"
-#include "util/number_text.h"
 #include "util/text.h"
 
 struct counter_track {
@@ -25,7 +24,7 @@ static void write_held(struct output *output, struct counter_track *track)
 	if (track->multiplier.numerator == 1 && track->multiplier.denominator == 1)
 		SET(event, counter_value, track->value);
 	else
-		SET(event, double_counter_value, scaled(track->value, track->multiplier));
+		SET(event, double_counter_value, ktally_scaled(track->value, track->multiplier));
 	write_value(output, track->held_until, &event);
 	track->written_at = track->held_until;
 }
@@ -36,11 +35,11 @@ static void end_run(struct output *output, struct counter_track *track)
 		write_held(output, track);
 }
 
-static void take_value(struct output *output, const struct series *series, uint64_t time)
+static void take_value(struct output *output, const struct ktally_series *series, uint64_t time)
 {
 	struct counter_track *track = series->state;
 
-	if (!series_is_fresh(series))
+	if (!ktally_series_is_fresh(series))
 		return;
 	if (track->has_value && track->value == series->entry.value) {
 		track->held_until = time;
@@ -54,7 +53,7 @@ static void take_value(struct output *output, const struct series *series, uint6
 	write_held(output, track);
 }
 
-void perfetto_define_counter(struct replay *replay, struct series *series)
+void perfetto_define_counter(void *replay, struct ktally_series *series)
 {
 	const struct ktally_counter_info *info = &series->entry.info;
 	Perfetto__Counter counter = PERFETTO__COUNTER__INIT;
@@ -79,17 +78,17 @@ void perfetto_define_counter(struct replay *replay, struct series *series)
 	take_value(output_of(replay), series, series->entry.time);
 }
 
-void perfetto_sample_counters(struct replay *replay)
+void perfetto_sample_counters(const struct replay *replay)
 {
 	struct output *output = output_of(replay);
 
-	for (size_t i = 0; i < replay->series.nr_sampled; i++)
-		take_value(output, replay->series.sampled[i], replay->time);
+	for (size_t i = 0; i < replay->capture->nr_sampled; i++)
+		take_value(output, replay->capture->sampled[i], replay->capture->time);
 }
 
-void perfetto_end_counters(struct replay *replay)
+void perfetto_end_counters(const struct replay *replay)
 {
-	for (size_t i = 0; i < replay->series.count; i++)
-		if (replay->series.all[i]->state)
-			end_run(output_of(replay), replay->series.all[i]->state);
+	for (size_t i = 0; i < replay->capture->nr_series; i++)
+		if (replay->capture->series[i]->state)
+			end_run(output_of(replay), replay->capture->series[i]->state);
 }

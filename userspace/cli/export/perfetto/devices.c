@@ -9,7 +9,6 @@
 #include "export/perfetto/names.h"
 #include "export/perfetto/tracks.h"
 #include "util/allocate.h"
-#include "util/number_text.h"
 #include "util/text.h"
 
 static struct devices devices;
@@ -49,16 +48,15 @@ static Perfetto__Event place(struct output *output, const struct ktally_job_info
 	return event;
 }
 
-static void annotate_counts(Perfetto__Event *event, const struct replay *replay,
-			    const struct ktally_job_info *job)
+static void annotate_counts(Perfetto__Event *event, const struct ktally_job_info *job)
 {
 	for (size_t i = 0; i < job->nr_counts; i++) {
 		const struct ktally_value *count = &job->counts[i];
-		const struct series *series = series_of_id(&replay->series, count->id);
+		const struct ktally_series *series = job->series[i];
 
 		if (series && !(count->flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT)))
 			annotate_real(event, series->entry.info.key,
-				      scaled(count->value, series->entry.info.multiplier));
+				      ktally_scaled(count->value, series->entry.info.multiplier));
 	}
 }
 
@@ -79,7 +77,7 @@ static void write_linked(struct replay *replay, const struct ktally_job_info *jo
 		annotate_integer(event, "pid", job->pid);
 	if (job->cut)
 		annotate_flag(event, "cut_short", true);
-	annotate_counts(event, replay, job);
+	annotate_counts(event, job);
 	write_slice(output_of(replay), event, begin, job->end);
 	free(owner);
 }

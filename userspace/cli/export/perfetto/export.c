@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Perfetto's trace format: the visitor, and the track of what the capture lost. */
-#include "capture/formats.h"
+/* Perfetto's trace format: the listener, and the track of what the capture lost. */
 #include "capture/gap.h"
-#include "capture/loss.h"
+#include "export/formats.h"
 #include "export/perfetto/tracks.h"
-#include "util/allocate.h"
 
 static struct gap_finder gaps;
 
@@ -16,14 +14,14 @@ static uint64_t loss_track(struct output *output)
 	return uuid;
 }
 
-static void write_start(struct replay *replay)
+static void write_start(void *replay, const struct ktally_capture_info *capture)
 {
-	write_clocks(output_of(replay), &replay->start);
+	write_clocks(output_of(replay), capture->start);
 }
 
-static void write_sample(struct replay *replay)
+static void write_sample(void *replay, const struct ktally_capture_info *capture)
 {
-	gap_note_sample(&gaps, replay);
+	gap_note_sample(&gaps, capture);
 	perfetto_sample_counters(replay);
 }
 
@@ -37,13 +35,11 @@ static void write_suspend(struct output *output, const struct gap *gap)
 	write_event(output, gap->end, &event);
 }
 
-static void write_loss(struct replay *replay)
+static void write_loss(void *replay, const struct ktally_capture_info *capture)
 {
 	struct output *output = output_of(replay);
-	struct gap gap = gap_take(&gaps, replay);
+	struct gap gap = gap_take(&gaps, capture);
 	Perfetto__Event event;
-	json_t *counts, *count;
-	const char *name;
 
 	if (gap.loss.causes.suspends)
 		write_suspend(output, &gap);
@@ -53,56 +49,53 @@ static void write_loss(struct replay *replay)
 	gap.loss.causes.suspended_ns = 0;
 	event = make_event(PERFETTO__EVENT__TYPE__BEGIN, loss_track(output));
 	event.name = "loss";
-	counts = allocated(json_object());
-	set_loss_members(counts, &gap.loss);
-	json_object_foreach(counts, name, count)
-		if (json_integer_value(count))
-			annotate_count(&event, name, json_integer_value(count));
+	for (const struct loss_field *field = loss_fields; field->name; field++)
+		if (loss_count(&gap.loss, field))
+			annotate_count(&event, field->name, loss_count(&gap.loss, field));
 	write_slice(output, &event, gap.start, gap.end);
-	json_decref(counts);
 }
 
 /* It has a track of its own, since a loss may overlap it. */
 static void write_overwritten(struct output *output, const struct replay *replay)
 {
+	const struct ktally_capture_info *capture = replay->capture;
 	Perfetto__Event event = make_event(PERFETTO__EVENT__TYPE__BEGIN,
 					   write_named_track(output, "Flight recorder", 0));
 
 	event.name = "overwritten";
-	annotate_count(&event, "overwritten", replay->loss.totals.overwritten);
-	if (replay->loss.has_causes)
-		annotate_count(&event, "spans_overwritten", replay->loss.causes.spans_overwritten);
-	write_slice(output, &event, replay->start.head.time,
-		    replay->start.head.time + replay_overwritten_ns(replay));
+	annotate_count(&event, "overwritten", capture->loss->totals.overwritten);
+	if (capture->loss->has_causes)
+		annotate_count(&event, "spans_overwritten",
+			       capture->loss->causes.spans_overwritten);
+	write_slice(output, &event, capture->start->head.time,
+		    capture->start->head.time + replay_overwritten_ns(replay));
 }
 
-static void write_end(struct replay *replay)
+static void write_end(void *context)
 {
+	const struct replay *replay = context;
 	struct output *output = output_of(replay);
 	Perfetto__Event event;
 
 	perfetto_end_counters(replay);
 	if (replay_overwritten_ns(replay))
 		write_overwritten(output, replay);
-	if (replay->stopped)
+	if (replay->capture->stopped)
 		return;
 	event = make_event(PERFETTO__EVENT__TYPE__INSTANT, loss_track(output));
 	event.name = replay->ending == REPLAY_CUT ? "capture cut short" : "capture damaged";
-	write_event(output, replay->latest, &event);
+	write_event(output, replay->capture->latest, &event);
 }
 
-const struct replay_visitor perfetto_export = {
-	.start = write_start,
-	.define = perfetto_define_counter,
-	.sample = write_sample,
-	.loss = write_loss,
-	.end = write_end,
-	.trace = {
-		.thread_begin = perfetto_begin_thread,
-		.thread_end = perfetto_end_thread,
-		.span_end = perfetto_span,
-		.instant = perfetto_instant,
-		.job = perfetto_job,
-		.driver_span = perfetto_driver_span,
-	},
-};
+void export_perfetto(struct replay *replay)
+{
+	static const struct ktally_listener listener = {
+		.start = write_start, .counter = perfetto_define_counter, .sample = write_sample,
+		.loss = write_loss, .finish = write_end,
+		.thread_begin = perfetto_begin_thread, .thread_end = perfetto_end_thread,
+		.span_end = perfetto_span, .instant = perfetto_instant,
+		.job = perfetto_job, .driver_span = perfetto_driver_span,
+	};
+
+	replay_listen(replay, &listener);
+}

@@ -6,8 +6,9 @@
 #include <ktally/decoder.h>
 #include <trace.pb-c.h>
 
+#include <analysis/print/output.h>
+
 #include "util/buffer.h"
-#include "util/output.h"
 
 /* A span's measurements or a job's counts, and a few of ktally's own. */
 #define MAX_ANNOTATIONS (KTALLY_MAX_ATTACHED + 16)

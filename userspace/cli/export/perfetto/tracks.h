@@ -6,9 +6,9 @@
 #include "capture/replay.h"
 #include "export/perfetto/packet.h"
 
-void perfetto_define_counter(struct replay *replay, struct series *series);
-void perfetto_sample_counters(struct replay *replay);
-void perfetto_end_counters(struct replay *replay);
+void perfetto_define_counter(void *replay, struct ktally_series *series);
+void perfetto_sample_counters(const struct replay *replay);
+void perfetto_end_counters(const struct replay *replay);
 
 void perfetto_begin_thread(void *replay, struct ktally_thread_info *thread);
 void perfetto_end_thread(void *replay, struct ktally_thread_info *thread);
@@ -18,13 +18,9 @@ void perfetto_instant(void *replay, struct ktally_span_info *instant);
 void perfetto_job(void *replay, const struct ktally_job_info *job);
 void perfetto_driver_span(void *replay, const struct ktally_job_info *span);
 
-/* The export's output. Once that has failed, this also ends the replay. */
-static inline struct output *output_of(struct replay *replay)
+static inline struct output *output_of(const struct replay *replay)
 {
-	struct output *output = replay->context;
-
-	replay->abandoned = output->error;
-	return output;
+	return replay->output;
 }
 
 #endif /* CLI_EXPORT_PERFETTO_TRACKS_H */

@@ -40,14 +40,15 @@ static struct row_pool pool = {
 };
 
 /* A steady figure stays one point, however long it lasts. */
-void plot_figure(struct series *series, uint64_t start, uint64_t end, double figure)
+void plot_figure(void *context __attribute__((unused)), struct ktally_series *series,
+		 uint64_t start, uint64_t end, double figure)
 {
 	double weight = end - start ?: 1;
 	struct point point = { { start, end }, figure * weight, figure, figure, weight };
-	struct time_row *points = series->onlooker_state ?: time_row_new(&pool);
+	struct time_row *points = series->state ?: time_row_new(&pool);
 	struct point *last = points->count ? time_row_item(points, points->count - 1) : NULL;
 
-	series->onlooker_state = points;
+	series->state = points;
 	if (last && isnan(figure) && isnan(last->sum))
 		return;
 	/* Most figures of a long capture merge, which is quicker here than through the row. */
@@ -61,44 +62,40 @@ void plot_figure(struct series *series, uint64_t start, uint64_t end, double fig
 }
 
 /* As many digits as a plot can show, where a double's would take most of the page. */
-static void put_figure(struct output *output, double figure)
+static void put_figure(struct json *json, double figure)
 {
-	if (!isfinite(figure)) {
-		output_puts(output, ",null");
-		return;
-	}
-	output_puts(output, ",");
-	output->end = put_real(output_reserve(output, MAX_NUMBER_SIZE), figure, 1e5);
+	if (isfinite(figure))
+		json->output->end = ktally_put_real(json_start(json, NULL), figure, 1e5);
+	else
+		json_put_null(json, NULL);
 }
 
-static void describe_point(struct output *output, const void *item)
+static void describe_point(struct json *json, const void *item)
 {
 	const struct point *point = item;
 
 	if (point->min < point->max) {
-		put_figure(output, point->sum / point->weight);
-		put_figure(output, point->min);
+		put_figure(json, point->sum / point->weight);
+		put_figure(json, point->min);
 	}
-	put_figure(output, point->max);
+	put_figure(json, point->max);
 }
 
-void write_plots(struct output *output, const struct replay *replay)
+void write_plots(struct json *json, const struct ktally_capture_info *capture)
 {
-	const char *lead = "";
+	json_put_uint(json, "plot_resolution", pool.resolution);
+	json_open(json, "plots", "[");
+	for (size_t i = 0; i < capture->nr_series; i++) {
+		const struct ktally_series *series = capture->series[i];
 
-	line_number(output, "\"plot_resolution\":", pool.resolution);
-	output_puts(output, ",\"plots\":[");
-	for (size_t i = 0; i < replay->series.count; i++) {
-		const struct series *series = replay->series.all[i];
-
-		if (!series->onlooker_state)
+		if (!series->state)
 			continue;
-		output_puts(output, lead);
-		line_text(output, "\n[", series->entry.info.key);
-		write_time_row(output, ",", series->onlooker_state, replay->start.head.time,
+		json_break(json, 0, 0);
+		json_open(json, NULL, "[");
+		json_put_text(json, NULL, series->entry.info.key);
+		write_time_row(json, NULL, series->state, capture->start->head.time,
 			       describe_point);
-		output_puts(output, "]");
-		lead = ",";
+		json_close(json, "]");
 	}
-	output_puts(output, "]");
+	json_close(json, "]");
 }

@@ -3,12 +3,13 @@
 #ifndef CLI_REPORT_HTML_PLOTS_H
 #define CLI_REPORT_HTML_PLOTS_H
 
-#include "capture/line.h"
+#include "capture/replay.h"
 
-/* A summary_plot_fn. */
-void plot_figure(struct series *series, uint64_t start, uint64_t end, double figure);
+/* A ktally_plot_fn. */
+void plot_figure(void *context, struct ktally_series *series, uint64_t start, uint64_t end,
+		 double figure);
 
 /* Writes the members of the page's "drawing" that are the plots'. */
-void write_plots(struct output *output, const struct replay *replay);
+void write_plots(struct json *json, const struct ktally_capture_info *capture);
 
 #endif /* CLI_REPORT_HTML_PLOTS_H */

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "capture/line.h"
 #include "report/html/slice.h"
 #include "util/allocate.h"
-#include "util/number_text.h"
 #include "util/order.h"
 
 #define MAX_SLICES	200000
@@ -16,7 +14,7 @@
 struct attachment {
 	uint64_t job;
 	struct ktally_name_info *measurement;
-	const struct series *series;
+	const struct ktally_series *series;
 	double value;
 };
 
@@ -190,8 +188,7 @@ void place_held_slices(find_lane_fn find_lane)
 	nr_held = 0;
 }
 
-void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, bool queued,
-		   const struct series_set *series)
+void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, bool queued)
 {
 	struct slice slice = make_slice(job->name, job->begin, job->end, job->cut);
 
@@ -204,7 +201,7 @@ void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, boo
 	for (size_t i = 0; i < job->nr_counts; i++) {
 		const struct ktally_value *count = &job->counts[i];
 		struct attachment counted = {
-			.series = series_of_id(series, count->id), .value = count->value,
+			.series = job->series[i], .value = count->value,
 		};
 
 		if (counted.series && !(count->flags & (KTALLY_VALUE_STALE | KTALLY_VALUE_ABSENT)))
@@ -213,7 +210,7 @@ void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, boo
 	time_row_add(lane, &slice);
 }
 
-static void put_name(struct output *output, const char *lead, struct ktally_name_info *name)
+static void put_name(struct json *json, struct ktally_name_info *name)
 {
 	size_t *number = name->state;
 
@@ -224,79 +221,89 @@ static void put_name(struct output *output, const char *lead, struct ktally_name
 		names = grow_array(names, nr_names, sizeof(*names));
 		names[nr_names++] = name;
 	}
-	line_number(output, lead, *number);
+	json_put_uint(json, NULL, *number);
 }
 
-void write_slice_names(struct output *output, const char *lead)
+void write_slice_names(struct json *json)
 {
-	output_puts(output, lead);
-	output_puts(output, "[");
+	json_open(json, "names", "[");
 	for (size_t i = 0; i < nr_names; i++) {
-		line_text(output, i ? ",[" : "[", names[i]->backend);
-		line_text(output, ",", names[i]->name);
-		output_puts(output, "]");
+		json_open(json, NULL, "[");
+		json_put_text(json, NULL, names[i]->backend);
+		json_put_text(json, NULL, names[i]->name);
+		json_close(json, "]");
 	}
-	output_puts(output, "]");
+	json_close(json, "]");
 }
 
 /* A job is its id. The others are a name's index or a counter's key, and a value. */
-static void put_attachment(struct output *output, const struct attachment *attachment)
+static void put_attachment(struct json *json, const struct attachment *attachment)
 {
-	const struct series *series = attachment->series;
+	const struct ktally_series *series = attachment->series;
 	double value = attachment->value;
 
 	if (!attachment->measurement && !series) {
-		line_id(output, "", attachment->job);
+		json_put_id(json, NULL, attachment->job);
 		return;
 	}
+	json_open(json, NULL, "[");
 	if (series)
-		line_text(output, "[", series->entry.info.key);
+		json_put_text(json, NULL, series->entry.info.key);
 	else
-		put_name(output, "[", attachment->measurement);
-	line_real(output, ",", series ? scaled(value, series->entry.info.multiplier) : value);
-	output_puts(output, "]");
+		put_name(json, attachment->measurement);
+	json_put_real(json, NULL,
+		      series ? ktally_scaled(value, series->entry.info.multiplier) : value);
+	json_close(json, "]");
 }
 
-static void put_exact_details(struct output *output, const struct slice *slice)
+/* Writes the word that names a detail, and returns @json for its value. */
+JSON_INLINE struct json *detail(struct json *json, const char *word)
+{
+	json_put_known(json, NULL, word, word + strlen(word));
+	return json;
+}
+
+static void put_exact_details(struct json *json, const struct slice *slice)
 {
 	if (slice->instant)
-		output_puts(output, ",\"instant\",1");
+		json_put_uint(detail(json, "instant"), NULL, 1);
 	if (slice->queued)
-		line_number(output, ",\"wait\",", slice->wait);
+		json_put_uint(detail(json, "wait"), NULL, slice->wait);
 	if (slice->pid)
-		line_signed(output, ",\"pid\",", slice->pid);
+		json_put_int(detail(json, "pid"), NULL, slice->pid);
 	if (slice->tagged)
-		line_id(output, ",\"tag\",", slice->tag);
+		json_put_id(detail(json, "tag"), NULL, slice->tag);
 	if (slice->omitted)
-		line_number(output, ",\"omitted\",", slice->omitted);
-	for (size_t i = 0; i < slice->nr_attachments; i++) {
-		output_puts(output, i ? "," : ",\"attached\",[");
-		put_attachment(output, &slice->attachments[i]);
-	}
-	if (slice->nr_attachments)
-		output_puts(output, "]");
+		json_put_uint(detail(json, "omitted"), NULL, slice->omitted);
+	if (!slice->nr_attachments)
+		return;
+	json_open(detail(json, "attached"), NULL, "[");
+	for (size_t i = 0; i < slice->nr_attachments; i++)
+		put_attachment(json, &slice->attachments[i]);
+	json_close(json, "]");
 }
 
 /* Its name's index, then a word and a value for each detail that it has. */
-static void describe_slice(struct output *output, const void *item)
+static void describe_slice(struct json *json, const void *item)
 {
 	const struct slice *slice = item;
 
-	put_name(output, ",", slice->name);
+	put_name(json, slice->name);
 	if (slice->cut)
-		output_puts(output, ",\"cut\",1");
+		json_put_uint(detail(json, "cut"), NULL, 1);
 	if (!slice->merged) {
-		put_exact_details(output, slice);
+		put_exact_details(json, slice);
 		return;
 	}
-	line_number(output, ",\"merged\",[", slice->several.count);
-	line_number(output, ",", slice->several.busy);
-	line_number(output, ",", slice->several.longest);
-	output_puts(output, slice->mixed ? ",1]" : ",0]");
+	json_open(detail(json, "merged"), NULL, "[");
+	json_put_uint(json, NULL, slice->several.count);
+	json_put_uint(json, NULL, slice->several.busy);
+	json_put_uint(json, NULL, slice->several.longest);
+	json_put_uint(json, NULL, slice->mixed);
+	json_close(json, "]");
 }
 
-void write_lane(struct output *output, const char *lead, const struct time_row *lane,
-		uint64_t origin)
+void write_lane(struct json *json, const struct time_row *lane, uint64_t origin)
 {
-	write_time_row(output, lead, lane, origin, describe_slice);
+	write_time_row(json, NULL, lane, origin, describe_slice);
 }

@@ -21,13 +21,11 @@ void add_span_slice(struct time_row *lane, const struct ktally_span_info *span, 
 bool hold_span_slice(void *track, const struct ktally_span_info *span, bool instant);
 void place_held_slices(find_lane_fn find_lane);
 
-void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, bool queued,
-		   const struct series_set *series);
+void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, bool queued);
 
-void write_lane(struct output *output, const char *lead, const struct time_row *lane,
-		uint64_t origin);
+void write_lane(struct json *json, const struct time_row *lane, uint64_t origin);
 
-/* Writes @lead and the array of the names that the lanes have referred to by index. */
-void write_slice_names(struct output *output, const char *lead);
+/* Writes the array of the names that the lanes have referred to by index. */
+void write_slice_names(struct json *json);
 
 #endif /* CLI_REPORT_HTML_SLICE_H */

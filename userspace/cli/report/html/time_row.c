@@ -3,7 +3,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "capture/line.h"
 #include "report/html/time_row.h"
 #include "util/allocate.h"
 
@@ -83,19 +82,19 @@ void time_row_add(struct time_row *row, void *item)
 		coarsen(pool);
 }
 
-void write_time_row(struct output *output, const char *lead, const struct time_row *row,
-		    uint64_t origin, void (*describe)(struct output *output, const void *item))
+void write_time_row(struct json *json, const char *key, const struct time_row *row,
+		    uint64_t origin, void (*describe)(struct json *json, const void *item))
 {
-	output_puts(output, lead);
-	output_puts(output, "[");
+	json_open(json, key, "[");
 	for (size_t i = 0; i < row->count; i++) {
 		const struct time_range *item = time_row_item(row, i);
 
-		line_signed(output, i ? ",[" : "[", item->start - origin);
-		line_number(output, ",", item->end - item->start);
-		describe(output, item);
-		output_puts(output, "]");
+		json_open(json, NULL, "[");
+		json_put_int(json, NULL, item->start - origin);
+		json_put_uint(json, NULL, item->end - item->start);
+		describe(json, item);
+		json_close(json, "]");
 		origin = item->start;
 	}
-	output_puts(output, "]");
+	json_close(json, "]");
 }

@@ -7,11 +7,7 @@
 #ifndef CLI_REPORT_HTML_TIME_ROW_H
 #define CLI_REPORT_HTML_TIME_ROW_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "util/output.h"
+#include <analysis/print/json.h>
 
 /* Every item starts with this. */
 struct time_range {
@@ -64,10 +60,10 @@ static inline void *time_row_item(const struct time_row *row, size_t index)
 }
 
 /*
- * Writes @lead, then a JSON array with an array for each item: how long after the one
+ * Writes a JSON array with an array for each item: how long after the one
  * before it starts, or after @origin; its length; and what @describe adds.
  */
-void write_time_row(struct output *output, const char *lead, const struct time_row *row,
-		    uint64_t origin, void (*describe)(struct output *output, const void *item));
+void write_time_row(struct json *json, const char *key, const struct time_row *row,
+		    uint64_t origin, void (*describe)(struct json *json, const void *item));
 
 #endif /* CLI_REPORT_HTML_TIME_ROW_H */

@@ -6,7 +6,6 @@
 #include "report/html/slice.h"
 #include "report/html/timeline.h"
 #include "util/allocate.h"
-#include "util/json.h"
 
 /* Threads and devices each have this many, so that neither crowds the other out. */
 #define MAX_TRACKS	1024
@@ -24,18 +23,22 @@ struct lane_rows {
 
 /**
  * struct track - a thread, or one kind of work on a device
- * @labels: for the page
+ * @device: its place on a device, or NULL
+ * @thread: or else the thread, as it was at its end
  * @lanes: for a thread, those of its nested spans
  * @async_lanes: those of its other spans
  * @async_places: when each of those becomes free
  * @known_until: the latest time at which the thread is known to have begun or ended a span
+ * @may_go_on: it may have spans after that which the file lacks
  */
 struct track {
-	json_t *labels;
+	const struct device_track *device;
+	struct ktally_thread_info thread;
 	struct lane_rows lanes;
 	struct lane_rows async_lanes;
 	struct lanes async_places;
 	uint64_t known_until;
+	bool may_go_on;
 };
 
 struct tracks {
@@ -117,38 +120,30 @@ static void add_span(struct ktally_span_info *span, bool instant)
 		add_span_slice(lane, span, instant);
 }
 
-void timeline_span(void *replay __attribute__((unused)), struct ktally_span_info *span)
+static void on_span(void *replay __attribute__((unused)), struct ktally_span_info *span)
 {
 	add_span(span, false);
 }
 
-void timeline_instant(void *replay __attribute__((unused)), struct ktally_span_info *instant)
+static void on_instant(void *replay __attribute__((unused)), struct ktally_span_info *instant)
 {
 	add_span(instant, true);
 }
 
 /* By now the thread has its last name. */
-void timeline_end_thread(void *context, struct ktally_thread_info *thread)
+static void on_thread_end(void *context, struct ktally_thread_info *thread)
 {
 	const struct replay *replay = context;
 	struct track *track = thread->state;
 
 	if (!track)
 		return;
-	track->labels = allocated(json_pack("{s:I, s:I, s:s, s:s, s:i, s:i}",
-					    "group", (json_int_t)thread->process,
-					    "order", (json_int_t)thread->tid,
-					    "group_title", thread->process_comm,
-					    "title", thread->thread_comm,
-					    "pid", thread->pid, "tid", thread->tid));
+	track->thread = *thread;
 	/* Spans come in batches, so a thread that outlived a truncated file may have had more. */
-	if (replay->ending != REPLAY_WHOLE && !replay->stopped)
-		set_integer(track->labels, "known_until",
-			    track->known_until - replay->start.head.time);
+	track->may_go_on = replay->ending != REPLAY_WHOLE && !replay->capture->stopped;
 }
 
-static void add_job(const struct replay *replay, const struct ktally_job_info *job,
-		    enum device_work work)
+static void add_job(const struct ktally_job_info *job, enum device_work work)
 {
 	struct device_track *place = device_track_of(&devices, job, work);
 	struct track *track = track_of(&device_tracks, &place->state);
@@ -156,66 +151,81 @@ static void add_job(const struct replay *replay, const struct ktally_job_info *j
 
 	if (!track)
 		return;
-	if (!track->labels)
-		track->labels = json_pack("{s:I, s:I, s:s, s:s}",
-					  "group", (json_int_t)place->device->number,
-					  "order", (json_int_t)place->core * DEVICE_QUEUE + work,
-					  "group_title", place->device->name,
-					  "title", place->title);
+	track->device = place;
 	lane = lane_of(&track->lanes, lanes_place(&place->lanes, job->begin, job->end));
 	if (lane)
-		add_job_slice(lane, job, work == DEVICE_JOBS, &replay->series);
+		add_job_slice(lane, job, work == DEVICE_JOBS);
 }
 
-void timeline_job(void *replay, const struct ktally_job_info *job)
+static void on_job(void *replay __attribute__((unused)), const struct ktally_job_info *job)
 {
-	add_job(replay, job, DEVICE_JOBS);
+	add_job(job, DEVICE_JOBS);
 }
 
-void timeline_driver_span(void *replay, const struct ktally_job_info *span)
+static void on_driver_span(void *replay __attribute__((unused)), const struct ktally_job_info *span)
 {
-	add_job(replay, span, DEVICE_DRIVER_SPANS);
+	add_job(span, DEVICE_DRIVER_SPANS);
 }
 
-static void write_lanes(struct output *output, const char *lead, const struct lane_rows *lanes,
+const struct ktally_listener timeline_listener = {
+	.thread_end = on_thread_end, .span_end = on_span, .instant = on_instant,
+	.job = on_job, .driver_span = on_driver_span,
+};
+
+static void write_lanes(struct json *json, const char *key, const struct lane_rows *lanes,
 			uint64_t origin)
 {
-	const char *separator = "";
-
-	output_puts(output, lead);
-	output_puts(output, "[");
-	for (size_t i = 0; i < lanes->count; i++) {
-		if (lanes->all[i]) {
-			write_lane(output, separator, lanes->all[i], origin);
-			separator = ",";
-		}
-	}
-	output_puts(output, "]");
+	json_open(json, key, "[");
+	for (size_t i = 0; i < lanes->count; i++)
+		if (lanes->all[i])
+			write_lane(json, lanes->all[i], origin);
+	json_close(json, "]");
 }
 
-static void write_tracks(struct output *output, const char *lead, const struct tracks *tracks,
+static void put_labels(struct json *json, const struct track *track, uint64_t origin)
+{
+	const struct ktally_thread_info *thread = &track->thread;
+	const struct device_track *place = track->device;
+
+	json_put_uint(json, "group", place ? place->device->number : thread->process);
+	json_put_int(json, "order",
+		     place ? (int64_t)place->core * DEVICE_QUEUE + place->work : thread->tid);
+	json_put_text(json, "group_title", place ? place->device->name : thread->process_comm);
+	json_put_text(json, "title", place ? place->title : thread->thread_comm);
+	if (place)
+		return;
+	json_put_int(json, "pid", thread->pid);
+	json_put_int(json, "tid", thread->tid);
+	if (track->may_go_on)
+		json_put_int(json, "known_until", track->known_until - origin);
+}
+
+static void write_tracks(struct json *json, const char *key, const struct tracks *tracks,
 			 uint64_t origin)
 {
-	output_puts(output, lead);
-	output_puts(output, "[");
+	json_open(json, key, "[");
 	for (size_t i = 0; i < tracks->count; i++) {
 		const struct track *track = tracks->all[i];
 
-		output_puts(output, i ? ",\n{" : "\n{");
-		line_members(output, allocated(track->labels));
-		write_lanes(output, ",\"lanes\":", &track->lanes, origin);
-		write_lanes(output, ",\"async_lanes\":", &track->async_lanes, origin);
-		output_puts(output, "}");
+		json_break(json, 0, 0);
+		json_open(json, NULL, "{");
+		json->spaced = true;
+		put_labels(json, track, origin);
+		json->spaced = false;
+		write_lanes(json, "lanes", &track->lanes, origin);
+		write_lanes(json, "async_lanes", &track->async_lanes, origin);
+		json_close(json, "}");
 	}
-	output_puts(output, "]");
+	json_close(json, "]");
 }
 
-void write_timeline(struct output *output, const struct replay *replay)
+void write_timeline(struct json *json, uint64_t origin)
 {
 	place_held_slices(find_async_lane);
-	write_tracks(output, "\"threads\":", &thread_tracks, replay->start.head.time);
-	write_tracks(output, ",\"devices\":", &device_tracks, replay->start.head.time);
-	write_slice_names(output, ",\n\"names\":");
-	line_number(output, ",\"slice_resolution\":", slice_pool.resolution);
-	line_number(output, ",\"left_out\":", left_out);
+	write_tracks(json, "threads", &thread_tracks, origin);
+	write_tracks(json, "devices", &device_tracks, origin);
+	json_break(json, 0, 0);
+	write_slice_names(json);
+	json_put_uint(json, "slice_resolution", slice_pool.resolution);
+	json_put_uint(json, "left_out", left_out);
 }

@@ -3,15 +3,12 @@
 #ifndef CLI_REPORT_HTML_TIMELINE_H
 #define CLI_REPORT_HTML_TIMELINE_H
 
-#include "capture/line.h"
+#include "capture/replay.h"
 
-void timeline_span(void *replay, struct ktally_span_info *span);
-void timeline_instant(void *replay, struct ktally_span_info *instant);
-void timeline_end_thread(void *context, struct ktally_thread_info *thread);
-void timeline_job(void *replay, const struct ktally_job_info *job);
-void timeline_driver_span(void *replay, const struct ktally_job_info *span);
+/* Gathers the tracks. Its context is the replay. */
+extern const struct ktally_listener timeline_listener;
 
 /* Writes the members of the page's "drawing" that are the timeline's. */
-void write_timeline(struct output *output, const struct replay *replay);
+void write_timeline(struct json *json, uint64_t origin);
 
 #endif /* CLI_REPORT_HTML_TIMELINE_H */

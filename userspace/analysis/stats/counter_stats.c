@@ -1,14 +1,16 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: MIT
+/* The total and the rates of each counter, and the levels of each gauge. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "capture/loss.h"
-#include "capture/summary.h"
-#include "util/allocate.h"
-#include "util/clock.h"
-#include "util/number_text.h"
+#include <ktally/analysis.h>
+
+#include <analysis/base/definition.h>
+#include <analysis/decode/decoder.h>
+
+#define for_each_part(part, tally) \
+	for (struct decoded_series *(part) = decoded_series((tally)->series)->parts; (part); \
+	     (part) = (part)->next_part)
 
 struct interval {
 	uint64_t delta;
@@ -23,7 +25,7 @@ struct range {
 /**
  * struct tally - running statistics of one series, in raw values
  * @series: whose they are
- * @plot: the summary's
+ * @stats: those that it is a part of
  * @unit: what a raw 1 is in its units
  * @delta: the change so far
  * @stale: how many values were
@@ -48,8 +50,8 @@ struct range {
  * @area_ns: those nanoseconds
  */
 struct tally {
-	struct series *series;
-	summary_plot_fn plot;
+	struct ktally_series *series;
+	const struct ktally_counter_stats *stats;
 	double unit;
 	uint64_t delta;
 	uint64_t stale;
@@ -74,15 +76,30 @@ struct tally {
 	uint64_t area_ns;
 };
 
+struct ktally_counter_stats {
+	struct ktally_decoder *decoder;
+	unsigned int slot;
+	ktally_plot_fn plot;
+	void *context;
+	struct ktally_counter_row *rows;
+	size_t nr_rows;
+};
+
 static void widen(struct range *range, double figure)
 {
 	range->min = figure < range->min ? figure : range->min;
 	range->max = figure > range->max ? figure : range->max;
 }
 
+static struct tally *tally_in(const struct ktally_counter_stats *stats,
+			      const struct ktally_series *series)
+{
+	return decoded_series(series)->slots[stats->slot];
+}
+
 static struct tally *sum_of(const struct tally *tally)
 {
-	return tally->series->sum ? tally->series->sum->state : NULL;
+	return tally->series->sum ? tally_in(tally->stats, tally->series->sum) : NULL;
 }
 
 static inline void note_extremes(struct tally *tally, double figure)
@@ -92,10 +109,11 @@ static inline void note_extremes(struct tally *tally, double figure)
 		widen(&sum_of(tally)->parts_range, figure);
 }
 
-static void plot(const struct tally *tally, uint64_t end, uint64_t ns, double raw)
+static void plot_point(const struct tally *tally, uint64_t end, uint64_t ns, double raw)
 {
-	if (tally->plot)
-		tally->plot(tally->series, end - ns, end, raw * tally->unit);
+	if (tally->stats->plot)
+		tally->stats->plot(tally->stats->context, tally->series, end - ns, end,
+				   raw * tally->unit);
 }
 
 static inline void note_rate(struct tally *tally, struct interval interval, uint64_t end)
@@ -106,7 +124,7 @@ static inline void note_rate(struct tally *tally, struct interval interval, uint
 		return;
 	rate = (double)(int64_t)interval.delta / interval.ns;
 	note_extremes(tally, rate);
-	plot(tally, end, interval.ns, rate * NS_PER_SECOND);
+	plot_point(tally, end, interval.ns, rate * 1e9);
 }
 
 /*
@@ -128,7 +146,8 @@ static inline bool end_interval(struct tally *tally, uint64_t period_ns)
  * as for a job, keeps to the sum's intervals, so that their rates add up. If the sum's interval
  * lasts over two periods, the cores are not being read together, and each keeps its own.
  */
-static void tally_counter(struct tally *tally, uint64_t ns, uint64_t period_ns)
+__attribute__((always_inline))
+static inline void tally_counter(struct tally *tally, uint64_t ns, uint64_t period_ns)
 {
 	const struct tally *sum = sum_of(tally);
 
@@ -137,10 +156,11 @@ static void tally_counter(struct tally *tally, uint64_t ns, uint64_t period_ns)
 	tally->open.ns += ns;
 	if (sum && sum->timed && tally->last <= sum->last - sum->open.ns + 2 * period_ns)
 		return;
-	if (tally->parts_read < tally->series->nr_parts || !end_interval(tally, period_ns))
+	if (tally->parts_read < decoded_series(tally->series)->nr_parts ||
+	    !end_interval(tally, period_ns))
 		return;
-	for (struct series *part = tally->series->parts; part; part = part->next_part)
-		end_interval(part->state, period_ns);
+	for_each_part(part, tally)
+		end_interval(tally_in(tally->stats, &part->info), period_ns);
 }
 
 /* Adds the last @ns, in which the gauge went from its last level to @level. */
@@ -162,7 +182,7 @@ static inline void tally_gauge(struct tally *tally, uint64_t ns)
 	tally->has_level = true;
 	tally->level = level;
 	note_extremes(tally, level);
-	plot(tally, tally->last, 0, level);
+	plot_point(tally, tally->last, 0, level);
 }
 
 static bool has_figures(const struct tally *tally)
@@ -179,23 +199,6 @@ static void start_figures(struct tally *tally)
 	tally->parts_range = tally->range;
 }
 
-static struct tally *tally_of(const struct summary *summary, struct series *series)
-{
-	struct tally *tally = series->state;
-
-	if (!tally) {
-		tally = allocated(calloc(1, sizeof(*tally)));
-		tally->series = series;
-		tally->plot = summary->plot;
-		series->state = tally;
-		start_figures(tally);
-	}
-	if (tally->kind != series->entry.info.kind)
-		start_figures(tally);
-	tally->unit = scaled(1, series->entry.info.multiplier);
-	return tally;
-}
-
 static void start_timing(struct tally *tally, uint64_t time)
 {
 	tally->timed = true;
@@ -204,15 +207,21 @@ static void start_timing(struct tally *tally, uint64_t time)
 	tally->unrated = 0;
 }
 
+static bool lacks_cores(const struct ktally_series *series)
+{
+	uint32_t nr_parts = decoded_series(series)->nr_parts;
+
+	return nr_parts && nr_parts < series->entry.info.cores;
+}
+
 /* The value in a definition is the first reading. A sum has none until all its cores are known. */
 static void take_definition(struct tally *tally)
 {
-	const struct series *series = tally->series;
+	const struct ktally_series *series = tally->series;
 	const struct ktally_entry *entry = &series->entry;
 
-	if (series->stale || series->nr_stale_parts ||
-	    (series->nr_parts && series->nr_parts < entry->info.cores) ||
-	    (tally->kind == KTALLY_GAUGE && series_is_absent(series)))
+	if (series->stale || decoded_series(series)->nr_stale_parts || lacks_cores(series) ||
+	    (tally->kind == KTALLY_GAUGE && ktally_series_is_absent(series)))
 		return;
 	if (!tally->timed)
 		start_timing(tally, entry->time);
@@ -222,15 +231,28 @@ static void take_definition(struct tally *tally)
 		tally_gauge(tally, 0);
 }
 
-static void on_define(struct replay *replay, struct series *series)
+static void define(struct ktally_counter_stats *stats, struct ktally_series *series)
 {
-	/* The replay is a summary's first member. */
-	const struct summary *summary = (struct summary *)replay;
+	struct tally *known = tally_in(stats, series);
+	struct tally *tally = known ?: ktally_decoder_keep(stats->decoder, sizeof(*tally));
 
+	if (!tally)
+		return;
+	decoded_series(series)->slots[stats->slot] = tally;
+	tally->series = series;
+	tally->stats = stats;
+	tally->unit = ktally_scaled(1, series->entry.info.multiplier);
+	if (!known || tally->kind != series->entry.info.kind)
+		start_figures(tally);
+	take_definition(tally);
+}
+
+static void on_counter(void *stats, struct ktally_series *series)
+{
 	/* The sum's tally must exist before its core's level is noted in it. */
 	if (series->sum)
-		take_definition(tally_of(summary, series->sum));
-	take_definition(tally_of(summary, series));
+		define(stats, series->sum);
+	define(stats, series);
 }
 
 static void note_part_read(struct tally *sum, uint64_t time)
@@ -240,19 +262,19 @@ static void note_part_read(struct tally *sum, uint64_t time)
 }
 
 /* What a flight recorder overwrote is in no gauge's mean. */
-static uint64_t kept_ns(const struct replay *replay, uint64_t since)
+static uint64_t kept_ns(const struct ktally_capture_info *capture, uint64_t since)
 {
-	if (replay->start.head.flags & KTALLY_CAPTURE_FLIGHT)
-		since = MAX(since, replay->kept_from);
-	return replay->time - MIN(since, replay->time);
+	if (capture->start->head.flags & KTALLY_CAPTURE_FLIGHT)
+		since = later(since, capture->kept_from);
+	return capture->time - earlier(since, capture->time);
 }
 
-static void tally_unknown_level(const struct replay *replay, struct tally *tally)
+static void tally_unknown_level(const struct ktally_capture_info *capture, struct tally *tally)
 {
-	plot(tally, tally->last, 0, NAN);
-	if (!series_is_absent(tally->series))
+	plot_point(tally, tally->last, 0, NAN);
+	if (!ktally_series_is_absent(tally->series))
 		return;
-	add_area(tally, tally->level, kept_ns(replay, tally->last));
+	add_area(tally, tally->level, kept_ns(capture, tally->last));
 	tally->has_level = false;
 }
 
@@ -270,71 +292,72 @@ static void note_unseen_wrap(struct tally *tally)
 {
 	tally->may_have_wrapped = true;
 	end_last_interval(tally);
-	plot(tally, tally->last, 0, NAN);
+	plot_point(tally, tally->last, 0, NAN);
 	tally->timed = false;
 }
 
 /* This runs for every value, and a call would add a sixth to its cost. */
 __attribute__((always_inline))
-static inline void tally_value(const struct replay *replay, const struct series *series)
+static inline void tally_value(const struct ktally_capture_info *capture, struct tally *tally)
 {
-	struct tally *tally = series->state;
+	const struct ktally_series *series = tally->series;
 	uint64_t before;
 
 	tally->delta += series->delta;
 	tally->unrated += series->delta;
-	if (!series_is_fresh(series)) {
+	if (!ktally_series_is_fresh(series)) {
 		tally->stale += series->stale;
 		if (tally->kind == KTALLY_GAUGE)
-			tally_unknown_level(replay, tally);
-		else if (replay->reported && series->stale)
+			tally_unknown_level(capture, tally);
+		else if (capture->reported && series->stale)
 			note_unseen_wrap(tally);
 		return;
 	}
 	if (tally->timed)
 		tally->compared = true;
 	else
-		start_timing(tally, replay->time);
+		start_timing(tally, capture->time);
 	/* The last tick repeats a backend's count, which was not read at the tick's time. */
 	if (tally->kind == KTALLY_COUNTER && series->entry.flags & KTALLY_COUNTER_REPORTED &&
-	    !replay->reported && !tally->unrated)
+	    !capture->reported && !tally->unrated)
 		return;
 	before = tally->last;
-	tally->last = MAX(before, replay->time);
+	tally->last = later(before, capture->time);
 	if (tally->kind == KTALLY_GAUGE)
-		tally_gauge(tally, kept_ns(replay, before));
+		tally_gauge(tally, kept_ns(capture, before));
 	else
-		tally_counter(tally, tally->last - before, replay->period_ns);
+		tally_counter(tally, tally->last - before, capture->period_ns);
 	tally->unrated = 0;
 }
 
 /* Sums come last, since they end their cores' intervals. */
-static void on_sample(struct replay *replay)
+static void on_sample(void *context, const struct ktally_capture_info *capture)
 {
+	const struct ktally_counter_stats *stats = context;
 	struct tally *sums = NULL;
 
-	for (size_t i = 0; i < replay->series.nr_sampled; i++) {
-		const struct series *series = replay->series.sampled[i];
-		struct tally *tally = series->state;
+	for (size_t i = 0; i < capture->nr_sampled; i++) {
+		const struct ktally_series *series = capture->sampled[i];
+		struct tally *tally = tally_in(stats, series);
 
-		if (series->nr_parts) {
+		if (decoded_series(series)->nr_parts) {
 			tally->next_sum = sums;
 			sums = tally;
 			continue;
 		}
 		if (series->sum)
-			note_part_read(series->sum->state, replay->time);
-		tally_value(replay, series);
+			note_part_read(tally_in(stats, series->sum), capture->time);
+		tally_value(capture, tally);
 	}
 	for (; sums; sums = sums->next_sum)
-		tally_value(replay, sums->series);
+		tally_value(capture, sums);
 }
 
 static void finish_tally(struct tally *tally)
 {
 	if (tally->kind == KTALLY_COUNTER)
 		end_last_interval(tally);
-	else if (!has_figures(tally) && series_is_fresh(tally->series))
+	else if (!has_figures(tally) && ktally_series_is_fresh(tally->series))
 		tally_gauge(tally, 0);
 }
 
@@ -348,16 +371,16 @@ static bool has_delta(const struct tally *tally)
 {
 	if (tally->kind == KTALLY_GAUGE)
 		return has_figures(tally);
-	for (const struct series *part = tally->series->parts; part; part = part->next_part)
-		if (!was_read_twice(part->state))
+	for_each_part(part, tally)
+		if (!was_read_twice(tally_in(tally->stats, &part->info)))
 			return false;
 	return was_read_twice(tally) && !tally->may_have_wrapped;
 }
 
-static struct summary_row make_row(const struct series *series)
+static struct ktally_counter_row make_row(const struct tally *tally)
 {
-	const struct tally *tally = series->state;
-	struct summary_row row = {
+	const struct ktally_series *series = tally->series;
+	struct ktally_counter_row row = {
 		.entry = &series->entry,
 		.has_delta = has_delta(tally),
 		.may_have_wrapped = tally->may_have_wrapped,
@@ -373,10 +396,11 @@ static struct summary_row make_row(const struct series *series)
 		row.has_last = row.has_delta;
 		row.last = tally->level;
 	} else {
-		row.has_last = row.has_delta || (tally->timed && !series_is_absent(series) &&
-						 !series->nr_absent_parts && !row.may_have_wrapped);
+		row.has_last = row.has_delta || (tally->timed && !ktally_series_is_absent(series) &&
+						 !decoded_series(series)->nr_absent_parts &&
+						 !row.may_have_wrapped);
 		row.last = series->entry.value;
-		unit *= NS_PER_SECOND;
+		unit *= 1e9;
 	}
 	if (!row.has_delta || !has_figures(tally))
 		return row;
@@ -385,71 +409,66 @@ static struct summary_row make_row(const struct series *series)
 	else
 		row.mean = unit * (int64_t)tally->rated / row.duration_ns;
 	/* A sum has reached what one core has, even if the other cores were not read then. */
-	if (tally->parts_range.min >= 0)
-		range.max = fmax(range.max, tally->parts_range.max);
+	if (tally->parts_range.min >= 0 && tally->parts_range.max > range.max)
+		range.max = tally->parts_range.max;
 	/* A negative multiplier swaps the two. */
-	row.min = fmin(unit * range.min, unit * range.max);
-	row.max = fmax(unit * range.min, unit * range.max);
+	row.min = unit * (unit < 0 ? range.max : range.min);
+	row.max = unit * (unit < 0 ? range.min : range.max);
 	return row;
 }
 
 /* By version, so that core2 comes before core10. */
 static int compare_rows(const void *a, const void *b)
 {
-	return strverscmp(((const struct summary_row *)a)->entry->info.key,
-			  ((const struct summary_row *)b)->entry->info.key);
+	return strverscmp(((const struct ktally_counter_row *)a)->entry->info.key,
+			  ((const struct ktally_counter_row *)b)->entry->info.key);
 }
 
-void summary_open(struct summary *summary, const char *path)
+static void on_finish(void *context)
 {
-	*summary = (struct summary){};
-	replay_open(&summary->replay, path);
-	summary->replay.series.keep_sums = true;
-	summary->spans = allocated(ktally_stats_new(summary->replay.decoder));
-	jobs_listen(&summary->jobs, &summary->replay);
+	struct ktally_counter_stats *stats = context;
+	const struct ktally_capture_info *capture = &stats->decoder->capture;
+
+	ktally_series_favour_drivers(stats->decoder);
+	stats->rows = ktally_decoder_check(stats->decoder,
+					   calloc(capture->nr_series + 1, sizeof(*stats->rows)));
+	if (stats->decoder->error)
+		return;
+	for (size_t i = 0; i < capture->nr_series; i++)
+		finish_tally(tally_in(stats, capture->series[i]));
+	/* The sum of some cores would pass for the counter's total. */
+	for (size_t i = 0; i < capture->nr_series; i++)
+		if (!lacks_cores(capture->series[i]))
+			stats->rows[stats->nr_rows++] = make_row(tally_in(stats,
+									  capture->series[i]));
+	qsort(stats->rows, stats->nr_rows, sizeof(*stats->rows), compare_rows);
 }
 
-void summary_run(struct summary *summary)
+struct ktally_counter_stats *ktally_counter_stats_new(struct ktally_decoder *decoder,
+						      ktally_plot_fn plot, void *context)
 {
-	static const struct replay_visitor visitor = { .define = on_define, .sample = on_sample };
-	struct series_set *set = &summary->replay.series;
+	static const struct ktally_listener listener = {
+		.counter = on_counter, .sample = on_sample, .finish = on_finish,
+	};
+	unsigned int slot = ktally_decoder_slot(decoder, SERIES_SLOT);
+	struct ktally_counter_stats *stats = ktally_analysis_new(decoder, &listener,
+								 sizeof(*stats));
 
-	replay_run(&summary->replay, &visitor);
-	series_favour_drivers(set);
-
-	for (size_t i = 0; i < set->count; i++)
-		finish_tally(set->all[i]->state);
-	summary->rows = allocated(calloc(set->count + 1, sizeof(*summary->rows)));
-	for (size_t i = 0; i < set->count; i++) {
-		const struct series *series = set->all[i];
-
-		/* The sum of some cores would pass for the counter's total. */
-		if (!series->nr_parts || series->nr_parts >= series->entry.info.cores)
-			summary->rows[summary->nr_rows++] = make_row(series);
-	}
-	qsort(summary->rows, summary->nr_rows, sizeof(*summary->rows), compare_rows);
+	if (!stats)
+		return NULL;
+	*stats = (struct ktally_counter_stats){ decoder, slot, plot, .context = context };
+	decoder->series.keep_sums = true;
+	return stats;
 }
 
-void summary_explain(const struct summary *summary, say_fn say)
+const struct ktally_counter_row *ktally_counter_stats_row(const struct ktally_counter_stats *stats,
+							  size_t index)
 {
-	for (size_t i = 0; i < summary->nr_rows; i++) {
-		const struct summary_row *row = &summary->rows[i];
-
-		if (row->may_have_wrapped)
-			say("%s is unknown: its backend was late, and it may have wrapped",
-			    row->entry->info.key);
-		else if (row->stale)
-			say("%s had %llu stale value%s, left out of its rates and levels",
-			    row->entry->info.key, (unsigned long long)row->stale,
-			    plural(row->stale));
-	}
-	jobs_explain(&summary->jobs, say);
-	if (summary->tree)
-		explain_full_tree(ktally_call_tree_left_out(summary->tree), say);
+	return index < stats->nr_rows ? &stats->rows[index] : NULL;
 }
 
-int summary_conclude(const struct summary *summary, say_fn say)
+void ktally_counter_stats_free(struct ktally_counter_stats *stats)
 {
-	summary_explain(summary, say);
-	return replay_conclude(&summary->replay, say);
+	if (stats)
+		free(stats->rows);
 }

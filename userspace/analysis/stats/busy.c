@@ -1,8 +1,8 @@
-// SPDX-License-Identifier: GPL-2.0
+// SPDX-License-Identifier: MIT
 #include <string.h>
 
-#include "capture/busy.h"
-#include "util/allocate.h"
+#include <analysis/base/array.h>
+#include <analysis/stats/busy.h>
 
 #define MAX_INTERVALS 512
 
@@ -26,8 +26,6 @@ static uint64_t busy_in(struct busy *busy, const struct busy_interval *interval,
 /* Put @interval in the place of those from @first up to @end. */
 static void replace(struct busy *busy, size_t first, size_t end, struct busy_interval interval)
 {
-	if (first == end)
-		busy->intervals = grow_array(busy->intervals, busy->count, sizeof(interval));
 	memmove(&busy->intervals[first + 1], &busy->intervals[end],
 		(busy->count - end) * sizeof(interval));
 	busy->intervals[first] = interval;
@@ -39,16 +37,17 @@ static void fold_older_half(struct busy *busy)
 	const struct busy half = { .intervals = busy->intervals, .count = busy->count / 2 };
 
 	replace(busy, 0, half.count, (struct busy_interval){
-		half.intervals[0].begin, half.intervals[half.count - 1].end, busy_total(&half) });
+		half.intervals[0].begin, half.intervals[half.count - 1].end,
+		ktally_busy_total(&half) });
 }
 
-void busy_add(struct busy *busy, uint64_t begin, uint64_t end)
+bool ktally_busy_add(struct busy *busy, uint64_t begin, uint64_t end)
 {
 	struct busy_interval joined = { begin, end, end - begin };
 	size_t first, past = busy->count;
 
 	if (begin >= end)
-		return;
+		return true;
 	while (past && busy->intervals[past - 1].begin > end)
 		past--;
 	for (first = past; first && busy->intervals[first - 1].end >= begin; first--) {
@@ -63,12 +62,20 @@ void busy_add(struct busy *busy, uint64_t begin, uint64_t end)
 			joined.busy_ns += busy_in(busy, old, old->end - end);
 		}
 	}
+	if (first == past) {
+		void *grown = ktally_array_grow(busy->intervals, busy->count, sizeof(joined));
+
+		if (!grown)
+			return false;
+		busy->intervals = grown;
+	}
 	replace(busy, first, past, joined);
 	if (busy->count == MAX_INTERVALS)
 		fold_older_half(busy);
+	return true;
 }
 
-uint64_t busy_total(const struct busy *busy)
+uint64_t ktally_busy_total(const struct busy *busy)
 {
 	uint64_t total = 0;
 
