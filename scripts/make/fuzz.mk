@@ -42,5 +42,5 @@ $(addprefix $(OUT)/,$(FUZZERS)): $(OUT)/%: $(OUT)/obj/selftests/fuzz/%.o \
 		$(OUT)/obj/fuzzed.a $(STATIC_LIB)
 	$(call step,LD) $(LINK) -fsanitize=fuzzer $(CLI_LIBS) $(FUZZER_LDFLAGS)
 
-$(OUT)/capture: FUZZER_LDFLAGS = -Wl,--wrap=ktally_reader_next \
+$(OUT)/capture: FUZZER_LDFLAGS = -ljansson -Wl,--wrap=ktally_reader_next \
 	-Wl,--defsym=counters=__start___sancov_cntrs,--defsym=counters_end=__stop___sancov_cntrs

@@ -49,7 +49,7 @@ ktally_npu_busy_seconds_total{key="npu.npu_1.busy",device="NPU 1"} 0
 ktally_npu_queue{key="npu.queue"} -3' ktally metrics ' NPU.*'
 }
 
-test_values_are_exact_in_base_units() {
+test_values_are_the_nearest_doubles_in_base_units() {
 	counter 9223372036854775807 u 'Age ns' --units ns
 	counter 12 u 'Bits sent' --units bits
 	counter 1800000 u Clock --gauge --units MHz --multiplier 1/1000
@@ -59,15 +59,15 @@ test_values_are_exact_in_base_units() {
 	counter 3 u Rate --gauge --units KiB/s
 	counter 5 u Slip --gauge --units mB
 	counter 1 u Third --gauge --units Microseconds --multiplier 1/3
-	gives 'ktally_u_age_seconds_total{key="u.age_ns"} 9223372036.854775807
+	gives 'ktally_u_age_seconds_total{key="u.age_ns"} 9223372036.8547764
 ktally_u_clock_hertz{key="u.clock"} 1800000000
 ktally_u_duty_ratio{key="u.duty"} 0.2
 ktally_u_heat_celsius{key="u.heat"} -41.5
-ktally_u_huge_joules{key="u.huge"} -71305346229633764501512362393600000000000000
+ktally_u_huge_joules{key="u.huge"} -7.1305346229633767e+43
 ktally_u_rate_bytes_per_second{key="u.rate"} 3072
 ktally_u_sent_bytes_total{key="u.bits_sent"} 1.5
 ktally_u_slip{key="u.slip"} 5
-ktally_u_third_seconds{key="u.third"} 0.00000033333333333333333333' 'u.*'
+ktally_u_third_seconds{key="u.third"} 3.3333333333333335e-07' 'u.*'
 }
 
 test_a_word_that_only_looks_like_a_unit_stays() {
