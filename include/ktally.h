@@ -58,10 +58,8 @@ struct ktally_counter_info {
 	uint32_t cores;
 	const char *set;
 	const char *key;
-#if defined(__cplusplus) && __cplusplus >= 201103L
-	/* Lets C++ pass &(struct ktally_counter_info){ ... }, which lasts for that statement. */
-	struct ktally_counter_info *operator&() && { return this; }
-#endif
+	/* private: nothing, in C */
+	KTALLY_ALLOW_COMPOUND_LITERAL(ktally_counter_info)
 };
 
 /* A process's share of a counter. It lasts as long as the process. */

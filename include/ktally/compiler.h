@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/*
- * What encloses the declarations of each header. A project's warnings are meant for its own code,
- * and those for C++ object to ordinary C, such as a flexible array or a struct and a function with
- * one name.
- */
+/* What makes the headers fit any compiler flags, and C++. Programs include <ktally.h>. */
 #ifndef KTALLY_COMPILER_H
 #define KTALLY_COMPILER_H
 
+/*
+ * A project's warnings are meant for its own code. Those for C++ also object to ordinary C, such
+ * as a flexible array, or a struct and a function with one name.
+ */
 #ifdef __clang__
 #define KTALLY_IGNORE_WARNINGS _Pragma("clang diagnostic ignored \"-Weverything\"")
 #elif defined(__cplusplus)
@@ -23,6 +23,13 @@
 #else
 #define KTALLY_BEGIN_DECLS	_Pragma("GCC diagnostic push") KTALLY_IGNORE_WARNINGS
 #define KTALLY_END_DECLS	_Pragma("GCC diagnostic pop")
+#endif
+
+/* A member that lets C++ pass &(struct type){ ... }, which lasts for that statement. */
+#if defined(__cplusplus) && __cplusplus >= 201103L
+#define KTALLY_ALLOW_COMPOUND_LITERAL(type) struct type *operator&() && { return this; }
+#else
+#define KTALLY_ALLOW_COMPOUND_LITERAL(type)
 #endif
 
 #endif /* KTALLY_COMPILER_H */

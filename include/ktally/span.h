@@ -109,7 +109,7 @@ static inline __attribute__((no_sanitize_thread)) bool ktally_inline_is_listenin
  * So the handle is stored mixed with the variable's address, and is no handle anywhere else.
  */
 #if defined(__cplusplus) || defined(__clang__)
-#define KTALLY_SCOPE_KEY(address) 0U
+#define KTALLY_SCOPE_KEY(...) 0U
 #else
 #define KTALLY_SCOPE_KEY(address) ((uintptr_t)(address) * (uintptr_t)0x9e3779b97f4a7c15ULL)
 #endif

@@ -30,8 +30,8 @@ static inline void many_describe(struct many_counter *counter, uint32_t n)
 
 	sprintf(counter->category, MANY_PREFIX " %s %u", words[group % 17], group);
 	sprintf(counter->name, "%s %s %u", first, second, n);
-	sprintf(counter->key, MANY_PREFIX "_%s_%u.%s_%s_%u", words[group % 17], group, first, second,
-		n);
+	sprintf(counter->key, MANY_PREFIX "_%s_%u.%s_%s_%u", words[group % 17], group, first,
+		second, n);
 	counter->info = (struct ktally_counter_info){
 		.category = counter->category,
 		.name = counter->name,

@@ -28,7 +28,8 @@ static void time_readers(const struct many_counter *last, uint32_t count)
 	time_command("counters.get", 1, "0", COMMAND("ktally", "get", last->key));
 	time_command("counters.top", count, MANY_PREFIX,
 		     COMMAND("ktally", "top", "-n", "1", "-i", "10ms"));
-	time_command("counters.metrics", count, "{key=\"" MANY_PREFIX, COMMAND("ktally", "metrics"));
+	time_command("counters.metrics", count, "{key=\"" MANY_PREFIX,
+		     COMMAND("ktally", "metrics"));
 	time_command("counters.debugfs", count, MANY_PREFIX, COMMAND("cat", DEBUGFS "directory"));
 	time_capture_start("counters.capture_start", device, count);
 

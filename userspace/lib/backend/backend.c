@@ -182,26 +182,26 @@ static void *copy_structs(size_t count, size_t size, const char *from, size_t fr
 	return copy;
 }
 
-struct ktally_backend *ktally_backend_register_sized(const struct ktally_backend_info *given,
+struct ktally_backend *ktally_backend_register_sized(const struct ktally_backend_info *info,
 						     size_t info_size, size_t ops_size,
 						     size_t counter_size, size_t group_size)
 {
 	struct ktally_backend *backend = NULL;
-	struct ktally_backend_info info;
+	struct ktally_backend_info copy;
 	struct ktally_backend_ops ops;
 
-	if (ktally_copy_struct(&info, sizeof(info), given, info_size) ||
-	    ktally_copy_struct(&ops, sizeof(ops), info.ops, ops_size))
+	if (ktally_copy_struct(&copy, sizeof(copy), info, info_size) ||
+	    ktally_copy_struct(&ops, sizeof(ops), copy.ops, ops_size))
 		return NULL;
-	info.ops = &ops;
-	info.counters = copy_structs(info.nr_counters, sizeof(*info.counters),
-				     (const char *)info.counters, counter_size);
-	info.groups = copy_structs(info.nr_groups, sizeof(*info.groups),
-				   (const char *)info.groups, group_size);
-	if (info.counters && info.groups)
-		backend = register_copy(&info);
-	free((void *)info.counters);
-	free((void *)info.groups);
+	copy.ops = &ops;
+	copy.counters = copy_structs(copy.nr_counters, sizeof(*copy.counters),
+				     (const char *)copy.counters, counter_size);
+	copy.groups = copy_structs(copy.nr_groups, sizeof(*copy.groups),
+				   (const char *)copy.groups, group_size);
+	if (copy.counters && copy.groups)
+		backend = register_copy(&copy);
+	free((void *)copy.counters);
+	free((void *)copy.groups);
 	return backend;
 }
 

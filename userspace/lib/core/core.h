@@ -14,9 +14,8 @@
 #include "hash.h"
 #include "queue.h"
 
-/* The size that a struct had when @last was its last member. */
-#define KTALLY_SIZE_UP_TO(type, last) \
-	roundup(offsetof(type, last) + sizeof(__typeof__(((type *)0)->last)), _Alignof(type))
+/* The size that a struct had when @last, an integer or a pointer, was its last member. */
+#define KTALLY_SIZE_UP_TO(type, last) roundup(offsetof(type, last) + 1, _Alignof(type))
 
 /* The priorities of the destructors that give things back. They run after a plug-in's own. */
 #define KTALLY_UNLOAD_MAPPINGS		102

@@ -23,14 +23,14 @@ struct ktally_define ktally_define_request(const struct ktally_counter_info *inf
 	};
 }
 
-int ktally_define_sized(int fd, const struct ktally_counter_info *given, uint32_t *id, size_t size)
+int ktally_define_sized(int fd, const struct ktally_counter_info *info, uint32_t *id, size_t size)
 {
-	struct ktally_counter_info info;
+	struct ktally_counter_info copy;
 	struct ktally_define request;
 
-	if (ktally_copy_struct(&info, sizeof(info), given, size))
+	if (ktally_copy_struct(&copy, sizeof(copy), info, size))
 		return -1;
-	request = ktally_define_request(&info);
+	request = ktally_define_request(&copy);
 	if (ktally_request(fd, KTALLY_IOC_DEFINE, &request.req, sizeof(request)))
 		return -1;
 	if (id)

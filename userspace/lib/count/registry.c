@@ -121,13 +121,13 @@ static struct definition *register_locked(struct definition *want)
 	return have;
 }
 
-struct ktally_counter *ktally_counter_register_sized(const struct ktally_counter_info *given,
+struct ktally_counter *ktally_counter_register_sized(const struct ktally_counter_info *info,
 						     size_t size)
 {
-	struct ktally_counter_info info;
+	struct ktally_counter_info copy;
 	struct definition *definition;
 
-	definition = ktally_copy_struct(&info, sizeof(info), given, size) ? NULL : create(&info);
+	definition = ktally_copy_struct(&copy, sizeof(copy), info, size) ? NULL : create(&copy);
 	if (!definition)
 		return NULL;
 	ktally_lock(&ktally_registry_lock);

@@ -7,17 +7,17 @@
 
 #define DEFAULT_RING_SIZE (4 << 20)
 
-int ktally_capture_open_sized(int fd, const struct ktally_capture_options *given, size_t size)
+int ktally_capture_open_sized(int fd, const struct ktally_capture_options *options, size_t size)
 {
-	struct ktally_capture_options options;
+	struct ktally_capture_options copy;
 	struct ktally_create request = { 0 };
 
-	if (ktally_copy_struct(&options, sizeof(options), given, size))
+	if (ktally_copy_struct(&copy, sizeof(copy), options, size))
 		return -1;
-	request.req.flags = options.flags;
-	request.ring_size = options.ring_size ?: DEFAULT_RING_SIZE;
-	request.watermark = options.watermark;
-	request.pid = options.pid;
+	request.req.flags = copy.flags;
+	request.ring_size = copy.ring_size ?: DEFAULT_RING_SIZE;
+	request.watermark = copy.watermark;
+	request.pid = copy.pid;
 	return ktally_request(fd, KTALLY_IOC_CAPTURE, &request.req, sizeof(request));
 }
 
@@ -27,28 +27,28 @@ int (ktally_capture_open)(int fd, const struct ktally_capture_options *options)
 					 KTALLY_SIZE_UP_TO(struct ktally_capture_options, pid));
 }
 
-int ktally_capture_select_sized(int capture, struct ktally_selection *given, size_t size)
+int ktally_capture_select_sized(int capture, struct ktally_selection *selection, size_t size)
 {
 	struct ktally_select request = { 0 };
-	struct ktally_selection wanted;
+	struct ktally_selection copy;
 	char *packed;
 	int ret;
 
-	if (ktally_copy_struct(&wanted, sizeof(wanted), given, size))
+	if (ktally_copy_struct(&copy, sizeof(copy), selection, size))
 		return -1;
-	packed = ktally_pack_patterns(wanted.patterns, wanted.nr_patterns, &request.patterns_size);
+	packed = ktally_pack_patterns(copy.patterns, copy.nr_patterns, &request.patterns_size);
 	if (!packed)
 		return -1;
-	request.req.flags = wanted.flags;
-	request.period_ns = wanted.period_ns;
+	request.req.flags = copy.flags;
+	request.period_ns = copy.period_ns;
 	request.patterns = (uintptr_t)packed;
-	request.ids = (uintptr_t)wanted.ids;
-	request.count = wanted.nr_ids;
+	request.ids = (uintptr_t)copy.ids;
+	request.count = copy.nr_ids;
 	ret = ktally_request(capture, KTALLY_IOC_SELECT, &request.req, sizeof(request));
 	free(packed);
-	given->period_ns = request.period_ns;
-	given->nr_ids = request.count;
-	given->refusal = request.refusal;
+	selection->period_ns = request.period_ns;
+	selection->nr_ids = request.count;
+	selection->refusal = request.refusal;
 	return ret;
 }
 
