@@ -16,6 +16,7 @@ Installing (see docs/install.md):
   deb               Debian packages, in build/deb/
 
 Checking (installs the Debian packages that are missing):
+  test-offline      the tests that need no module, natively, under ASan and UBSan
   test              run the selftests in a guest; TESTS='a b' picks some
   test-arm64        the same on arm64, and then the race tests under --icount
   test-all          the same on every supported kernel and ABI; ROWS='a b' picks some
@@ -47,6 +48,7 @@ include scripts/make/userspace.mk
 include scripts/make/cli.mk
 include scripts/make/modules.mk
 include scripts/make/selftests.mk
+include scripts/make/offline.mk
 include scripts/make/guide.mk
 include scripts/make/plugin.mk
 include scripts/make/bench.mk

@@ -22,7 +22,7 @@ level_is() {
 # Usage: hears_refusal STATUS COMMAND...
 # A reader that hears nothing for half a second goes on without a word, and is then run again.
 hears_refusal() {
-	eventually names_the_backend "$@"
+	retry_if_stalled names_the_backend "$@"
 	same "$1" "$status"
 }
 

@@ -1,37 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# The command line, and the commands that read and change the directory.
+# The commands that read and change the directory.
 
-# shellcheck source=lib.sh
-. ./lib.sh
-
-test_help_and_version() {
-	exits 0 ktally --version
-	has out '^ktally [0-9]+\.[0-9]+\.[0-9]+ '
-	exits 0 ktally help
-	commands=$(sed -n 's/^  \([a-z]*\)  *[A-Z].*/\1/p' out | xargs)
-	same "list get set add define top record report export prune enable disable reset board \
-metrics armnn streamline import doctor help" "$commands"
-	for command in $commands; do
-		exits 0 ktally "$command" --help
-		read -r _ _ named _ <out
-		same "$command" "$named"
-	done
-	exits 0 ktally help record
-	has out '--flight'
-	exits 2 ktally
-	has err '^Usage:'
-}
-
-test_command_line_mistakes() {
-	refuses 2 "did you mean 'record'" ktally recrod
-	refuses 2 "'ktally help' lists" ktally frobnicate
-	refuses 2 "did you mean '--json'" ktally list --jsno
-	refuses 2 '--units needs a value' ktally define a b --units
-	refuses 2 'usage: ktally get KEY' ktally get
-	refuses 2 "'dropped' is one argument too many" ktally define camera frames dropped
-	refuses 2 'can only end a pattern' ktally list '*.frames'
-}
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 test_define_takes_every_field() {
 	set -- Board 'Die heat' --units °C --description 'At the centre' --device npu0 --cores 2 \

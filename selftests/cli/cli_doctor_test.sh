@@ -5,8 +5,8 @@
 # The tests mount over system files, which must not outlast them.
 [ "${1-}" = --unshared ] || exec unshare --mount "$0" --unshared
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 clocksource=/sys/devices/system/clocksource/clocksource0
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Recording: scope, signals, loss, and leaving the recorded program alone.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 # Usage: start_recorder ARGUMENT...
 # Records to the file run, and returns once the capture has started.

@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # Spans from real programs, through the module, to reports and exports.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
+# shellcheck source=perfetto.sh
+. ./perfetto.sh
 
 test_inferences() {
 	ktally record -o run -- cli_spans infer 20
@@ -116,6 +118,19 @@ test_profiling_oneself_without_the_module() {
 	exits 1 unshare --mount sh -c 'mount -t tmpfs none /dev && cli_spans profile 1'
 	is_empty out
 	has err 'module'
+}
+
+test_spans_lead_to_their_jobs_in_perfetto() {
+	load ktally_sim
+	ktally record -o run -p 1h -e armnn_runtime.inferences_run -- \
+		sim_jobs core=0 job=first,2000 job=second,2000 wait
+	decode
+	has tracks '"sim core 0" parent_uuid:'
+	for name in first second; do
+		flow=$(sed -n "s/.* BEGIN \"test\" \"$name\" flow_ids://p" events)
+		has events " BEGIN .*\"sim_jobs\" \"owner\" .* \"sim\" \"$name\" flow_ids:$flow$"
+		has events " BEGIN .* \"sim\" \"compute\" flow_ids:$flow$"
+	done
 }
 
 run_tests

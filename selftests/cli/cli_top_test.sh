@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The live view: on a terminal that tmux provides, and as lines in a pipe.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 export LANG=C.UTF-8
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The code and the commands of docs/drivers.md and docs/backends.md.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 test_a_driver_is_visible_in_perf() {
 	ln -s "$suite/guide/mydev.ko" .

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # ktally streamline, against a server that fails on whatever gatord hangs up on.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 ack='hex=00000100 00000000'
 request='hex=00000300 00000000'

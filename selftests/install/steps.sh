@@ -9,13 +9,6 @@ kit=${suite%/*}
 packages='ktally ktally-dkms libktally1 libktally-analysis1 libktally-dev python3-ktally'
 shipped_modules='ktally ktally_sim ktally_system'
 
-# As in lib.sh, but there may be no ktally to reset.
-run_test() (
-	set -e
-	cd "$2"
-	"$1"
-)
-
 # Every path of the system but logs and caches, and the groups. DKMS makes its key for itself.
 describe_system() {
 	find / -regextype posix-extended \

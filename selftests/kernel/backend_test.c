@@ -150,14 +150,11 @@ static void await_activation(struct _test_data_backend *self, int64_t ids, uint6
 	      MOCK_GET(self->mock->period_ns) == period_ns);
 }
 
-/*
- * For @steps that rely on the module's wait for a backend, which ends after half a second. A guest
- * can stall for longer, so a failure that took long enough for that is tried again from the start.
- */
-static bool passes_unless_stalled(struct _test_data_backend *self,
+/* A failure of @steps that took long enough for a stall is tried again from the start. */
+static bool passes_unless_stalled(struct _test_data_backend *self, const char *name,
 				  void (*steps)(struct _test_data_backend *self))
 {
-	for (int tries = 0; tries < 10; tries++) {
+	for (;;) {
 		uint64_t began = now_ns();
 		pid_t child;
 
@@ -169,13 +166,12 @@ static bool passes_unless_stalled(struct _test_data_backend *self,
 		}
 		if (!reap(child))
 			return true;
-		if (now_ns() - began < 400 * MS)
-			break;
+		if (now_ns() - began < 400 * MS || !may_retry(name))
+			return false;
 		take_away(self);
 		MUST(!ktally_reset(self->fd));
 		bring_in(self, !self->process);
 	}
-	return false;
 }
 
 /* Only one CPU takes the event. Return -1 if that one refuses it too. */
@@ -296,7 +292,7 @@ static void count_between_calls(struct _test_data_backend *self)
 
 TEST_F(backend, selecting_starting_stopping_and_perf_wait_for_it)
 {
-	EXPECT_TRUE(passes_unless_stalled(self, count_between_calls));
+	EXPECT_TRUE(passes_unless_stalled(self, _metadata->name, count_between_calls));
 }
 
 TEST_F(backend, each_reader_gets_full_deltas_at_its_own_rate)
@@ -347,7 +343,7 @@ static void meet_a_refusal(struct _test_data_backend *self)
 
 TEST_F(backend, a_refusal_reaches_the_reader_who_selected)
 {
-	EXPECT_TRUE(passes_unless_stalled(self, meet_a_refusal));
+	EXPECT_TRUE(passes_unless_stalled(self, _metadata->name, meet_a_refusal));
 }
 
 static void read_once(struct _test_data_backend *self)
@@ -363,7 +359,7 @@ static void read_once(struct _test_data_backend *self)
 
 TEST_F(backend, a_single_read_polls_and_nothing_else_does)
 {
-	EXPECT_TRUE(passes_unless_stalled(self, read_once));
+	EXPECT_TRUE(passes_unless_stalled(self, _metadata->name, read_once));
 	AWAIT(!MOCK_GET(self->mock->active));
 }
 

@@ -44,14 +44,14 @@ TEST(the_first_delta_leaves_out_what_was_counted_before)
 
 	MUST(backend && !pthread_create(&thread, NULL, serve, backend));
 	__atomic_store_n(&hardware, 1000, __ATOMIC_RELAXED);
-	/* The module gives up on a backend after half a second, and a guest can stall longer. */
 	do {
 		ASSERT_EQ(0, ktally_cursor_init(&cursor, fd, "test.cycles"));
-	} while (!is_fresh(&cursor));
+	} while (!is_fresh(&cursor) && may_retry(_metadata->name));
+	ASSERT_TRUE(is_fresh(&cursor));
 	__atomic_store_n(&hardware, 1007, __ATOMIC_RELAXED);
 	do {
 		ASSERT_EQ(0, ktally_cursor_delta(&cursor, &delta));
-	} while (!delta);
+	} while (!delta && may_retry(_metadata->name));
 	EXPECT_EQ(7, delta);
 }
 
@@ -73,7 +73,7 @@ TEST(a_backend_that_answers_late_adds_no_old_counts_to_a_delta)
 	do {
 		ASSERT_EQ(0, ktally_cursor_delta(&cursor, &delta));
 		EXPECT_EQ(0, delta);
-	} while (!is_fresh(&cursor));
+	} while (!is_fresh(&cursor) && may_retry(_metadata->name));
 	EXPECT_EQ(1000, cursor.last.value);
 }
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The Python module. An interpreter is slow to start under emulation, so each runs many cases.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 export PYTHONPATH="$suite/python" LD_LIBRARY_PATH="$suite/python" PYTHONDONTWRITEBYTECODE=1
 cases='counters bad_input threads forks functions generators coroutines suspended'

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Set-ups that trip up the users of other profilers.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 without_libc_rseq() {
 	GLIBC_TUNABLES=glibc.pthread.rseq=0 "$@"

@@ -4,25 +4,8 @@
 
 # shellcheck source=lib.sh
 . ./lib.sh
-
-schema=$PWD
-
-# Leaves a line for each track of the capture "run" in the file tracks, and one
-# for each event in the file events: milliseconds, track, type and the rest.
-decode() {
-	exits 0 ktally export -o run.pftrace run
-	protoc -I "$schema" --decode=perfetto.Trace "$schema/trace.proto" <run.pftrace >decoded
-	awk '
-		{ value = $0; sub(/^[^:]*: /, "", value) }
-		/^packet/ { rest = ""; next }
-		/^  track_(event|descriptor)/ { file = /event/ ? "events" : "tracks"; next }
-		$1 == "timestamp:" { ms = value / 1e6; next }
-		$1 == "type:" { type = value; next }
-		$1 ~ /^(track_)?uuid:/ { track = value; next }
-		/^    / && $1 ~ /:$/ { rest = rest " " ($1 ~ /name|value|category/ ? "" : $1) value }
-		/^}/ && file { print (file == "events" ? ms " " track " " type : track) rest >file }
-	' decoded
-}
+# shellcheck source=perfetto.sh
+. ./perfetto.sh
 
 # Usage: lines_are FILE <<-END
 lines_are() {
@@ -220,19 +203,6 @@ test_names_stay_text() {
 	lacks decoded '\\033|\\377'
 	grep -Fo '\"<b>\\x1b[2J\357\277\275' decoded | wc -l >count
 	consists_of count 13
-}
-
-test_real_spans_lead_to_their_jobs() {
-	load ktally_sim
-	ktally record -o run -p 1h -e armnn_runtime.inferences_run -- \
-		sim_jobs core=0 job=first,2000 job=second,2000 wait
-	decode
-	has tracks '"sim core 0" parent_uuid:'
-	for name in first second; do
-		flow=$(sed -n "s/.* BEGIN \"test\" \"$name\" flow_ids://p" events)
-		has events " BEGIN .*\"sim_jobs\" \"owner\" .* \"sim\" \"$name\" flow_ids:$flow$"
-		has events " BEGIN .* \"sim\" \"compute\" flow_ids:$flow$"
-	done
 }
 
 test_a_full_disk_is_a_failure() {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh
 # For shell tests. A script sources this, defines test_NAME() functions and ends
-# with run_tests. Each runs under set -e, in an empty folder, after a reset.
+# with run_tests. Each runs under set -e, in an empty folder.
 
 # shellcheck source=/dev/null
 . ../kselftest/ktap_helpers.sh
@@ -67,7 +67,12 @@ same() {
 	[ "$1" = "$2" ] || fail "wanted '$1', but got '$2'"
 }
 
+exists() {
+	[ -f "$1" ] || fail "there is no file $1"
+}
+
 is_empty() {
+	exists "$1"
 	[ ! -s "$1" ] || fail "$1 is not empty: $(cat "$1")"
 }
 
@@ -77,7 +82,10 @@ has() {
 }
 
 lacks() {
-	! LC_ALL=C grep -aEq -e "$2" "$1" || fail "$1 has '$2': $(cat "$1")"
+	found=0
+	LC_ALL=C grep -aEq -e "$2" "$1" || found=$?
+	[ $found != 0 ] || fail "$1 has '$2': $(cat "$1")"
+	[ $found = 1 ] || fail "cannot search $1 for '$2'"
 }
 
 # Usage: holds FILE FILTER [JQ-OPTION...]
@@ -95,23 +103,6 @@ eventually() {
 		[ $((tries -= 1)) -gt 0 ] || fail "gave up waiting for: $*"
 		sleep 0.05
 	done
-}
-
-is_fresh() {
-	exits 0 "$@"
-	! grep -Eq 'last value known|\(stale\)|"stale": true' out err
-}
-
-# Usage: polls COMMAND...
-# As "exits 0", for a ktally get or list that asks a backend. That waits only half a second,
-# so it is run again for as long as it says that a value is stale.
-polls() {
-	eventually is_fresh "$@"
-}
-
-# The socket has its name before it listens, and connections to an earlier one share that name.
-bridge_listens() {
-	grep -q ' 00010000 .* @gatord_namespace' /proc/net/unix
 }
 
 # Usage: background COMMAND...
@@ -135,15 +126,6 @@ finally() {
 	last_steps="$1; $last_steps"
 }
 
-# Usage: load MODULE [PARAMETER...]
-# Loads MODULE.ko from the tests' folder, until the test ends.
-load() {
-	module=$1
-	shift
-	insmod "$suite/$module.ko" "$@"
-	finally "[ ! -d /sys/module/${module##*/} ] || eventually rmmod ${module##*/}"
-}
-
 end_test() {
 	set +e
 	# A process that is still dying would hold its counters through the next test's reset.
@@ -154,18 +136,8 @@ end_test() {
 	eval "$last_steps"
 }
 
-# Usage: admit_nobody [PROGRAM...]
-# Opens the device to all, and copies the programs to where any user can run them.
-admit_nobody() {
-	finally "chmod $(stat -c %a /dev/ktally) /dev/ktally"
-	chmod 666 /dev/ktally
-	for program; do
-		cp "$(command -v "$program")" .
-	done
-}
-
-as_nobody() {
-	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
+prepare_test() {
+	:
 }
 
 run_test() (
@@ -173,7 +145,7 @@ run_test() (
 	unreaped='' last_steps=''
 	trap end_test EXIT
 	cd "$2"
-	ktally reset
+	prepare_test
 	"$1"
 )
 
@@ -192,6 +164,10 @@ run_tests() {
 		# Not under "if", where the shell would ignore set -e.
 		run_test "$name" "$scratch/$name" >"$scratch/log" 2>&1
 		result=$?
+		if [ -e "$scratch/retries" ]; then
+			sed "s/^/# RETRIED ${name#test_}: /" "$scratch/retries"
+			rm "$scratch/retries"
+		fi
 		if [ $result = 0 ]; then
 			ktap_test_pass "${name#test_}"
 		else

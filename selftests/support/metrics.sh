@@ -2,8 +2,8 @@
 # shellcheck shell=sh
 # For the tests of ktally metrics.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 # Usage: counter VALUE DEFINE-ARGUMENT...
 counter() {

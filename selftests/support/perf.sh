@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=sh disable=SC2034 # the variables are for the tests
-# For the shell tests that run perf, in place of lib.sh.
+# For the shell tests that run perf, in place of with_module.sh.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 pmus=/sys/bus/event_source/devices
 debugfs=/sys/kernel/debug/ktally

@@ -2,8 +2,8 @@
 # shellcheck shell=sh disable=SC2016 # the variables are jq's
 # For the tests of the simulated accelerator. helpers/sim_jobs.c explains its steps.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 # Usage: record_and_report RECORD-ARGUMENT...
 # Leaves the capture in the file run, and its JSON report in run.json.

@@ -66,11 +66,34 @@ static inline bool failed_with(int error, const char *words)
 	return false;
 }
 
+/* Tests reset the module, and load and unload modules. Nobody may get that by accident. */
+static inline void require_test_machine(void)
+{
+	if (strcmp(getenv("KTALLY_TEST_MACHINE") ?: "", "1"))
+		errx(1, "this test changes the running kernel; see docs/testing.md");
+}
+
+/*
+ * The module waits half a second for a backend, and a guest can stall for longer. So a check that
+ * relies on that wait may be tried again, and each retry is counted. Under --icount nothing stalls.
+ */
+static inline bool may_retry(const char *check)
+{
+	static int retries;
+
+	if (*(getenv("KTALLY_ICOUNT") ?: "") || ++retries > 10)
+		return false;
+	fprintf(stderr, "# RETRIED %s\n", check);
+	return true;
+}
+
 /* Bring the module to how it was loaded. */
 static inline int open_fresh(void)
 {
-	int fd = ktally_open();
+	int fd;
 
+	require_test_machine();
+	fd = ktally_open();
 	MUST(fd >= 0 && !ktally_enable(fd) && !ktally_reset(fd));
 	return fd;
 }

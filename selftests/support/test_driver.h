@@ -7,6 +7,7 @@
 
 static inline int unload_module(const char *name)
 {
+	require_test_machine();
 	return syscall(SYS_delete_module, name, O_NONBLOCK);
 }
 
@@ -15,6 +16,7 @@ static inline void load_module(const char *name, const char *parameters)
 	char path[64];
 	int file;
 
+	require_test_machine();
 	snprintf(path, sizeof(path), "%s.ko", name);
 	file = open(path, O_RDONLY);
 	MUST(file >= 0 && !syscall(SYS_finit_module, file, parameters, 0));

@@ -25,6 +25,8 @@ function start_program(name) {
 		skipped_whole = substr($0, 8)
 }
 
+/^# # RETRIED / { retries[++retried] = program ": " substr($0, 13) }
+
 /^# ok [0-9]+/ {
 	cases++
 	if (toupper($0) ~ / # SKIP/) {
@@ -64,12 +66,15 @@ function start_program(name) {
 END {
 	if (program)
 		fail(program ": did not finish")
+	for (i = 1; i <= retried; i++)
+		print "RETRIED " retries[i]
 	for (i = 1; i <= skipped; i++)
 		print "SKIPPED " skips[i]
 	for (i = 1; i <= failed; i++)
 		print "FAILED " failures[i]
 	if (!passed && !failed)
 		print "No test passed, which is a failure."
-	printf "%d passed, %d failed%s\n", passed, failed, skipped ? ", " skipped " skipped" : ""
+	printf "%d passed, %d failed%s%s\n", passed, failed, skipped ? ", " skipped " skipped" : "",
+		retried ? ", " retried " retried" : ""
 	exit failed || !passed
 }

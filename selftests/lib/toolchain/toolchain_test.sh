@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # Programs that need the host's toolchain: C++ under ThreadSanitizer, and a locale.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 test_coroutines_end_their_spans_on_another_thread() {
 	exits 0 ktally record -o run -- coroutines
