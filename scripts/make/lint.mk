@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The static checks. scripts/lint runs them, and calls back to compile.
 
-LINTERS := spdx shellcheck python checkpatch kernel-doc headers werror sparse clang-tidy
+LINTERS := spdx shellcheck python javascript checkpatch kernel-doc headers werror sparse clang-tidy
 LINT_TARGETS := $(addprefix lint-,$(LINTERS))
 
 .PHONY: lint $(LINT_TARGETS) user-objects module-objects

@@ -16,7 +16,8 @@ survives() {
 	ktally export -f jsonl run >lines
 	ktally export -f armnn-json run >armnn
 	holds report '[.counters["a.b"].units, (.spans[0], .jobs.names[0] | .name, .backend),
-		(.events[], .tree[], .instants[] | .name)] | unique == [$text]' --arg text "$1"
+		(.events[] | .name // .text // .thread_comm), (.tree[], .instants[] | .name)] |
+		unique == [$text]' --arg text "$1"
 	holds lines 'map(select(.type == "span" or .type == "job" or .type == "instant")) |
 		length == 3 and (map(.name, .backend) | unique) == [$text]' --slurp --arg text "$1"
 	holds armnn '.ArmNN[][$text + "_#1"].unit == $text' --arg text "$1"
