@@ -5,7 +5,7 @@
 
 #include <ktally/backend.h>
 
-#include "unusual.h"
+#include "process_lifecycle.h"
 
 static unsigned long slow_request;
 
