@@ -6,16 +6,13 @@ struct ktally_lock ktally_registry_lock = { .mutex = PTHREAD_MUTEX_INITIALIZER }
 struct ktally_lock ktally_connection_lock = { .mutex = PTHREAD_MUTEX_INITIALIZER };
 void (*ktally_fork_steps[KTALLY_NR_FORK_STEPS])(void);
 
+static sigset_t deferred;	/* the signals that a lock's holder blocks */
+
 static void take_lock(struct ktally_lock *lock)
 {
-	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
-	sigset_t deferred, mask;
+	sigset_t mask;
 	int state;
 
-	/* A handler that forks or exits would wait for its own thread. A fault cannot wait. */
-	sigfillset(&deferred);
-	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
-		sigdelset(&deferred, faults[i]);
 	pthread_sigmask(SIG_BLOCK, &deferred, &mask);
 	/* Being cancelled in open() or close() would leave the lock taken. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
@@ -57,8 +54,14 @@ static void after_fork_in_child(void)
 	after_fork();
 }
 
-static void add_fork_handlers(void)
+static void init(void)
 {
+	static const int faults[] = { SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
+
+	/* A handler that forks or exits would wait for its own thread. A fault cannot wait. */
+	sigfillset(&deferred);
+	for (size_t i = 0; i < sizeof(faults) / sizeof(*faults); i++)
+		sigdelset(&deferred, faults[i]);
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }
 
@@ -70,7 +73,7 @@ __attribute__((constructor(101))) static void prepare_for_fork(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, add_fork_handlers);
+	pthread_once(&once, init);
 }
 
 void ktally_lock(struct ktally_lock *lock)
