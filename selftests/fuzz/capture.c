@@ -16,8 +16,7 @@
 #include <trace.pb-c.h>
 
 #include "armnn/protocol/declaration.h"
-#include "armnn/streamline/live_capture.h"
-#include "armnn/streamline/timeline_sender.h"
+#include "armnn/streamline/streamline.h"
 #include "fuzz.h"
 #include "util/allocate.h"
 
@@ -113,7 +112,7 @@ static void run_pass(const struct pass *pass)
 	free(printed.data);
 }
 
-/* These four replace live_capture.c and gatord_link.c: the file is the ring, and nothing is sent. */
+/* These replace live_capture.c and gatord_link.c: the file is the ring, and nothing is sent. */
 bool live_capture_select(struct live_capture *live, int device,
 			 uint32_t flags __attribute__((unused)),
 			 struct ktally_selection *selection __attribute__((unused)))

@@ -8,9 +8,8 @@
 
 #include <analysis/print/number.h>
 
-#include "board/scan.h"
-#include "board/serve.h"
-#include "directory/keys.h"
+#include "board/board.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/command.h"
 #include "util/message.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "board/number.h"
+#include "board/board.h"
 
 #define DIGITS		"0123456789"
 #define HEX_DIGITS	DIGITS "abcdefABCDEF"

@@ -14,7 +14,7 @@
 
 #include <common/key.h>
 
-#include "board/scan.h"
+#include "board/board.h"
 #include "util/allocate.h"
 #include "util/message.h"
 #include "util/text.h"

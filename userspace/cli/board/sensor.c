@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "board/sensor.h"
+#include "board/board.h"
 #include "util/allocate.h"
 
 #define MAX_TEXT_SIZE (64 << 10)

@@ -7,7 +7,7 @@
 
 #include <ktally/backend.h>
 
-#include "board/serve.h"
+#include "board/board.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/message.h"

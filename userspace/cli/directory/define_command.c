@@ -4,8 +4,7 @@
 
 #include <common/definition.h>
 
-#include "directory/definition.h"
-#include "directory/keys.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/command.h"
 #include "util/message.h"

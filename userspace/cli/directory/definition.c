@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "directory/definition.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 
 const char *const kind_names[] = {

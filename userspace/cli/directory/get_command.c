@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "directory/keys.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/command.h"
 #include "util/message.h"

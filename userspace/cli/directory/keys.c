@@ -6,8 +6,7 @@
 
 #include <common/key.h>
 
-#include "directory/definition.h"
-#include "directory/keys.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/message.h"
 #include "util/suggest.h"

@@ -4,9 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "directory/definition.h"
-#include "directory/patterns.h"
-#include "directory/poll_list.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/command.h"
 #include "util/message.h"

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "directory/definition.h"
-#include "directory/keys.h"
-#include "directory/patterns.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/message.h"
 #include "util/order.h"

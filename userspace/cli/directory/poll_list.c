@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "directory/poll_list.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/order.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "directory/patterns.h"
+#include "directory/directory.h"
 #include "util/command.h"
 #include "util/message.h"
 

@@ -2,8 +2,7 @@
 /* The set and add commands. */
 #include <stdlib.h>
 
-#include "directory/definition.h"
-#include "directory/keys.h"
+#include "directory/directory.h"
 #include "util/command.h"
 #include "util/message.h"
 #include "util/parse.h"

@@ -12,8 +12,7 @@
 
 #include <ktally/directory.h>
 
-#include "doctor/checks.h"
-#include "doctor/setting.h"
+#include "doctor/doctor.h"
 #include "util/allocate.h"
 
 #define GROUP		"ktally"

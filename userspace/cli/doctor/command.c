@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "doctor/checks.h"
+#include "doctor/doctor.h"
 #include "util/allocate.h"
 #include "util/command.h"
 #include "util/message.h"

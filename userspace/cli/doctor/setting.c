@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
-#include "doctor/setting.h"
+#include "doctor/doctor.h"
 
 char *read_setting(const char *path)
 {

@@ -12,8 +12,7 @@
 
 #include <analysis/print/number.h>
 
-#include "doctor/checks.h"
-#include "doctor/setting.h"
+#include "doctor/doctor.h"
 #include "util/allocate.h"
 
 #define CLOCKSOURCE	"/sys/devices/system/clocksource/clocksource0/"

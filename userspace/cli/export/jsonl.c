@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* JSON Lines: an object for each event, told apart by its "type". */
 #include "capture/json.h"
-#include "directory/definition.h"
+#include "directory/directory.h"
 #include "export/formats.h"
 
 static void write_start(void *replay, const struct ktally_capture_info *capture)

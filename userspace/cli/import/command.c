@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "armnn/convert/stream.h"
+#include "armnn/convert/convert.h"
 #include "armnn/protocol/declaration.h"
 #include "import/file_sink.h"
 #include "util/clock.h"

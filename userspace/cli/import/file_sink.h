@@ -3,7 +3,7 @@
 #ifndef CLI_IMPORT_FILE_SINK_H
 #define CLI_IMPORT_FILE_SINK_H
 
-#include "armnn/convert/sink.h"
+#include "armnn/convert/convert.h"
 #include "util/output_file.h"
 
 /* What a capture's first record says, and so has to be known ahead. */

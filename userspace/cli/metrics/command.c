@@ -8,8 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "metrics/exposition.h"
-#include "metrics/textfile.h"
+#include "metrics/metrics.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/command.h"

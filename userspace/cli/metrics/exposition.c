@@ -3,10 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "directory/definition.h"
-#include "directory/poll_list.h"
-#include "metrics/exposition.h"
-#include "metrics/name.h"
+#include "directory/directory.h"
+#include "metrics/metrics.h"
 #include "util/allocate.h"
 #include "util/order.h"
 #include "util/text.h"

@@ -4,8 +4,8 @@
 
 #include <common/key.h>
 
-#include "directory/definition.h"
-#include "metrics/name.h"
+#include "directory/directory.h"
+#include "metrics/metrics.h"
 #include "util/allocate.h"
 
 #define WORDS(...) { __VA_ARGS__, NULL }

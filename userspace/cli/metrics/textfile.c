@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "metrics/textfile.h"
+#include "metrics/metrics.h"
 #include "util/allocate.h"
 
 /* The collector reads only names that end in ".prom". */

@@ -5,7 +5,7 @@
 
 #include <analysis/print/number.h>
 
-#include "metrics/unit.h"
+#include "metrics/metrics.h"
 #include "util/allocate.h"
 
 /* Which prefixes a symbol takes. So "Ms" and "mB", which are slips, are never converted. */

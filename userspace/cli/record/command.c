@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "record/recorder.h"
+#include "record/record.h"
 #include "util/clock.h"
 #include "util/command.h"
 #include "util/message.h"

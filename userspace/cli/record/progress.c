@@ -6,7 +6,7 @@
 
 #include <analysis/print/number.h>
 
-#include "record/progress.h"
+#include "record/record.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/message.h"

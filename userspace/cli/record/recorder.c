@@ -15,8 +15,7 @@
 #include <analysis/print/number.h>
 
 #include "capture/notes.h"
-#include "record/progress.h"
-#include "record/recorder.h"
+#include "record/record.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/output_file.h"

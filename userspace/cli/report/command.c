@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "report/formats.h"
+#include "report/report.h"
 #include "util/allocate.h"
 #include "util/command.h"
 

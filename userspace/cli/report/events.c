@@ -5,7 +5,7 @@
  */
 #include <analysis/print/columns.h>
 
-#include "report/formats.h"
+#include "report/report.h"
 
 #define LINE_SIZE (4 * KTALLY_NUMBER_SIZE + MAX_INDENT_SIZE + 2 * KTALLY_PRINTABLE_NAME_SIZE)
 

@@ -4,7 +4,7 @@
 
 #include <analysis/print/columns.h>
 
-#include "report/formats.h"
+#include "report/report.h"
 
 struct source {
 	const struct ktally_job_stats *jobs;

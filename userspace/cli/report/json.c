@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "capture/json.h"
-#include "directory/definition.h"
-#include "report/formats.h"
+#include "directory/directory.h"
+#include "report/report.h"
 #include "util/output_file.h"
 
 static void put_counter(struct json *json, const struct ktally_counter_row *row)

@@ -2,7 +2,7 @@
 /* The report's tables of the call tree and of each inference. */
 #include <analysis/print/columns.h>
 
-#include "report/formats.h"
+#include "report/report.h"
 #include "util/clock.h"
 
 char *put_indent(char *out, uint32_t depth)

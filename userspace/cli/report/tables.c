@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "report/formats.h"
+#include "report/report.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/table.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "top/backend_poller.h"
+#include "top/top.h"
 #include "util/allocate.h"
 
 /* The capture's ticks drift against the view's, and each interval needs a new reading. */

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "top/panel.h"
+#include "top/top.h"
 #include "util/clock.h"
 #include "util/command.h"
 #include "util/message.h"

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "directory/definition.h"
-#include "top/draw.h"
+#include "directory/directory.h"
+#include "top/top.h"
 #include "util/allocate.h"
 #include "util/message.h"
 #include "util/text.h"

@@ -6,7 +6,7 @@
 
 #include <analysis/print/number.h>
 
-#include "top/panel.h"
+#include "top/top.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/table.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "directory/definition.h"
-#include "top/meter.h"
+#include "directory/directory.h"
+#include "top/top.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/order.h"

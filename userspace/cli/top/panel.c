@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "directory/definition.h"
-#include "top/panel.h"
+#include "directory/directory.h"
+#include "top/top.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "top/draw.h"
+#include "top/top.h"
 #include "util/clock.h"
 #include "util/message.h"
 

@@ -9,9 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "armnn/bridge/client.h"
-#include "armnn/bridge/ring_writer.h"
-#include "armnn/convert/stream.h"
+#include "armnn/bridge/bridge.h"
+#include "armnn/convert/convert.h"
 #include "armnn/protocol/socket.h"
 #include "armnn/protocol/timebase.h"
 #include "util/allocate.h"

@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <stddef.h>
 
-#include "armnn/bridge/server.h"
+#include "armnn/bridge/bridge.h"
 #include "util/command.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "armnn/bridge/ring_writer.h"
+#include "armnn/bridge/bridge.h"
 #include "util/allocate.h"
 #include "util/message.h"
 

@@ -8,9 +8,7 @@
 
 #include <ktally/directory.h>
 
-#include "armnn/bridge/client.h"
-#include "armnn/bridge/server.h"
-#include "armnn/bridge/socket_holder.h"
+#include "armnn/bridge/bridge.h"
 #include "armnn/protocol/socket.h"
 #include "util/allocate.h"
 #include "util/clock.h"

@@ -16,7 +16,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "armnn/bridge/socket_holder.h"
+#include "armnn/bridge/bridge.h"
 #include "util/allocate.h"
 #include "util/buffer.h"
 #include "util/message.h"
@@ -114,7 +114,7 @@ static void write_bridge(struct socket_holder *holder, struct held *client)
 		close_end(holder, &client->pipe);
 }
 
-static void writer(struct socket_holder *holder, struct held *client)
+static void forward(struct socket_holder *holder, struct held *client)
 {
 	if (client->socket >= 0)
 		read_client(holder, client);
@@ -154,18 +154,18 @@ static void take_handover(struct socket_holder *holder)
 	*client = (struct held){ .socket = fds[0], .pipe = fds[1], .served = fds[1] >= 0 };
 	watch(holder, &client->socket, EPOLLIN, client);
 	watch(holder, &client->pipe, EPOLLOUT | EPOLLET, client);
-	writer(holder, client);
+	forward(holder, client);
 }
 
 /* One event at a time, since the next could name a client that this one frees. */
-static void ring_writer_once(struct socket_holder *holder)
+static void forward_once(struct socket_holder *holder)
 {
 	struct epoll_event event;
 
 	if (epoll_wait(holder->poller, &event, 1, -1) != 1)
 		return;
 	if (event.data.ptr)
-		writer(holder, event.data.ptr);
+		forward(holder, event.data.ptr);
 	else
 		take_handover(holder);
 }
@@ -193,7 +193,7 @@ static noreturn void run_holder(int link)
 	holder.poller = epoll_create1(0);
 	watch(&holder, &holder.link, EPOLLIN, NULL);
 	while (holder.link >= 0 || holder.count)
-		ring_writer_once(&holder);
+		forward_once(&holder);
 	_exit(EXIT_SUCCESS);
 }
 

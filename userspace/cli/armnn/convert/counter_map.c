@@ -4,11 +4,10 @@
 
 #include <common/definition.h>
 
-#include "armnn/convert/counter_map.h"
-#include "armnn/convert/fraction.h"
+#include "armnn/convert/convert.h"
 #include "armnn/protocol/directory.h"
 #include "armnn/protocol/sanitize.h"
-#include "directory/definition.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/message.h"
 #include "util/order.h"

@@ -2,7 +2,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "armnn/convert/event_writer.h"
+#include "armnn/convert/convert.h"
 #include "armnn/protocol/sanitize.h"
 #include "util/allocate.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "armnn/convert/fraction.h"
+#include "armnn/convert/convert.h"
 
 /* By continued fractions, which find 1/3 and 1/1000 again in their rounded forms. */
 bool nearest_fraction(double number, struct ktally_fraction *fraction)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "armnn/convert/stream.h"
+#include "armnn/convert/convert.h"
 #include "armnn/protocol/declaration.h"
 #include "util/allocate.h"
 #include "util/message.h"

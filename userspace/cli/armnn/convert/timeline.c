@@ -6,8 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "armnn/convert/event_writer.h"
-#include "armnn/convert/timeline.h"
+#include "armnn/convert/convert.h"
 #include "util/allocate.h"
 #include "util/order.h"
 

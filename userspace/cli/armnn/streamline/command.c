@@ -6,7 +6,7 @@
 #include <ktally/directory.h>
 
 #include "armnn/protocol/socket.h"
-#include "armnn/streamline/session.h"
+#include "armnn/streamline/streamline.h"
 #include "util/command.h"
 #include "util/message.h"
 #include "util/signals.h"

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "armnn/streamline/gatord_link.h"
+#include "armnn/streamline/streamline.h"
 #include "util/allocate.h"
 
 #define FULL			(64 << 10)

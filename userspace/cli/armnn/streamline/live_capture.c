@@ -4,7 +4,7 @@
 
 #include <analysis/decode/loss.h>
 
-#include "armnn/streamline/live_capture.h"
+#include "armnn/streamline/streamline.h"
 #include "util/message.h"
 
 /* The ring may fill as fast as it drains, and commands must still get their turn. */

@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "armnn/streamline/live_capture.h"
-#include "armnn/streamline/sampler.h"
+#include "armnn/streamline/streamline.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/message.h"

@@ -5,10 +5,7 @@
 
 #include "armnn/protocol/declaration.h"
 #include "armnn/protocol/timebase.h"
-#include "armnn/streamline/live_capture.h"
-#include "armnn/streamline/sampler.h"
-#include "armnn/streamline/session.h"
-#include "armnn/streamline/timeline_sender.h"
+#include "armnn/streamline/streamline.h"
 #include "util/clock.h"
 #include "util/message.h"
 

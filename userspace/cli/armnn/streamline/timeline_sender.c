@@ -12,8 +12,7 @@
 
 #include "armnn/protocol/declaration.h"
 #include "armnn/protocol/sanitize.h"
-#include "armnn/streamline/live_capture.h"
-#include "armnn/streamline/timeline_sender.h"
+#include "armnn/streamline/streamline.h"
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/message.h"

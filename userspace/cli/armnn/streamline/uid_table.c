@@ -7,8 +7,8 @@
 
 #include "armnn/protocol/directory.h"
 #include "armnn/protocol/sanitize.h"
-#include "armnn/streamline/uid_table.h"
-#include "directory/definition.h"
+#include "armnn/streamline/streamline.h"
+#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/message.h"
 #include "util/order.h"

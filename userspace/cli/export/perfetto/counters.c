@@ -2,8 +2,8 @@
 /* A track for each key. Of a run of equal values, only the first and the last are written. */
 #include <stdlib.h>
 
-#include "directory/definition.h"
-#include "export/perfetto/tracks.h"
+#include "directory/directory.h"
+#include "export/perfetto/perfetto.h"
 #include "util/allocate.h"
 #include "util/text.h"
 

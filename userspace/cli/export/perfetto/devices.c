@@ -6,8 +6,7 @@
 #include <stdlib.h>
 
 #include "capture/device_tracks.h"
-#include "export/perfetto/names.h"
-#include "export/perfetto/tracks.h"
+#include "export/perfetto/perfetto.h"
 #include "util/allocate.h"
 #include "util/text.h"
 

@@ -2,7 +2,7 @@
 /* Perfetto's trace format: the listener, and the track of what the capture lost. */
 #include "capture/gap.h"
 #include "export/formats.h"
-#include "export/perfetto/tracks.h"
+#include "export/perfetto/perfetto.h"
 
 static struct gap_finder gaps;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "export/perfetto/packet.h"
+#include "export/perfetto/perfetto.h"
 #include "util/allocate.h"
 #include "util/text.h"
 

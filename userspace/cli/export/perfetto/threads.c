@@ -9,8 +9,7 @@
 #include <sys/queue.h>
 
 #include "capture/lanes.h"
-#include "export/perfetto/names.h"
-#include "export/perfetto/tracks.h"
+#include "export/perfetto/perfetto.h"
 #include "util/allocate.h"
 #include "util/text.h"
 

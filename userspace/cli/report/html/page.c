@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "report/html/page.h"
+#include "report/html/html.h"
 
 #define FILE_TEXT(name) ".incbin \"userspace/cli/report/html/page/" name "\"\n"
 

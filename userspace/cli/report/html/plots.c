@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "report/html/plots.h"
-#include "report/html/time_row.h"
+#include "report/html/html.h"
 
 #define MAX_POINTS	100000
 #define POINTS_PER_PLOT	24

@@ -4,11 +4,8 @@
 #include <string.h>
 
 #include "capture/gap.h"
-#include "report/formats.h"
-#include "report/html/page.h"
-#include "report/html/plots.h"
-#include "report/html/time_row.h"
-#include "report/html/timeline.h"
+#include "report/html/html.h"
+#include "report/report.h"
 #include "util/allocate.h"
 #include "util/output_file.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "report/html/slice.h"
+#include "report/html/html.h"
 #include "util/allocate.h"
 #include "util/order.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "report/html/time_row.h"
+#include "report/html/html.h"
 #include "util/allocate.h"
 
 struct time_row *time_row_new(struct row_pool *pool)

@@ -3,8 +3,7 @@
 #include <sys/param.h>
 
 #include "capture/device_tracks.h"
-#include "report/html/slice.h"
-#include "report/html/timeline.h"
+#include "report/html/html.h"
 #include "util/allocate.h"
 
 /* Threads and devices each have this many, so that neither crowds the other out. */

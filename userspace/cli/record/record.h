@@ -1,11 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Runs one capture and copies its records to a file. */
-#ifndef CLI_RECORD_RECORDER_H
-#define CLI_RECORD_RECORDER_H
+#ifndef CLI_RECORD_H
+#define CLI_RECORD_H
+
+#include <stdbool.h>
+#include <stdint.h>
 
 #include <ktally/capture.h>
+#include <linux/ktally.h>
 
-#include "directory/patterns.h"
+#include "directory/directory.h"
+
+/* progress.c: the status line of a recording, on standard error if that is a terminal. */
+
+/* Whether this is the terminal's foreground job, which alone should write to it. */
+bool progress_is_visible(void);
+
+void progress_show(const struct ktally_status *status, uint64_t elapsed_ns, uint64_t bytes);
+void progress_erase(void);
+
+/* recorder.c: runs one capture and copies its records to a file. */
 
 /**
  * struct recording - what to record
@@ -30,4 +43,4 @@ struct recording {
 /* Returns the exit status. */
 int record(struct recording *recording);
 
-#endif /* CLI_RECORD_RECORDER_H */
+#endif /* CLI_RECORD_H */

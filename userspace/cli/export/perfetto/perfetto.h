@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Perfetto's packets, encoded one at a time. */
-#ifndef CLI_EXPORT_PERFETTO_PACKET_H
-#define CLI_EXPORT_PERFETTO_PACKET_H
+#ifndef CLI_EXPORT_PERFETTO_H
+#define CLI_EXPORT_PERFETTO_H
 
 #include <ktally/decoder.h>
 #include <trace.pb-c.h>
 
 #include <analysis/print/output.h>
 
+#include "capture/replay.h"
 #include "util/buffer.h"
+
+/* packet.c: Perfetto's packets, encoded one at a time. */
 
 /* A span's measurements or a job's counts, and a few of ktally's own. */
 #define MAX_ANNOTATIONS (KTALLY_MAX_ATTACHED + 16)
@@ -49,4 +51,31 @@ void write_slice(struct output *output, Perfetto__Event *begin, uint64_t start, 
 /* Perfetto drops every event unless this comes first. */
 void write_clocks(struct output *output, const struct ktally_record_start *start);
 
-#endif /* CLI_EXPORT_PERFETTO_PACKET_H */
+/* names.c: the decoder's names as Perfetto shows them. Each is made printable once. */
+
+/* The backend is the event's category. */
+Perfetto__Event make_named_event(Perfetto__Event__Type type, uint64_t track,
+				 struct ktally_name_info *name);
+
+/* Each becomes "name (units)". Perfetto keeps one value a name, so repeats are numbered. */
+void annotate_measurements(Perfetto__Event *event, const struct ktally_span_info *span);
+
+/* The export's hooks, by the kind of track that they write. */
+void perfetto_define_counter(void *replay, struct ktally_series *series);
+void perfetto_sample_counters(const struct replay *replay);
+void perfetto_end_counters(const struct replay *replay);
+
+void perfetto_begin_thread(void *replay, struct ktally_thread_info *thread);
+void perfetto_end_thread(void *replay, struct ktally_thread_info *thread);
+void perfetto_span(void *replay, struct ktally_span_info *span);
+void perfetto_instant(void *replay, struct ktally_span_info *instant);
+
+void perfetto_job(void *replay, const struct ktally_job_info *job);
+void perfetto_driver_span(void *replay, const struct ktally_job_info *span);
+
+static inline struct output *output_of(const struct replay *replay)
+{
+	return replay->output;
+}
+
+#endif /* CLI_EXPORT_PERFETTO_H */

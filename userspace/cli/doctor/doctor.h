@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What ktally doctor looks at. A check changes nothing. */
-#ifndef CLI_DOCTOR_CHECKS_H
-#define CLI_DOCTOR_CHECKS_H
+#ifndef CLI_DOCTOR_H
+#define CLI_DOCTOR_H
 
+/* What ktally doctor looks at. A check changes nothing. */
 enum verdict {
 	VERDICT_OK,
 	VERDICT_UNCHECKED,	/* another fault is in the way */
@@ -33,4 +33,7 @@ struct finding check_perf(void);
 /* Starts a fix whose rest can be pasted into a shell. */
 #define AS_ROOT "as root, run: "
 
-#endif /* CLI_DOCTOR_CHECKS_H */
+/* The first line of a file in /proc or /sys, for the caller to free, or NULL. */
+char *read_setting(const char *path);
+
+#endif /* CLI_DOCTOR_H */

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CLI_BOARD_H
+#define CLI_BOARD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <ktally.h>
+
+#include "util/clock.h"
+
+/* number.c: finds numbers in the text that drivers print. */
+#define MAX_DECIMALS 9
+
+/**
+ * struct number_format - which number of a text is wanted, and how
+ * @skip: how many numbers come before it
+ * @decimals: the result counts steps of this many decimal places
+ * @hex: numbers are hexadecimal even without 0x
+ */
+struct number_format {
+	unsigned int skip;
+	unsigned int decimals;
+	bool hex;
+};
+
+/**
+ * struct number - one that was found
+ * @value: rounded to the format's decimals; above INT64_MAX it wraps, as counters do
+ * @decimals: how many the text has
+ */
+struct number {
+	int64_t value;
+	unsigned int decimals;
+};
+
+/* Returns NULL, or why there is no such number. */
+const char *number_find(const char *text, const struct number_format *format,
+			struct number *number);
+
+/* How many steps of that many decimal places make 1. */
+uint32_t number_scale(unsigned int decimals);
+
+/* sensor.c: a counter whose value is a number in a file. */
+
+/**
+ * struct sensor - it lasts as long as the program
+ * @info: the counter's definition, with its key
+ * @bits: the width at which a running total wraps, or 0
+ * @path: the file
+ * @fault_path: a file that is not 0 while @path is not to be trusted, or NULL
+ * @format: where the number is in the file
+ * @last: its last reading
+ * @slow: that reading took long
+ * @complained: the user has heard what is wrong with it
+ */
+struct sensor {
+	struct ktally_counter_info info;
+	uint32_t bits;
+	char *path;
+	char *fault_path;
+	struct number_format format;
+	int64_t last;
+	bool slow;
+	bool complained;
+};
+
+struct sensors {
+	struct sensor *items;
+	size_t count;
+	uint64_t max_period_ns;	/* for those that wrap, or 0 */
+};
+
+/* The result is valid until the next call. */
+struct sensor *sensors_add(struct sensors *sensors, const struct sensor *sensor);
+
+struct sensor *sensors_find(const struct sensors *sensors, const char *key);
+
+/* Returns NULL, or why there is no reading. */
+const char *sensor_read(const struct sensor *sensor, struct number *number);
+
+/* The text of a file until the next call, or NULL with errno set. */
+const char *read_attribute(const char *path);
+
+/* scan.c: finds a board's sensors in sysfs. */
+
+/* Adds those under @root, which is normally /sys, with keys that @sensors does not have yet. */
+void scan_sysfs(struct sensors *sensors, const char *root);
+
+/* serve.c: offers sensors to readers, as a backend. */
+
+/* A reading can be a transfer on a slow bus, or a call into firmware. */
+#define MIN_PERIOD_NS (NS_PER_SECOND / 100)
+
+/* Serves until @command has ended, or with NULL until a signal. Returns the exit status. */
+int serve_sensors(struct sensors *sensors, char **command);
+
+#endif /* CLI_BOARD_H */

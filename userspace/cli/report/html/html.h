@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef CLI_REPORT_HTML_H
+#define CLI_REPORT_HTML_H
+
+#include <analysis/print/json.h>
+
+#include "capture/replay.h"
+
+/* page.c: the files in page/, which the build embeds. */
+
+/* page.html has {{style}}, {{statistics}}, {{drawing}} and {{script}}, in that order. */
+extern const char page_html[], page_style[], page_script[];
+
+/* plots.c: the page's plots: each counter's rate and each gauge's level through time. */
+
+/* A ktally_plot_fn. */
+void plot_figure(void *context, struct ktally_series *series, uint64_t start, uint64_t end,
+		 double figure);
+
+/* Writes the members of the page's "drawing" that are the plots'. */
+void write_plots(struct json *json, const struct ktally_capture_info *capture);
+
+/*
+ * time_row.c: rows of items along the time axis, in bounded memory. The rows of one pool share
+ * a budget. When that is spent, the pool's resolution grows, and neighbours that
+ * together fit in it are merged. So whatever is longer than that stays exact.
+ */
+
+/* Every item starts with this. */
+struct time_range {
+	uint64_t start;
+	uint64_t end;
+};
+
+/**
+ * struct row_pool - fill in the first four fields and leave the rest zero
+ * @item_size: in bytes
+ * @budget: how many items it may hold
+ * @per_row: what each row adds to that; at least 2
+ * @merge: gives @item what @next has, but for its end
+ * @resolution: the longest that a merged item can be, or 0 while nothing is merged
+ * @count: the items that it holds
+ * @rows: a list
+ */
+struct row_pool {
+	size_t item_size;
+	size_t budget;
+	size_t per_row;
+	void (*merge)(void *item, void *next);
+	uint64_t resolution;
+	size_t count;
+	struct time_row *rows;
+};
+
+struct time_row {
+	struct row_pool *pool;
+	struct time_row *next;
+	char *items;
+	size_t count;
+};
+
+struct time_row *time_row_new(struct row_pool *pool);
+
+/* Whether what follows @last, up to @end, becomes a part of it. */
+static inline bool pool_merges(const struct row_pool *pool, const struct time_range *last,
+			       uint64_t end)
+{
+	return pool->resolution && end - last->start <= pool->resolution;
+}
+
+/* Copies @item, which starts no sooner than the last one ends. */
+void time_row_add(struct time_row *row, void *item);
+
+static inline void *time_row_item(const struct time_row *row, size_t index)
+{
+	return row->items + index * row->pool->item_size;
+}
+
+/*
+ * Writes a JSON array with an array for each item: how long after the one
+ * before it starts, or after @origin; its length; and what @describe adds.
+ */
+void write_time_row(struct json *json, const char *key, const struct time_row *row,
+		    uint64_t origin, void (*describe)(struct json *json, const void *item));
+
+/* slice.c: one box on the timeline: a span, an instant, a job, or several of them merged. */
+
+/* All lanes draw on this. */
+extern struct row_pool slice_pool;
+
+/* Returns the lane for what lies in @range, or NULL if there is none. */
+typedef struct time_row *(*find_lane_fn)(void *track, const struct time_range *range);
+
+void add_span_slice(struct time_row *lane, const struct ktally_span_info *span, bool instant);
+
+/*
+ * Spans that come in any order are held, and then placed in order of time, since that needs
+ * the fewest lanes. Holding returns true when enough are waiting to be placed.
+ */
+bool hold_span_slice(void *track, const struct ktally_span_info *span, bool instant);
+void place_held_slices(find_lane_fn find_lane);
+
+void add_job_slice(struct time_row *lane, const struct ktally_job_info *job, bool queued);
+
+void write_lane(struct json *json, const struct time_row *lane, uint64_t origin);
+
+/* Writes the array of the names that the lanes have referred to by index. */
+void write_slice_names(struct json *json);
+
+/* timeline.c: the page's tracks. A nested span's lane is its depth. */
+
+/* Gathers the tracks. Its context is the replay. */
+extern const struct ktally_listener timeline_listener;
+
+/* Writes the members of the page's "drawing" that are the timeline's. */
+void write_timeline(struct json *json, uint64_t origin);
+
+#endif /* CLI_REPORT_HTML_H */
