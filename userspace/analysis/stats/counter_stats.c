@@ -22,58 +22,33 @@ struct range {
 	double max;
 };
 
-/**
- * struct tally - running statistics of one series, in raw values
- * @series: whose they are
- * @stats: those that it is a part of
- * @unit: what a raw 1 is in its units
- * @delta: the change so far
- * @stale: how many values were
- * @unrated: the part of @delta that came with them, since the last fresh one
- * @rated: the part of @delta that came between @first and @last
- * @timed: it has had a fresh value
- * @compared: it has had a later one
- * @may_have_wrapped: see note_unseen_wrap()
- * @first: the time of the first
- * @last: that of the latest, which never goes back
- * @next_sum: for a sum, the next that waits for the end of the sample
- * @parts_read_at: for a sum, when a core was last read
- * @parts_read: how many were, at that time
- * @kind: what the fields from @range on describe
- * @range: of a counter's change per nanosecond, or of a gauge's level
- * @parts_range: for a sum, the range of all its cores' figures
- * @open: a counter's interval that has not ended yet
- * @held: the interval before it, held back in case @open stays short
- * @has_level: a gauge has not been absent since @level
- * @level: its last fresh sample
- * @area: its level times nanoseconds
- * @area_ns: those nanoseconds
- */
+/* Running statistics of one series, in raw values. */
 struct tally {
 	struct ktally_series *series;
 	const struct ktally_counter_stats *stats;
-	double unit;
-	uint64_t delta;
-	uint64_t stale;
+	double unit;			/* what a raw 1 is in its units */
+	uint64_t delta;			/* the change so far */
+	uint64_t stale;			/* how many values were stale */
+	/* The part of @delta that came with stale values, since the last fresh one. */
 	uint64_t unrated;
-	uint64_t rated;
-	bool timed;
-	bool compared;
-	bool may_have_wrapped;
-	uint64_t first;
-	uint64_t last;
-	struct tally *next_sum;
-	uint64_t parts_read_at;
-	uint32_t parts_read;
-	enum ktally_kind kind;
-	struct range range;
-	struct range parts_range;
-	struct interval open;
-	struct interval held;
-	bool has_level;
-	int64_t level;
-	double area;
-	uint64_t area_ns;
+	uint64_t rated;			/* the part of @delta that came between @first and @last */
+	bool timed;			/* it has had a fresh value */
+	bool compared;			/* it has had a later one */
+	bool may_have_wrapped;		/* see note_unseen_wrap() */
+	uint64_t first;			/* the time of the first fresh value */
+	uint64_t last;			/* the time of the latest, which never goes back */
+	struct tally *next_sum;	/* for a sum, the next that waits for the end of the sample */
+	uint64_t parts_read_at;		/* for a sum, when a core was last read */
+	uint32_t parts_read;		/* how many were, at that time */
+	enum ktally_kind kind;		/* what the fields from @range on describe */
+	struct range range;	/* of a counter's change per nanosecond, or of a gauge's level */
+	struct range parts_range;	/* for a sum, the range of all its cores' figures */
+	struct interval open;		/* a counter's interval that has not ended yet */
+	struct interval held;	/* the interval before it, held back in case @open stays short */
+	bool has_level;			/* a gauge has not been absent since @level */
+	int64_t level;			/* its last fresh sample */
+	double area;			/* its level times nanoseconds */
+	uint64_t area_ns;		/* those nanoseconds */
 };
 
 struct ktally_counter_stats {

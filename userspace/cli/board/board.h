@@ -13,26 +13,18 @@
 /* number.c: finds numbers in the text that drivers print. */
 #define MAX_DECIMALS 9
 
-/**
- * struct number_format - which number of a text is wanted, and how
- * @skip: how many numbers come before it
- * @decimals: the result counts steps of this many decimal places
- * @hex: numbers are hexadecimal even without 0x
- */
+/* Which number of a text is wanted, and how. */
 struct number_format {
-	unsigned int skip;
-	unsigned int decimals;
-	bool hex;
+	unsigned int skip;	/* how many numbers come before it */
+	unsigned int decimals;	/* the result counts steps of this many decimal places */
+	bool hex;		/* numbers are hexadecimal even without 0x */
 };
 
-/**
- * struct number - one that was found
- * @value: rounded to the format's decimals; above INT64_MAX it wraps, as counters do
- * @decimals: how many the text has
- */
+/* A number that was found. */
 struct number {
+	/* Rounded to the format's decimals; above INT64_MAX it wraps, as counters do. */
 	int64_t value;
-	unsigned int decimals;
+	unsigned int decimals;	/* how many the text has */
 };
 
 /* Returns NULL, or why there is no such number. */
@@ -44,26 +36,16 @@ uint32_t number_scale(unsigned int decimals);
 
 /* sensor.c: a counter whose value is a number in a file. */
 
-/**
- * struct sensor - it lasts as long as the program
- * @info: the counter's definition, with its key
- * @bits: the width at which a running total wraps, or 0
- * @path: the file
- * @fault_path: a file that is not 0 while @path is not to be trusted, or NULL
- * @format: where the number is in the file
- * @last: its last reading
- * @slow: that reading took long
- * @complained: the user has heard what is wrong with it
- */
+/* A sensor lasts as long as the program. */
 struct sensor {
-	struct ktally_counter_info info;
-	uint32_t bits;
+	struct ktally_counter_info info;	/* the counter's definition, with its key */
+	uint32_t bits;			/* the width at which a running total wraps, or 0 */
 	char *path;
-	char *fault_path;
-	struct number_format format;
-	int64_t last;
-	bool slow;
-	bool complained;
+	char *fault_path;	/* a file that is not 0 while @path is not to be trusted, or NULL */
+	struct number_format format;	/* where the number is in the file */
+	int64_t last;			/* its last reading */
+	bool slow;			/* that reading took long */
+	bool complained;		/* the user has heard what is wrong with it */
 };
 
 struct sensors {

@@ -23,16 +23,11 @@
 /* Three names make a key. Each also fits a definition with every byte spelt out. */
 #define MAX_NAME_LENGTH 30
 
-/**
- * struct quantity - one kind of reading
- * @prefix: of its file; a channel's number may follow
- * @suffix: what follows that number, or NULL if there are no channels
- * @info: the start of its definition
- */
+/* One kind of reading. */
 struct quantity {
-	const char *prefix;
-	const char *suffix;
-	struct ktally_counter_info info;
+	const char *prefix;		/* of its file; a channel's number may follow */
+	const char *suffix;	/* what follows that number, or NULL if there are no channels */
+	struct ktally_counter_info info;	/* the start of its definition */
 };
 
 #define LEVEL(label, unit, ...) \
@@ -42,16 +37,12 @@ struct quantity {
 	.multiplier = { __VA_ARGS__ }, .interpolation = KTALLY_STEP		\
 }
 
-/**
- * struct device_class - one kind of device
- * @pattern: its folders, under the root
- * @name_files: the first of these that exists names a device; else its folder does
- * @quantities: closed by an empty one
- */
+/* One kind of device. */
 static const struct device_class {
-	const char *pattern;
+	const char *pattern;		/* its folders, under the root */
+	/* The first of these that exists names a device; else its folder does. */
 	const char *name_files[3];
-	const struct quantity *quantities;
+	const struct quantity *quantities;	/* closed by an empty one */
 } classes[] = {
 	{ "class/thermal/thermal_zone*", { "type" }, (const struct quantity[]){
 		{ "temp", NULL, LEVEL("Temperature", "°C", 1, 1000) },

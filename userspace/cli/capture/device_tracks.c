@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <search.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "capture/device_tracks.h"
@@ -12,13 +11,6 @@ static int compare_devices(const void *a, const void *b)
 	const struct device *left = a, *right = b;
 
 	return order_of(left->backend_id, right->backend_id) ?: strcmp(left->name, right->name);
-}
-
-static int compare_tracks(const void *a, const void *b)
-{
-	const struct device_track *left = a, *right = b;
-
-	return order_of(left->work, right->work) ?: order_of(left->core, right->core);
 }
 
 static struct device *device_of(struct devices *devices, const struct ktally_job_info *job)
@@ -36,20 +28,14 @@ static struct device *device_of(struct devices *devices, const struct ktally_job
 struct device_track *device_track_of(struct devices *devices, const struct ktally_job_info *job,
 				     enum device_work work)
 {
-	struct device_track wanted = {
-		.work = work,
-		.core = work == DEVICE_QUEUE ? 0 : job->core,
-		.device = device_of(devices, job),
-	};
-	struct device_track **node = allocated(tsearch(&wanted, &wanted.device->tracks,
-						       compare_tracks));
+	struct device *device = device_of(devices, job);
+	uint32_t core = work == DEVICE_QUEUE ? 0 : job->core;
+	struct device_track *track = map_entry(&device->tracks, work, core, sizeof(*track));
 
-	if (*node == &wanted) {
-		const char *suffix = work == DEVICE_JOBS ? "" : " driver";
-
-		wanted.title = work == DEVICE_QUEUE ? format_text("queue") :
-						      format_text("core %u%s", job->core, suffix);
-		*node = memcpy(allocated(malloc(sizeof(wanted))), &wanted, sizeof(wanted));
-	}
-	return *node;
+	if (track->device)
+		return track;
+	*track = (struct device_track){ .work = work, .core = core, .device = device };
+	track->title = work == DEVICE_QUEUE ? format_text("queue") :
+		       format_text("core %u%s", core, work == DEVICE_JOBS ? "" : " driver");
+	return track;
 }

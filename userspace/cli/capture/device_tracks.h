@@ -5,6 +5,8 @@
 
 #include <ktally/decoder.h>
 
+#include <analysis/base/map.h>
+
 #include "capture/lanes.h"
 
 enum device_work {
@@ -18,26 +20,18 @@ struct device {
 	uint32_t backend_id;
 	const char *name;
 	size_t number;
-	void *tracks;
+	struct ktally_map tracks;
 	void *state;
 };
 
-/**
- * struct device_track - one kind of work on one core; a queue serves all cores
- * @work: the kind
- * @core: the core
- * @device: whose it is
- * @title: such as "core 1"
- * @lanes: those in use
- * @state: NULL at first, as is the device's; for the caller to use
- */
+/* One kind of work on one core; a queue serves all cores. */
 struct device_track {
 	enum device_work work;
 	uint32_t core;
-	struct device *device;
-	char *title;
-	struct lanes lanes;
-	void *state;
+	struct device *device;	/* whose it is */
+	char *title;		/* such as "core 1" */
+	struct lanes lanes;	/* those in use */
+	void *state;		/* NULL at first, as is the device's; for the caller to use */
 };
 
 /* Starts as zeros. */

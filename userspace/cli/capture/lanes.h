@@ -6,16 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/**
- * struct lanes - starts as zeros
- * @ends: when each lane becomes free
- * @count: how many there are
- * @next_spare: which of the higher lanes is tried next
- */
+/* It starts as zeros. */
 struct lanes {
-	uint64_t *ends;
-	size_t count;
-	size_t next_spare;
+	uint64_t *ends;		/* when each lane becomes free */
+	size_t count;		/* how many there are */
+	size_t next_spare;	/* which of the higher lanes is tried next */
 };
 
 /* Returns a lane in which everything so far ends by @begin; a new one if need be. */

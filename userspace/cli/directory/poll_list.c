@@ -10,7 +10,7 @@ struct listing {
 	struct patterns *patterns;
 	void (*visit)(const struct ktally_entry *entry, void *context);
 	void *context;
-	struct ktally_value *polled;	/* in order of id */
+	struct ktally_value *polled;	/* in order of id, which is their first field */
 	size_t nr_polled;
 };
 
@@ -46,13 +46,6 @@ static int poll_backends(struct listing *listing, int device)
 	return result;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	const struct ktally_value *first = a, *second = b;
-
-	return order_of(first->id, second->id);
-}
-
 static int visit_polled(const struct ktally_entry *listed, void *context)
 {
 	struct listing *listing = context;
@@ -62,8 +55,8 @@ static int visit_polled(const struct ktally_entry *listed, void *context)
 	if (!is_wanted(listing, listed))
 		return 0;
 	if (listing->nr_polled)
-		polled = bsearch(&(struct ktally_value){ .id = entry.id }, listing->polled,
-				 listing->nr_polled, sizeof(*polled), compare_ids);
+		polled = bsearch(&entry.id, listing->polled,
+				 listing->nr_polled, sizeof(*polled), compare_uint32);
 	if (polled) {
 		entry.value = polled->value;
 		entry.flags &= ~(KTALLY_COUNTER_STALE | KTALLY_COUNTER_ABSENT);

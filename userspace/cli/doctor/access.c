@@ -14,6 +14,7 @@
 
 #include "doctor/doctor.h"
 #include "util/allocate.h"
+#include "util/text.h"
 
 #define GROUP		"ktally"
 #define GROUP_ACCESS	0060

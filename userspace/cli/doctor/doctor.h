@@ -33,7 +33,4 @@ struct finding check_perf(void);
 /* Starts a fix whose rest can be pasted into a shell. */
 #define AS_ROOT "as root, run: "
 
-/* The first line of a file in /proc or /sys, for the caller to free, or NULL. */
-char *read_setting(const char *path);
-
 #endif /* CLI_DOCTOR_H */

@@ -14,6 +14,7 @@
 
 #include "doctor/doctor.h"
 #include "util/allocate.h"
+#include "util/text.h"
 
 #define CLOCKSOURCE	"/sys/devices/system/clocksource/clocksource0/"
 #define DEBUGFS		"/sys/kernel/debug"

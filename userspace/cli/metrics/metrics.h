@@ -22,18 +22,14 @@ char *exposition_read(int device, struct patterns *patterns, say_fn say);
 
 /* unit.c: Prometheus's base units, and values in them. */
 
-/**
- * struct base_unit - what a counter's units come to
- * @name: such as "seconds"; NULL for other units, which are left as they are
- * @per_second: the units are a rate of that
- * @factor: with @divisor, how many of the base unit make one of the counter's
- * @divisor: see @factor
- */
+/* What a counter's units come to. */
 struct base_unit {
+	/* Such as "seconds"; NULL for other units, which are left as they are. */
 	const char *name;
-	bool per_second;
+	bool per_second;	/* the units are a rate of that */
+	/* With @divisor, how many of the base unit make one of the counter's. */
 	uint64_t factor;
-	uint64_t divisor;
+	uint64_t divisor;	/* see @factor */
 };
 
 /* What follows the lower-case @word, if @text starts with it in any case, or NULL. */

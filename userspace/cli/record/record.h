@@ -20,24 +20,16 @@ void progress_erase(void);
 
 /* recorder.c: runs one capture and copies its records to a file. */
 
-/**
- * struct recording - what to record
- * @path: the file to write, or "-"
- * @patterns: the selection; empty for every counter
- * @per_job: what is also sampled at each job's begin and end
- * @period_ns: between samples
- * @duration_ns: when to stop, or 0
- * @capture: as for ktally_capture_open(); a tree with no pid is @program's
- * @program: the command to run, or NULL
- */
+/* What to record. */
 struct recording {
-	const char *path;
-	struct patterns patterns;
-	struct patterns per_job;
-	uint64_t period_ns;
-	uint64_t duration_ns;
+	const char *path;		/* the file to write, or "-" */
+	struct patterns patterns;	/* the selection; empty for every counter */
+	struct patterns per_job;	/* what is also sampled at each job's begin and end */
+	uint64_t period_ns;		/* between samples */
+	uint64_t duration_ns;		/* when to stop, or 0 */
+	/* As for ktally_capture_open(); a tree with no pid is @program's. */
 	struct ktally_capture_options capture;
-	char **program;
+	char **program;			/* the command to run, or NULL */
 };
 
 /* Returns the exit status. */

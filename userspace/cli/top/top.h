@@ -29,31 +29,21 @@ struct meter_id {
 	uint32_t counter;
 };
 
-/**
- * struct meter - one row of the live view
- * @id: what it reads
- * @entry: the counter's definition, which the meter of its total owns
- * @pid: of a share's provider, or 0
- * @owner: that provider's name
- * @latest: the newest reading; its time is 0 if that is not known
- * @base: the reading that the next rate starts from; its time is 0 until there is one
- * @rate: raw change a second, or NAN
- * @rate_ns: the time that @rate covers
- * @stale: @latest is only the last value known
- * @present: it was found since the last meters_sweep()
- * @history: a counter's rates or a gauge's levels, scaled, newest first; NAN where unknown
- */
+/* One row of the live view. */
 struct meter {
-	struct meter_id id;
+	struct meter_id id;		/* what it reads */
+	/* The counter's definition, which the meter of its total owns. */
 	struct ktally_entry *entry;
-	int32_t pid;
-	char owner[KTALLY_BACKEND_NAME_SIZE];
-	struct meter_reading latest;
+	int32_t pid;			/* of a share's provider, or 0 */
+	char owner[KTALLY_BACKEND_NAME_SIZE];	/* that provider's name */
+	struct meter_reading latest;	/* the newest reading; its time is 0 if that is not known */
+	/* The reading that the next rate starts from; its time is 0 until there is one. */
 	struct meter_reading base;
-	double rate;
-	uint64_t rate_ns;
-	bool stale;
-	bool present;
+	double rate;			/* raw change a second, or NAN */
+	uint64_t rate_ns;		/* the time that @rate covers */
+	bool stale;			/* @latest is only the last value known */
+	bool present;			/* it was found since the last meters_sweep() */
+	/* A counter's rates or a gauge's levels, scaled, newest first; NAN where unknown. */
 	float history[METER_HISTORY];
 };
 
@@ -90,16 +80,11 @@ struct number_text meter_value(const struct meter *meter);
  * and only a capture says when each value was read. This keeps one running.
  */
 
-/**
- * struct backend_poller - starts as zeros
- * @reader: of the capture, or NULL while there is none
- * @capture: its descriptor
- * @trouble: why there is none, or why a backend refused; otherwise NULL
- */
+/* It starts as zeros. */
 struct backend_poller {
-	struct ktally_reader *reader;
+	struct ktally_reader *reader;	/* of the capture, or NULL while there is none */
 	int capture;
-	char *trouble;
+	char *trouble;	/* why there is none, or why a backend refused; otherwise NULL */
 };
 
 /* Does nothing while the capture runs. No patterns means every counter. */
@@ -122,38 +107,24 @@ enum grouping {
 	NR_GROUPINGS
 };
 
-/**
- * struct panel - fill in the fields up to @with_shares and leave the rest zero
- * @device: from ktally_open()
- * @patterns: the counters to show; none means all
- * @interval_ns: between refreshes
- * @count: intervals to show, or 0 for no end
- * @grouping: the one on show
- * @active_only: idle meters are hidden
- * @with_shares: keep the meters for BY_PROCESS too
- * @meters: totals for BY_DEVICE, and shares for BY_PROCESS
- * @poller: the source of polled and pushed values
- * @listed: what the module said of itself when the directory was last read
- * @refreshes: how many there have been
- * @started: the time of the first
- * @refreshed: that of the last
- * @due: that of the next
- */
+/* Fill in the fields up to @with_shares and leave the rest zero. */
 struct panel {
-	int device;
-	struct patterns patterns;
-	uint64_t interval_ns;
-	uint64_t count;
-	enum grouping grouping;
-	bool active_only;
-	bool with_shares;
+	int device;			/* from ktally_open() */
+	struct patterns patterns;	/* the counters to show; none means all */
+	uint64_t interval_ns;		/* between refreshes */
+	uint64_t count;			/* intervals to show, or 0 for no end */
+	enum grouping grouping;		/* the one on show */
+	bool active_only;		/* idle meters are hidden */
+	bool with_shares;		/* keep the meters for BY_PROCESS too */
+	/* Totals for BY_DEVICE, and shares for BY_PROCESS. */
 	struct meters meters[NR_GROUPINGS];
-	struct backend_poller poller;
+	struct backend_poller poller;	/* the source of polled and pushed values */
+	/* What the module said of itself when the directory was last read. */
 	struct ktally_info listed;
-	uint64_t refreshes;
-	uint64_t started;
-	uint64_t refreshed;
-	uint64_t due;
+	uint64_t refreshes;		/* how many there have been */
+	uint64_t started;		/* the time of the first */
+	uint64_t refreshed;		/* that of the last */
+	uint64_t due;			/* that of the next */
 };
 
 /* Returns 0, or -1 with the reason in ktally_error(). */
@@ -182,23 +153,15 @@ struct row {
 	bool heading;
 };
 
-/**
- * struct view - starts as zeros but for @panel
- * @panel: what it shows
- * @rows: all of them, on screen or not
- * @nr_rows: how many
- * @nr_meters: how many are not headings
- * @top: the first row on screen
- * @cursor: the selected row
- * @selected: its meter, which the cursor follows when rows come and go
- */
+/* It starts as zeros but for @panel. */
 struct view {
-	struct panel *panel;
-	struct row *rows;
+	struct panel *panel;		/* what it shows */
+	struct row *rows;		/* all of them, on screen or not */
 	size_t nr_rows;
-	size_t nr_meters;
-	size_t top;
-	size_t cursor;
+	size_t nr_meters;		/* how many are not headings */
+	size_t top;			/* the first row on screen */
+	size_t cursor;			/* the selected row */
+	/* Its meter, which the cursor follows when rows come and go. */
 	struct meter_id selected;
 };
 

@@ -11,28 +11,17 @@
 
 struct arguments;
 
-/**
- * struct command - one word after "ktally"
- * @name: that word
- * @usage: what may follow it
- * @summary: one line for the list of commands
- * @help: the rest of --help
- * @options: closed by an empty one, or NULL; --help is implied
- * @min_operands: the fewest arguments that are not options
- * @max_operands: the most
- * @runs_program: the first operand ends the options
- * @run: returns the exit status
- */
+/* One word after "ktally". */
 struct command {
-	const char *name;
-	const char *usage;
-	const char *summary;
-	const char *help;
-	const struct option *options;
-	int min_operands;
-	int max_operands;
-	bool runs_program;
-	int (*run)(struct arguments *arguments);
+	const char *name;		/* that word */
+	const char *usage;		/* what may follow it */
+	const char *summary;		/* one line for the list of commands */
+	const char *help;		/* the rest of --help */
+	const struct option *options;	/* closed by an empty one, or NULL; --help is implied */
+	int min_operands;		/* the fewest arguments that are not options */
+	int max_operands;		/* the most */
+	bool runs_program;		/* the first operand ends the options */
+	int (*run)(struct arguments *arguments);	/* returns the exit status */
 };
 
 /* The operands, closed by NULL, are complete once next_option() has returned -1. */

@@ -8,24 +8,17 @@
 
 #include <analysis/print/output.h>
 
-/**
- * struct output_file - where a capture or an export goes
- * @out: its buffer. Nothing is written after an error, so the file has no holes
- * @name: for messages
- * @fd: the file
- * @created: it did not exist before
- * @written: bytes that reached the file
- * @await_room: if set, waits until @fd polls writable, and returns false to give up
- * @context: for @await_room
- */
+/* Where a capture or an export goes. */
 struct output_file {
+	/* Its buffer. Nothing is written after an error, so the file has no holes. */
 	struct output out;
-	const char *name;
+	const char *name;		/* for messages */
 	int fd;
-	bool created;
-	uint64_t written;
+	bool created;			/* it did not exist before */
+	uint64_t written;		/* bytes that reached the file */
+	/* If set, waits until @fd polls writable, and returns false to give up. */
 	bool (*await_room)(void *context);
-	void *context;
+	void *context;			/* for @await_room */
 };
 
 /* A @path of "-" is standard output. Failure ends the program. */

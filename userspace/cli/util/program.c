@@ -44,10 +44,17 @@ static bool receive_int(int link, int *value)
 	return recv(link, value, sizeof(*value), 0) == sizeof(*value);
 }
 
-static void open_link(int ends[2])
+pid_t fork_with_link(int *link)
 {
+	int ends[2];
+	pid_t pid;
+
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		die("cannot create a socket: %m");
+	pid = fork();
+	close(ends[!!pid]);
+	*link = ends[!pid];
+	return pid;
 }
 
 static int shell_status(const siginfo_t *child)
@@ -58,22 +65,19 @@ static int shell_status(const siginfo_t *child)
 /* Not posix_spawnp(), which cannot ignore SIGCHLD or run a script that has no #! line. */
 static pid_t spawn(char **argv, const struct inheritance *inheritance, int *error)
 {
-	int ends[2];
-	pid_t pid;
+	int link;
+	pid_t pid = fork_with_link(&link);
 
-	open_link(ends);
-	pid = fork();
 	if (!pid) {
 		sigaction(SIGCHLD, &inheritance->on_child, NULL);
 		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
 		execvp(argv[0], argv);
-		send_int(ends[1], errno);
+		send_int(link, errno);
 		_exit(EXIT_CANNOT_RUN);
 	}
 	*error = pid < 0 ? errno : 0;
-	close(ends[1]);
-	receive_int(ends[0], error);
-	close(ends[0]);
+	receive_int(link, error);
+	close(link);
 	return pid;
 }
 
@@ -161,19 +165,15 @@ static noreturn void run_root(char **argv, int link, struct inheritance *inherit
 void program_prepare(struct program *program, char **argv)
 {
 	struct inheritance inheritance;
-	int ends[2];
 
 	/* With SIGCHLD ignored, there would be no status to wait for. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inheritance.on_child);
-	open_link(ends);
-	*program = (struct program){ .argv = argv, .root = fork(), .link = ends[0] };
+	*program = (struct program){ .argv = argv };
+	program->root = fork_with_link(&program->link);
 	if (program->root < 0)
 		die("cannot create a process: %m");
-	if (!program->root) {
-		close(ends[0]);
-		run_root(argv, ends[1], &inheritance);
-	}
-	close(ends[1]);
+	if (!program->root)
+		run_root(argv, program->link, &inheritance);
 }
 
 int program_start(struct program *program)

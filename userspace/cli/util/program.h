@@ -5,15 +5,11 @@
 
 #include <sys/types.h>
 
-/**
- * struct program - the recorder's handle on it
- * @argv: the command, which must be the end of this process's own arguments
- * @root: the root of the tree
- * @link: a socket to the root; once started, readable when the program has ended
- */
+/* The recorder's handle on the program. */
 struct program {
-	char **argv;
-	pid_t root;
+	char **argv;	/* the command, which must be the end of this process's own arguments */
+	pid_t root;	/* the root of the tree */
+	/* A socket to the root; once started, readable when the program has ended. */
 	int link;
 };
 
@@ -37,5 +33,8 @@ uid_t program_last_user(const struct program *program);
 
 /* Returns the program's status as a shell would. */
 int program_wait(struct program *program);
+
+/* As fork(), and gives each of the two processes its end of a socket that keeps messages whole. */
+pid_t fork_with_link(int *link);
 
 #endif /* CLI_UTIL_PROGRAM_H */

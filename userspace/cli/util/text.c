@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,4 +34,17 @@ char *text_trimmed(const char *text)
 	while (length && isspace((unsigned char)text[length - 1]))
 		length--;
 	return allocated(strndup(text, length));
+}
+
+char *read_setting(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+
+	if (!file)
+		return NULL;
+	if (fscanf(file, "%m[^\n]", &line) != 1)
+		line = NULL;
+	fclose(file);
+	return line;
 }

@@ -13,4 +13,7 @@ size_t text_fitting(const char *text, size_t columns);
 
 char *text_trimmed(const char *text);
 
+/* The first line of a file in /proc or /sys, for the caller to free, or NULL. */
+char *read_setting(const char *path);
+
 #endif /* CLI_UTIL_TEXT_H */

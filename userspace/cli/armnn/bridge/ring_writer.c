@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include <lib/core/core.h>
 
 #include "armnn/bridge/bridge.h"
 #include "util/allocate.h"
@@ -31,13 +32,9 @@ static int fail(struct ring_writer *writer, const char *why)
 static int request(struct ring_writer *writer, unsigned int number, struct ktally_request *req,
 		   size_t size)
 {
-	char why[KTALLY_WHY_SIZE] = "";
-	int result;
+	int result = ktally_request(writer->device, number, req, size);
 
-	*req = (struct ktally_request){ .size = size, .why = (uintptr_t)why };
-	result = ioctl(writer->device, number, req);
-	req->why = 0;
-	return result >= 0 || errno == ESRCH ? result : fail(writer, *why ? why : strerror(errno));
+	return result >= 0 || errno == ESRCH ? result : fail(writer, ktally_error());
 }
 
 static void *map(struct ring_writer *writer, int fd, size_t offset, size_t size, int protection)
@@ -110,7 +107,7 @@ static bool await_room(struct ring_writer *writer, struct client_ring *ring, siz
 		/* Pairs with the module's release: it is done with the events below its tail. */
 		uint32_t used = ring->head - __atomic_load_n(&ring->shared->tail, __ATOMIC_ACQUIRE);
 		bool crowded = used >= writer->layout.nr_events / 2;
-		struct ktally_request doorbell;
+		struct ktally_request doorbell = {};
 
 		if (crowded && !ring->rang)
 			request(writer, KTALLY_IOC_DOORBELL, &doorbell, sizeof(doorbell));

@@ -20,6 +20,7 @@
 #include "util/allocate.h"
 #include "util/buffer.h"
 #include "util/message.h"
+#include "util/program.h"
 
 #define READ_SIZE	(256 << 10)
 #define MAX_BACKLOG	(128 << 20)
@@ -199,18 +200,14 @@ static noreturn void run_holder(int link)
 
 int socket_holder_start(void)
 {
-	int ends[2];
-	pid_t pid;
+	int link;
+	pid_t pid = fork_with_link(&link);
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
-		die("cannot create a socket: %m");
-	pid = fork();
 	if (pid < 0)
 		die("cannot create a process: %m");
 	if (!pid)
-		run_holder(ends[1]);
-	close(ends[1]);
-	return ends[0];
+		run_holder(link);
+	return link;
 }
 
 static bool hand_over(int link, const int *fds, size_t count)

@@ -63,8 +63,8 @@ static inline size_t record_size(size_t used)
 /* counter_map.c: a client's counters as ktally's. */
 struct counter_map;
 
+/* The caller frees it. */
 struct counter_map *counter_map_new(struct sink *sink);
-void counter_map_free(struct counter_map *counters);
 
 /* These return NULL, or what is wrong with the packet. */
 const char *counter_map_take_directory(struct counter_map *counters, const struct packet *packet);

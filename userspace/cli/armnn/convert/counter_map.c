@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <search.h>
 #include <stdlib.h>
 
 #include <common/definition.h>
@@ -10,7 +9,6 @@
 #include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/message.h"
-#include "util/order.h"
 
 #define MAX_KEY_ATTEMPTS 100
 
@@ -23,7 +21,7 @@ enum uid_state {
 
 struct counter_map {
 	struct sink *sink;
-	void *ids_in_use;	/* a tree of pointers into @ids, while a directory is taken */
+	struct ktally_map ids_in_use;	/* while a directory is taken */
 	uint8_t states[NR_UIDS];
 	uint32_t ids[NR_UIDS];
 	struct change changes[NR_UIDS];
@@ -38,15 +36,11 @@ struct counter_map *counter_map_new(struct sink *sink)
 	return counters;
 }
 
-void counter_map_free(struct counter_map *counters)
-{
-	free(counters);
-}
-
 static char *group_name(const struct wire_group *group)
 {
-	return group ? sanitize_text(group->name, KTALLY_NAME_SIZE,
-				     "unnamed") : allocated(strdup(""));
+	if (!group)
+		return allocated(strdup(""));
+	return sanitize_text(group->name, KTALLY_NAME_SIZE, "unnamed");
 }
 
 /* Arm NN words the built-in counters in its own way. */
@@ -93,8 +87,7 @@ static int define(struct counter_map *counters, struct ktally_counter_info info,
 	info.description = "";
 	if (err == -EEXIST)
 		err = sink->define(sink, &info, id, why);
-	if (!err &&
-	    *(uint32_t **)allocated(tsearch(id, &counters->ids_in_use, compare_uint32)) != id)
+	if (!err && (*(uint32_t *)map_entry(&counters->ids_in_use, 0, *id, sizeof(uint32_t)))++)
 		return ktally_refuse(why, EEXIST, "the client has two counters of that name");
 	return err;
 }
@@ -161,8 +154,7 @@ static void replace_directory(struct counter_map *counters, const struct directo
 	memset(counters->states, UID_UNKNOWN, sizeof(counters->states));
 	for (size_t i = 0; i < directory->nr_counters; i++)
 		take_counter(counters, &directory->counters[i]);
-	tdestroy(counters->ids_in_use, free_nothing);
-	counters->ids_in_use = NULL;
+	ktally_map_free_all(&counters->ids_in_use);
 	if (counters->sink->select)
 		select_all(counters);
 	/* After the counters, which Arm NN lets have more cores than their device. */

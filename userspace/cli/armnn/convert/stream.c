@@ -119,7 +119,7 @@ void stream_finish(struct stream *stream)
 			 stream->faults);
 	if (stream->counters) {
 		timeline_free(stream->timeline);
-		counter_map_free(stream->counters);
+		free(stream->counters);
 	}
 	free(stream->framer.pending.data);
 }

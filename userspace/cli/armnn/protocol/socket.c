@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <stdlib.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include <linux/ktally.h>
-
 #include "armnn/protocol/socket.h"
 #include "util/allocate.h"
 #include "util/message.h"
+#include "util/text.h"
 
 #define SOCKET_NAME "gatord_namespace"
 
@@ -64,13 +61,10 @@ struct ucred peer_of(int socket)
 
 char *peer_name(const struct ucred *peer)
 {
-	char *path = format_text("/proc/%d/comm", peer->pid), comm[KTALLY_COMM_SIZE];
-	FILE *file = fopen(path, "re");
+	char *path = format_text("/proc/%d/comm", peer->pid), *comm = read_setting(path);
+	char *name = format_text("%s (pid %d)", comm ?: "a process", peer->pid);
 
-	if (!file || fscanf(file, "%15[^\n]", comm) != 1)
-		strcpy(comm, "a process");
-	if (file)
-		fclose(file);
+	free(comm);
 	free(path);
-	return format_text("%s (pid %d)", comm, peer->pid);
+	return name;
 }

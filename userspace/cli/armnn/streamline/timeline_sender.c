@@ -4,7 +4,6 @@
  * in it a layer with one workload, an outermost span an inference, and every span
  * an execution in that inference.
  */
-#include <search.h>
 #include <stdlib.h>
 
 #include <ktally/decoder.h>
@@ -16,20 +15,12 @@
 #include "util/allocate.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "util/order.h"
 
 #define STATIC_ID_BIT	(1ULL << 63)
 /* Each process numbers its own objects, so they move above our own, and apart. */
 #define PROCESS_SHIFT	40
 /* With the longest message, a packet then stays within Arm NN's 4096 bytes. */
 #define PACKET_FULL	2048
-
-/* The workload for a name in a process, or with no name, the process's network. */
-struct part {
-	int32_t pid;
-	const struct ktally_name_info *name;
-	uint64_t guid;
-};
 
 struct execution {
 	uint64_t guid;
@@ -45,14 +36,8 @@ struct timeline_sender {
 	struct buffer messages;
 	uint64_t labels[NR_WORDS];
 	uint64_t start_class, end_class;
-	void *parts;
+	struct ktally_map guids;
 };
-
-/* They go on rising when the timeline is switched off and on, as gatord keeps the old ones. */
-static uint64_t new_guid(void)
-{
-	return ktally_timeline_id();
-}
 
 static void send_messages(struct timeline_sender *sender)
 {
@@ -102,7 +87,7 @@ static void relate(struct timeline_sender *sender, enum ktally_relationship_kind
 		   uint64_t head, uint64_t tail, uint64_t attribute)
 {
 	tell(sender, (struct declaration){
-		.type = DECLARE_RELATIONSHIP, .kind = kind, .guid = new_guid(),
+		.type = DECLARE_RELATIONSHIP, .kind = kind, .guid = ktally_timeline_id(),
 		.head = head, .tail = tail, .attribute = attribute,
 	});
 }
@@ -121,7 +106,7 @@ static void attach(struct timeline_sender *sender, uint64_t entity, const char *
 
 static uint64_t tell_entity(struct timeline_sender *sender, enum word type)
 {
-	uint64_t guid = new_guid();
+	uint64_t guid = ktally_timeline_id();
 
 	tell(sender, (struct declaration){ .type = DECLARE_ENTITY, .guid = guid });
 	relate(sender, KTALLY_LABEL_LINK, guid, sender->labels[type],
@@ -133,65 +118,50 @@ static void tell_event(struct timeline_sender *sender, uint64_t entity, uint64_t
 		       uint64_t time, int32_t tid)
 {
 	uint64_t event = tell(sender, (struct declaration){
-		.type = DECLARE_EVENT, .guid = new_guid(), .time = time + sender->gatord->lead,
-		.tid = tid,
+		.type = DECLARE_EVENT, .guid = ktally_timeline_id(), .tid = tid,
+		.time = time + sender->gatord->lead,
 	});
 
 	relate(sender, KTALLY_EXECUTION_LINK, entity, event, event_class);
 }
 
-static int compare_parts(const void *left, const void *right)
+/* The guid of the workload for a name in a process, or with no name, of its network. 0 is new. */
+static uint64_t *guid_for(struct timeline_sender *sender, int32_t pid,
+			  const struct ktally_name_info *name)
 {
-	const struct part *a = left, *b = right;
-
-	return order_of(a->pid, b->pid) ?: order_of((uintptr_t)a->name, (uintptr_t)b->name);
-}
-
-/* Its guid is 0 if it is new. */
-static struct part *part_for(struct timeline_sender *sender, int32_t pid,
-			     const struct ktally_name_info *name)
-{
-	struct part wanted = { pid, name, 0 }, *part;
-	struct part **known = tfind(&wanted, &sender->parts, compare_parts);
-
-	if (known)
-		return *known;
-	part = allocated(malloc(sizeof(*part)));
-	*part = wanted;
-	allocated(tsearch(part, &sender->parts, compare_parts));
-	return part;
+	return map_entry(&sender->guids, pid, (uintptr_t)name, sizeof(uint64_t));
 }
 
 static uint64_t network_for(struct timeline_sender *sender, int32_t pid, uint64_t time)
 {
-	struct part *network = part_for(sender, pid, NULL);
+	uint64_t *network = guid_for(sender, pid, NULL);
 	char *text;
 
-	if (network->guid)
-		return network->guid;
-	network->guid = tell_entity(sender, WORD_NETWORK);
-	tell_event(sender, network->guid, sender->start_class, time, pid);
+	if (*network)
+		return *network;
+	*network = tell_entity(sender, WORD_NETWORK);
+	tell_event(sender, *network, sender->start_class, time, pid);
 	text = format_text("%d", pid);
-	attach(sender, network->guid, text, WORD_PROCESS);
+	attach(sender, *network, text, WORD_PROCESS);
 	free(text);
-	return network->guid;
+	return *network;
 }
 
 static uint64_t workload_for(struct timeline_sender *sender, uint64_t network, int32_t pid,
 			     const struct ktally_name_info *name)
 {
-	struct part *workload = part_for(sender, pid, name);
+	uint64_t *workload = guid_for(sender, pid, name);
 	uint64_t layer;
 
-	if (workload->guid)
-		return workload->guid;
+	if (*workload)
+		return *workload;
 	layer = tell_entity(sender, WORD_LAYER);
 	attach(sender, layer, name->name, WORD_NAME);
 	retain(sender, network, layer, WORD_CHILD);
-	workload->guid = tell_entity(sender, WORD_WORKLOAD);
-	attach(sender, workload->guid, name->backend, WORD_BACKEND);
-	retain(sender, layer, workload->guid, WORD_CHILD);
-	return workload->guid;
+	*workload = tell_entity(sender, WORD_WORKLOAD);
+	attach(sender, *workload, name->backend, WORD_BACKEND);
+	retain(sender, layer, *workload, WORD_CHILD);
+	return *workload;
 }
 
 /* @execution comes with its thread, and with its inference unless it is the outermost. */
@@ -352,7 +322,7 @@ void timeline_sender_stop(struct timeline_sender *sender)
 	must(ktally_decoder_finish(sender->decoder));
 	send_messages(sender);
 	ktally_decoder_free(sender->decoder);
-	tdestroy(sender->parts, free);
+	ktally_map_free_all(&sender->guids);
 	free(sender->messages.data);
 	free(sender);
 }

@@ -26,17 +26,12 @@ struct draft {
 	void *strings;				/* a tree that owns them all */
 };
 
-static int compare_ids(const void *a, const void *b)
-{
-	return order_of(((const struct channel *)a)->id, ((const struct channel *)b)->id);
-}
-
+/* A channel starts with its id. */
 struct channel *uid_table_find(const struct uid_table *table, uint32_t id)
 {
 	if (!table->count)
 		return NULL;
-	return bsearch(&(struct channel){ .id = id }, table->channels, table->count,
-		       sizeof(struct channel), compare_ids);
+	return bsearch(&id, table->channels, table->count, sizeof(struct channel), compare_uint32);
 }
 
 static int compare_strings(const void *a, const void *b)

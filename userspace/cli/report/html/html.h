@@ -32,23 +32,15 @@ struct time_range {
 	uint64_t end;
 };
 
-/**
- * struct row_pool - fill in the first four fields and leave the rest zero
- * @item_size: in bytes
- * @budget: how many items it may hold
- * @per_row: what each row adds to that; at least 2
- * @merge: gives @item what @next has, but for its end
- * @resolution: the longest that a merged item can be, or 0 while nothing is merged
- * @count: the items that it holds
- * @rows: a list
- */
+/* Fill in the first four fields and leave the rest zero. */
 struct row_pool {
-	size_t item_size;
-	size_t budget;
-	size_t per_row;
-	void (*merge)(void *item, void *next);
+	size_t item_size;		/* in bytes */
+	size_t budget;			/* how many items it may hold */
+	size_t per_row;			/* what each row adds to that; at least 2 */
+	void (*merge)(void *item, void *next);	/* gives @item what @next has, but for its end */
+	/* The longest that a merged item can be, or 0 while nothing is merged. */
 	uint64_t resolution;
-	size_t count;
+	size_t count;			/* the items that it holds */
 	struct time_row *rows;
 };
 

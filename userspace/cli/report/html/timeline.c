@@ -20,24 +20,16 @@ struct lane_rows {
 	size_t count;
 };
 
-/**
- * struct track - a thread, or one kind of work on a device
- * @device: its place on a device, or NULL
- * @thread: or else the thread, as it was at its end
- * @lanes: for a thread, those of its nested spans
- * @async_lanes: those of its other spans
- * @async_places: when each of those becomes free
- * @known_until: the latest time at which the thread is known to have begun or ended a span
- * @may_go_on: it may have spans after that which the file lacks
- */
+/* A thread, or one kind of work on a device. */
 struct track {
-	const struct device_track *device;
-	struct ktally_thread_info thread;
-	struct lane_rows lanes;
-	struct lane_rows async_lanes;
-	struct lanes async_places;
+	const struct device_track *device;	/* its place on a device, or NULL */
+	struct ktally_thread_info thread;	/* or else the thread, as it was at its end */
+	struct lane_rows lanes;		/* for a thread, those of its nested spans */
+	struct lane_rows async_lanes;	/* those of its other spans */
+	struct lanes async_places;	/* when each of those becomes free */
+	/* The latest time at which the thread is known to have begun or ended a span. */
 	uint64_t known_until;
-	bool may_go_on;
+	bool may_go_on;			/* it may have spans after that which the file lacks */
 };
 
 struct tracks {
