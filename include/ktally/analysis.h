@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Statistics of a capture's spans, counters and jobs. Each kind listens to a decoder: make it
- * before the first record, read it after ktally_decoder_finish(), and free it before the decoder.
- * Calls fail as those in <ktally/directory.h> do.
+ * Statistics of a capture's spans, counters and jobs. Each kind listens to a decoder: make at most
+ * one of it, before the first record, read it after ktally_decoder_finish(), and free it before
+ * the decoder. Calls fail as those in <ktally/directory.h> do.
  */
 #ifndef KTALLY_ANALYSIS_H
 #define KTALLY_ANALYSIS_H

@@ -22,6 +22,7 @@
  * A slot is NULL at first. Spans are used again, and their slots then keep their values.
  */
 enum slot_owner { NAME_SLOT, THREAD_SLOT, SERIES_SLOT, SPAN_SLOT, NR_SLOT_OWNERS };
+#define MAX_NAME_SLOTS	1
 #define MAX_SPAN_SLOTS	8
 
 typedef void (*hook_fn)(void);
@@ -57,6 +58,7 @@ struct ktally_decoder {
 
 	struct ktally_map processes;
 	struct name_list *name_lists;
+	struct ktally_map lists_by_first;	/* a list that starts with each name */
 	struct ktally_map stray_names;	/* by process and id */
 
 	struct ktally_map threads;	/* by process and thread */
@@ -80,8 +82,7 @@ struct ktally_decoder {
 /* The public parts come first. */
 struct decoded_name {
 	struct ktally_name_info info;
-	void *slots[MAX_SLOTS];
-	struct name_list *list;		/* one that starts with this name */
+	void *slots[MAX_NAME_SLOTS];
 	char text[];
 };
 

@@ -46,8 +46,8 @@ static struct name_list *branch_off(struct ktally_decoder *decoder,
 static void list_next(struct ktally_decoder *decoder, struct decoded_process *process,
 		      struct ktally_name_info *name)
 {
-	struct name_list **home = &((struct decoded_name *)name)->list;
-	struct name_list *list = process->list ?: *home;
+	struct ktally_map *by_first = &decoder->lists_by_first;
+	struct name_list *list = process->list ?: ktally_map_get(by_first, 0, name->index);
 	size_t place = process->nr_listed;
 
 	if (!list || (place < list->count && list->all[place] != name))
@@ -55,7 +55,7 @@ static void list_next(struct ktally_decoder *decoder, struct decoded_process *pr
 	if (!list || (place == list->count && !append(decoder, list, name)))
 		return;
 	if (!place)
-		*home = list;
+		ktally_decoder_check(decoder, ktally_map_put(by_first, 0, name->index, list));
 	process->list = list;
 	process->nr_listed++;
 }
@@ -78,5 +78,6 @@ void ktally_processes_free(struct ktally_decoder *decoder)
 	for (struct name_list *list = decoder->name_lists; list; list = list->next)
 		free(list->all);
 	ktally_map_free_all(&decoder->processes);
+	free(decoder->lists_by_first.slots);
 	free(decoder->stray_names.slots);
 }

@@ -9,7 +9,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* For analyses, in a series, a name or a thread; see enum slot_owner. */
+/* For analyses, in a series or a thread; see enum slot_owner. */
 #define MAX_SLOTS 2
 
 struct decoded_series {

@@ -47,7 +47,12 @@ void *ktally_decoder_add(struct ktally_decoder *decoder, struct ktally_map *map,
 
 unsigned int ktally_decoder_slot(struct ktally_decoder *decoder, enum slot_owner owner)
 {
-	if (decoder->nr_slots[owner] < (owner == SPAN_SLOT ? MAX_SPAN_SLOTS : MAX_SLOTS))
+	static const unsigned int limits[] = {
+		[NAME_SLOT] = MAX_NAME_SLOTS, [THREAD_SLOT] = MAX_SLOTS, [SERIES_SLOT] = MAX_SLOTS,
+		[SPAN_SLOT] = MAX_SPAN_SLOTS,
+	};
+
+	if (decoder->nr_slots[owner] < limits[owner])
 		return decoder->nr_slots[owner]++;
 	ktally_decoder_fail(decoder, ENOSPC, "give one decoder so many analyses of a kind");
 	return 0;

@@ -15,7 +15,6 @@
 struct name_tally {
 	struct ktally_stats_row row;
 	struct ktally_histogram durations;
-	struct ktally_measured *last_measured;
 };
 
 struct ktally_stats {
@@ -24,6 +23,7 @@ struct ktally_stats {
 	struct name_tally **tallies;
 	size_t count;
 	struct ktally_map measured;	/* by the span's name and the measurement's */
+	struct ktally_map last_measured;	/* by the span's name */
 };
 
 static struct name_tally *add_tally(struct ktally_stats *stats, struct ktally_name_info *name)
@@ -78,16 +78,18 @@ static struct ktally_measured *add_measured(struct ktally_stats *stats,
 					    struct ktally_name_info *name)
 {
 	struct name_tally *tally = tally_of(stats, span_name);
-	struct ktally_measured *measured = !tally ? NULL :
-		ktally_decoder_add(stats->decoder, &stats->measured, span_name->index, name->index,
-				   sizeof(*measured));
+	struct ktally_measured *last = ktally_map_get(&stats->last_measured, 0, span_name->index);
+	struct ktally_measured *measured = ktally_decoder_add(stats->decoder, &stats->measured,
+							      span_name->index, name->index,
+							      sizeof(*measured));
 
-	if (!measured)
+	if (!tally || !measured)
 		return NULL;
 	*measured = (struct ktally_measured){ .name = name, .min = INFINITY, .max = -INFINITY };
-	*(tally->last_measured ? &tally->last_measured->next : &tally->row.measured) = measured;
-	tally->last_measured = measured;
-	return measured;
+	*(last ? &last->next : &tally->row.measured) = measured;
+	return ktally_decoder_check(stats->decoder,
+				    ktally_map_put(&stats->last_measured, 0, span_name->index,
+						   measured));
 }
 
 static void on_measurement(void *context, struct ktally_span_info *span,
@@ -177,5 +179,6 @@ void ktally_stats_free(struct ktally_stats *stats)
 	for (size_t i = 0; i < stats->count; i++)
 		ktally_histogram_release(&stats->tallies[i]->durations);
 	free(stats->tallies);
+	free(stats->last_measured.slots);
 	ktally_map_free_all(&stats->measured);
 }
