@@ -39,13 +39,14 @@ void *ktally_map_put(struct ktally_map *map, uint64_t scope, uint64_t key, void 
 void ktally_map_remove(struct ktally_map *map, uint64_t scope, uint64_t key)
 {
 	size_t hole = ktally_map_probe(map, scope, key) - map->slots;
-	size_t size = map->size;
 
 	/* A hole would hide the keys that were pushed past it, so they move back. */
-	for (size_t i = (hole + 1) % size; map->slots[i].value; i = (i + 1) % size) {
+	for (size_t i = ktally_map_next(map, hole); map->slots[i].value;
+	     i = ktally_map_next(map, i)) {
 		size_t home = ktally_map_home(map, map->slots[i].scope, map->slots[i].key);
 
-		if ((size + i - home) % size >= (size + i - hole) % size) {
+		/* A difference that wraps around keeps its order among the others. */
+		if (i - home >= i - hole) {
 			map->slots[hole] = map->slots[i];
 			hole = i;
 		}

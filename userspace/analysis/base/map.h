@@ -34,6 +34,11 @@ static inline size_t ktally_map_home(const struct ktally_map *map, uint64_t scop
 	return (ktally_map_mix(map->slots, scope, key) >> 32) * map->size >> 32;
 }
 
+static inline size_t ktally_map_next(const struct ktally_map *map, size_t i)
+{
+	return i + 1 < map->size ? i + 1 : 0;
+}
+
 /* The slot that has the key, or the free one that would. */
 static inline struct ktally_map_slot *ktally_map_probe(const struct ktally_map *map, uint64_t scope,
 						       uint64_t key)
@@ -41,7 +46,7 @@ static inline struct ktally_map_slot *ktally_map_probe(const struct ktally_map *
 	size_t i = ktally_map_home(map, scope, key);
 
 	while (map->slots[i].value && (map->slots[i].key != key || map->slots[i].scope != scope))
-		i = i + 1 < map->size ? i + 1 : 0;
+		i = ktally_map_next(map, i);
 	return &map->slots[i];
 }
 

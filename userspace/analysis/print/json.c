@@ -42,9 +42,8 @@ void ktally_json_string(struct json *json, const char *text)
 		char *end = output_reserve(output, RUN_SIZE + sizeof("\\uXXXX\\uXXXX"));
 		const char *next = text, *limit = end + RUN_SIZE;
 
-		while (end < limit && *next >= ' ' && *next <= '~' && *next != '"' &&
-		       *next != '\\' && *next != '<')
-			*end++ = *next++;
+		for (char c; end < limit && json_is_plain(c = *next); next++)
+			*end++ = c;
 		text = next;
 		output->end = *text && end < limit ? put_special(json, end, &text) : end;
 	}

@@ -32,11 +32,11 @@ void ktally_json_real(struct json *json, double value, bool with_point);
 
 #pragma GCC visibility pop
 
-JSON_INLINE char *json_start_sized(struct json *json, const char *key, size_t size)
+JSON_INLINE char *json_start_sized(struct json *json, const char *key, size_t size, size_t room)
 {
 	size_t spaced = json->spaced, comma = json->follows << spaced;
 	char *end = output_reserve(json->output,
-				   size + sizeof(", \"\": \"\"") + KTALLY_NUMBER_SIZE);
+				   size + sizeof(", \"\": \"\"") + room);
 
 	json->follows = true;
 	end = (char *)mempcpy(end, ", ", 2) - 2 + comma;
@@ -49,7 +49,7 @@ JSON_INLINE char *json_start_sized(struct json *json, const char *key, size_t si
 /* Returns room for a number. Move the output's end past the value that is put there. */
 JSON_INLINE char *json_start(struct json *json, const char *key)
 {
-	return json_start_sized(json, key, key ? strlen(key) : 0);
+	return json_start_sized(json, key, key ? strlen(key) : 0, KTALLY_NUMBER_SIZE);
 }
 
 JSON_INLINE void json_put_word(struct json *json, const char *key, const char *word)
@@ -167,10 +167,15 @@ JSON_INLINE void json_put_text(struct json *json, const char *key, const char *t
 	ktally_json_string(json, text);
 }
 
+JSON_INLINE bool json_is_plain(char c)
+{
+	return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<';
+}
+
 /* For a short text that is written many times: its end if it needs no escape, or else NULL. */
 JSON_INLINE char *json_plain_end(const char *text)
 {
-	while (*text >= ' ' && *text <= '~' && !strchr("\"\\<", *text))
+	while (json_is_plain(*text))
 		text++;
 	return *text ? NULL : (char *)text;
 }
@@ -180,12 +185,11 @@ JSON_INLINE void json_put_known(struct json *json, const char *key, const char *
 {
 	char *end;
 
-	json->output->end = json_start(json, key);
 	if (!plain_end) {
-		ktally_json_string(json, text);
+		json_put_text(json, key, text);
 		return;
 	}
-	end = output_reserve(json->output, plain_end - text + sizeof("\"\""));
+	end = json_start_sized(json, key, key ? strlen(key) : 0, plain_end - text);
 	*end = '"';
 	json->output->end = mempcpy(mempcpy(end + 1, text, plain_end - text), "\"", 1);
 }
@@ -202,7 +206,8 @@ JSON_INLINE void json_make_key(struct json *json)
 JSON_INLINE void json_put_named_int(struct json *json, const char *key, const char *plain_end,
 				    int64_t value)
 {
-	char *end = plain_end ? json_start_sized(json, key, plain_end - key) : NULL;
+	char *end = plain_end ? json_start_sized(json, key, plain_end - key,
+						 KTALLY_NUMBER_SIZE) : NULL;
 
 	if (!end) {
 		json_put_text(json, NULL, key);

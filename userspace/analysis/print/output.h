@@ -27,7 +27,7 @@ __attribute__((cold)) static inline void output_flush(struct output *output)
 /* Returns room for @size bytes. Move @output->end past those that are used. */
 static inline char *output_reserve(struct output *output, size_t size)
 {
-	if (size > (size_t)(output->buffer + sizeof(output->buffer) - output->end))
+	if (output->end > output->buffer + (OUTPUT_BUFFER_SIZE - size))
 		output_flush(output);
 	return output->end;
 }
