@@ -18,8 +18,9 @@ lint: | $(KERNEL_SOURCE)
 $(LINT_TARGETS): lint-%: | $(KERNEL_SOURCE)
 	@scripts/lint $* $(FILES)
 
-# Only the host's architecture has the peers' headers.
-user-objects: $(call objects,$(filter-out $(if $(NATIVE_GUEST),,$(PEER_FILES)),$(SOURCES)))
+# Only the host's architecture has the headers of the peers and of the fuzzer's JSON parser.
+NATIVE_SOURCES = $(PEER_FILES) selftests/fuzz/capture.c
+user-objects: $(call objects,$(filter-out $(if $(NATIVE_GUEST),,$(NATIVE_SOURCES)),$(SOURCES)))
 
 module-objects: kbuild-tree
 	$(Q)$(MAKE) $(KBUILD_ARGUMENTS) $(SOURCES:.c=.o)
