@@ -9,11 +9,12 @@
 #ifndef KTALLY_H
 #define KTALLY_H
 
+#include <stddef.h>
 #include <stdint.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+#include "ktally/compiler.h"
+
+KTALLY_BEGIN_DECLS
 
 enum ktally_kind {
 	KTALLY_COUNTER,		/* accumulates; shown as deltas or rates */
@@ -57,6 +58,8 @@ struct ktally_counter_info {
 	uint32_t cores;
 	const char *set;
 	const char *key;
+	/* private: nothing, in C */
+	KTALLY_ALLOW_COMPOUND_LITERAL(ktally_counter_info)
 };
 
 /* A process's share of a counter. It lasts as long as the process. */
@@ -70,6 +73,15 @@ struct ktally_counter;
  * the reason in ktally_error().
  */
 struct ktally_counter *ktally_counter_register(const struct ktally_counter_info *info);
+
+/*
+ * A struct that a caller fills can gain members at its end, where zero means the default. So
+ * each call that takes one is a macro that also passes the size that the program was built with.
+ */
+struct ktally_counter *ktally_counter_register_sized(const struct ktally_counter_info *info,
+						     size_t size);
+#define ktally_counter_register(...) \
+	ktally_counter_register_sized(__VA_ARGS__, sizeof(struct ktally_counter_info))
 
 /**
  * ktally_counter_find() - join a counter that is already defined
@@ -112,9 +124,7 @@ const char *ktally_connection_error(void);
  */
 const char *ktally_error(void);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #include "ktally/span.h"
 

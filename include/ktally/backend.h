@@ -9,9 +9,7 @@
 
 #include <ktally/directory.h>
 
-#ifdef __cplusplus
-extern "C" {
-#endif
+KTALLY_BEGIN_DECLS
 
 enum ktally_source {
 	KTALLY_INLINE = 0,			/* updated through ktally_backend_counter() */
@@ -88,6 +86,14 @@ struct ktally_backend_info {
 
 /* Return the backend, or NULL. A forked child has none of its parent's. */
 struct ktally_backend *ktally_backend_register(const struct ktally_backend_info *info);
+struct ktally_backend *ktally_backend_register_sized(const struct ktally_backend_info *info,
+						     size_t info_size, size_t ops_size,
+						     size_t counter_size, size_t group_size);
+#define ktally_backend_register(...)							\
+	ktally_backend_register_sized(__VA_ARGS__, sizeof(struct ktally_backend_info),	\
+				      sizeof(struct ktally_backend_ops),		\
+				      sizeof(struct ktally_backend_counter),		\
+				      sizeof(struct ktally_backend_group))
 
 /* Asks for a last report, then deactivates and disables. */
 void ktally_backend_unregister(struct ktally_backend *backend);
@@ -132,8 +138,6 @@ void ktally_job_submit(struct ktally_job *job, struct ktally_backend *backend, c
 void ktally_job_begin(struct ktally_job *job, uint32_t core);
 void ktally_job_end(struct ktally_job *job);
 
-#ifdef __cplusplus
-}
-#endif
+KTALLY_END_DECLS
 
 #endif /* KTALLY_BACKEND_H */

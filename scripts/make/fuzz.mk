@@ -30,19 +30,17 @@ $(FUZZ_OBJECTS): OBJECT_FLAGS = $(CLI_CPPFLAGS)
 $(FUZZ_OBJECTS): $(TRACE_CODE).h
 
 # An archive, so that each fuzzer takes only what it calls. What needs a module is not built.
-FUZZED_COMMANDS := $(addprefix userspace/cli/commands/,report.c export.c import.c)
-UNFUZZED := $(addprefix userspace/cli/,board/% commands/% doctor/% record/% top/% main.c \
-	program.c)
-$(OUT)/obj/fuzzed.a: $(call objects,$(filter-out $(UNFUZZED),$(CLI_SOURCES)) $(FUZZED_COMMANDS)) \
-		$(TRACE_CODE).o
+UNFUZZED := $(addprefix userspace/cli/,armnn/bridge/% board/% doctor/% record/% top/% main.c \
+	util/program.c)
+$(OUT)/obj/fuzzed.a: $(call objects,$(filter-out $(UNFUZZED),$(CLI_SOURCES))) $(TRACE_CODE).o
 	$(call step,AR) rm -f $@ && $(AR) rcs $@ $^
 
-fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/support/helpers/cli_forge selftests/support/helpers/armnn_client)
+fuzzers: $(addprefix $(OUT)/,$(FUZZERS) selftests/support/helpers/make_capture selftests/support/helpers/armnn_client)
 
 $(addprefix $(OUT)/,$(FUZZERS)): $(OUT)/%: $(OUT)/obj/selftests/fuzz/%.o \
 		$(call objects,selftests/fuzz/harness.c selftests/fuzz/mutate.c) \
 		$(OUT)/obj/fuzzed.a $(STATIC_LIB)
 	$(call step,LD) $(LINK) -fsanitize=fuzzer $(CLI_LIBS) $(FUZZER_LDFLAGS)
 
-$(OUT)/capture: FUZZER_LDFLAGS = -Wl,--wrap=ktally_reader_next \
+$(OUT)/capture: FUZZER_LDFLAGS = -ljansson -Wl,--wrap=ktally_reader_next \
 	-Wl,--defsym=counters=__start___sancov_cntrs,--defsym=counters_end=__stop___sancov_cntrs

@@ -45,6 +45,7 @@ files = $(call either,install -D -m $(or $(3),644) -t '$(DESTDIR)$(1)' $(2),\
 edited = $(call either,install -D -m 644 $(2) '$(DESTDIR)$(1)' && \
 	sed -i $(if $(3),-e '$(3)') $(SUBSTITUTIONS),rm -f) '$(DESTDIR)$(1)'
 SUBSTITUTIONS = -e 's|@VERSION@|$(KTALLY_VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' \
+		-e 's|@ANALYSIS_LIBS@|$(ANALYSIS_LIBS)|' \
 		-e 's|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)|'
 
@@ -57,27 +58,35 @@ live = $(if $(DESTDIR)$(filter-out 0,$(shell id -u)),:,PATH=$$PATH:/usr/sbin:/sb
 
 announce = @printf '  %-7s %s\n' $(call either,INSTALL,REMOVE) $(lastword $(subst -, ,$@))
 
+CMAKEDIR = $(LIBDIR)/cmake/ktally
+cmake_file = $(call edited,$(CMAKEDIR)/$(1),packaging/cmake/$(1).in,\
+	s|@LIBDIR_TO_INCLUDEDIR@|$(shell realpath -ms --relative-to='$(LIBDIR)' '$(INCLUDEDIR)')|)
+
 install-lib: lib
 $(call both,lib):
 	$(announce)
-	$(Q)$(call files,$(LIBDIR),$(STATIC_LIB))
-	$(Q)$(call files,$(LIBDIR),$(OUT)/lib/$(SONAME),755)
-	$(Q)$(call either,ln -sf $(SONAME),rm -f) '$(DESTDIR)$(LIBDIR)/$(notdir $(SHARED_LIB))'
+	$(Q)$(call files,$(LIBDIR),$(STATIC_LIB) $(ANALYSIS_STATIC_LIB) $(SHARED_LIB))
+	$(Q)$(call files,$(LIBDIR),$(SHARED_OBJECTS),755)
+	$(Q)$(call either,ln -sf $(ANALYSIS_SONAME),rm -f) '$(DESTDIR)$(LIBDIR)/libktally-analysis.so'
 	$(Q)$(call edited,$(LIBDIR)/pkgconfig/ktally.pc,packaging/ktally.pc.in)
+	$(Q)$(call cmake_file,ktally-config.cmake)
+	$(Q)$(call cmake_file,ktally-config-version.cmake)
+	$(Q)$(call own_folder,$(CMAKEDIR))
 	$(Q)$(call files,$(INCLUDEDIR),include/ktally.h)
 	$(Q)$(call files,$(INCLUDEDIR)/linux,$(wildcard include/uapi/linux/*.h))
-	$(Q)$(call files,$(INCLUDEDIR)/ktally,$(wildcard include/ktally/*.h))
+	$(Q)$(call files,$(INCLUDEDIR)/ktally,$(wildcard include/ktally/*.h include/ktally/*.hpp))
 	$(Q)$(call own_folder,$(INCLUDEDIR)/ktally)
 	$(Q)$(call live,ldconfig)
 
 # The pages come from the help texts in the source, since a cross-built command cannot be run.
 MANUAL = '$(DESTDIR)$(MANDIR)/man1'
-MANUAL_PAGES = ktally.1 $(shell sed -n 's/^\t\.name = "\(.*\)",$$/ktally-\1.1/p' userspace/cli/commands/*.c)
+COMMAND_SOURCES = $(filter-out userspace/cli/util/%,$(filter %command.c,$(CLI_SOURCES)))
+MANUAL_PAGES = ktally.1 $(shell sed -n 's/^\t\.name = "\(.*\)",$$/ktally-\1.1/p' $(COMMAND_SOURCES))
 write_manual = umask 022 && mkdir -p $(MANUAL) && \
 	awk -v folder=$(MANUAL) -v version=$(KTALLY_VERSION) -f packaging/man/pages.awk \
-	debian/changelog $(sort $(wildcard userspace/cli/commands/*.c)) packaging/man/ktally.1.in
+	debian/changelog $(COMMAND_SOURCES) packaging/man/ktally.1.in
 
-UNIT := systemd/ktally-metrics.service
+UNIT := packaging/systemd/ktally-metrics.service
 
 install-cli: cli
 $(call both,cli):
@@ -91,9 +100,9 @@ $(call both,cli):
 
 $(call both,udev):
 	$(announce)
-	$(Q)$(call files,$(UDEVDIR),udev/60-ktally.rules)
-	$(Q)$(call edited,$(SYSUSERSDIR)/ktally.conf,udev/sysusers.conf)
-	$(Q)$(call live,udev/$(call either,grant,revoke)-access)
+	$(Q)$(call files,$(UDEVDIR),packaging/udev/60-ktally.rules)
+	$(Q)$(call edited,$(SYSUSERSDIR)/ktally.conf,packaging/udev/sysusers.conf)
+	$(Q)$(call live,packaging/udev/$(call either,grant,revoke)-access)
 
 $(call both,python):
 	$(announce)

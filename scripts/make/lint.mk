@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The static checks. scripts/lint runs them, and calls back to compile.
 
-LINTERS := spdx shellcheck python checkpatch kernel-doc headers werror sparse layers clang-tidy
+LINTERS := spdx shellcheck python javascript checkpatch kernel-doc headers werror sparse layers clang-tidy
 LINT_TARGETS := $(addprefix lint-,$(LINTERS))
 
 .PHONY: lint $(LINT_TARGETS) user-objects module-objects
@@ -18,8 +18,9 @@ lint: | $(KERNEL_SOURCE)
 $(LINT_TARGETS): lint-%: | $(KERNEL_SOURCE)
 	@scripts/lint $* $(FILES)
 
-# Only the host's architecture has the peers' headers.
-user-objects: $(call objects,$(filter-out $(if $(NATIVE_GUEST),,$(PEER_FILES)),$(SOURCES)))
+# Only the host's architecture has the headers of the peers and of the fuzzer's JSON parser.
+NATIVE_SOURCES = $(PEER_FILES) selftests/fuzz/capture.c
+user-objects: $(call objects,$(filter-out $(if $(NATIVE_GUEST),,$(NATIVE_SOURCES)),$(SOURCES)))
 
 module-objects: kbuild-tree
 	$(Q)$(MAKE) $(KBUILD_ARGUMENTS) $(SOURCES:.c=.o)

@@ -2,22 +2,22 @@
 # SPDX-License-Identifier: GPL-2.0
 # Set-ups that trip up the users of other profilers.
 
-# shellcheck source=lib.sh
-. ./lib.sh
+# shellcheck source=with_module.sh
+. ./with_module.sh
 
 without_libc_rseq() {
 	GLIBC_TUNABLES=glibc.pthread.rseq=0 "$@"
 }
 
 test_rseq_belongs_to_another_library() {
-	without_libc_rseq rival_rseq
-	without_libc_rseq rival_rseq_old_libc
+	without_libc_rseq other_rseq_user
+	without_libc_rseq other_rseq_user_old_libc
 	prints 40000 ktally get test.hits
 }
 
 test_rseq_is_denied_by_seccomp() {
-	deny_rseq rival_rseq refused
-	deny_rseq rival_rseq_old_libc refused
+	deny_rseq other_rseq_user refused
+	deny_rseq other_rseq_user_old_libc refused
 	prints 40000 ktally get test.hits
 }
 

@@ -4,25 +4,8 @@
 
 # shellcheck source=lib.sh
 . ./lib.sh
-
-schema=$PWD
-
-# Leaves a line for each track of the capture "run" in the file tracks, and one
-# for each event in the file events: milliseconds, track, type and the rest.
-decode() {
-	exits 0 ktally export -o run.pftrace run
-	protoc -I "$schema" --decode=perfetto.Trace "$schema/trace.proto" <run.pftrace >decoded
-	awk '
-		{ value = $0; sub(/^[^:]*: /, "", value) }
-		/^packet/ { rest = ""; next }
-		/^  track_(event|descriptor)/ { file = /event/ ? "events" : "tracks"; next }
-		$1 == "timestamp:" { ms = value / 1e6; next }
-		$1 == "type:" { type = value; next }
-		$1 ~ /^(track_)?uuid:/ { track = value; next }
-		/^    / && $1 ~ /:$/ { rest = rest " " ($1 ~ /name|value|category/ ? "" : $1) value }
-		/^}/ && file { print (file == "events" ? ms " " track " " type : track) rest >file }
-	' decoded
-}
+# shellcheck source=perfetto.sh
+. ./perfetto.sh
 
 # Usage: lines_are FILE <<-END
 lines_are() {
@@ -30,7 +13,7 @@ lines_are() {
 }
 
 test_fields_have_perfettos_numbers() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 1 1
 		counter 1 7 test.heat 9 gauge units=K
 		name 1 10 1 Backend Name
@@ -47,7 +30,7 @@ test_fields_have_perfettos_numbers() {
 }
 
 test_counters_keep_the_ends_of_each_run() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		counter 0 7 test.sent 1000 units=kB times=1/1000
 		counter 0 8 test.level 0 gauge polled stale
@@ -76,7 +59,7 @@ test_counters_keep_the_ends_of_each_run() {
 
 # Perfetto sorts by time and keeps the file's order among equals, as sort -s does.
 test_spans_nest_even_at_equal_times() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		name 0 10 1 Cpu outer
 		name 0 10 2 Npu inner
@@ -104,7 +87,7 @@ test_spans_nest_even_at_equal_times() {
 }
 
 test_an_async_span_gets_a_track_and_leaves_the_others_in_order() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		name 0 10 1 Cpu outer
 		name 0 10 2 Cpu moved
@@ -131,7 +114,7 @@ test_a_pile_of_abandoned_spans_buries_no_later_one() {
 		seq 0 299 | awk '{ print "events 999 10 11 B:" 2 * $1 ":1 B:" 2 * $1 ":2",
 			"E:" 2 * $1 + 1 ":11/" 3 * $1 + 1 }'
 		echo 'stop 999'
-	} | cli_forge >run
+	} | make_capture >run
 	decode
 	sort -s -n -k 1,1 events | awk '$3 == "BEGIN" && ++depth[$2] > most { most = depth[$2] }
 		$3 == "END" { depth[$2]-- } /BEGIN.*work/ { work++ } END { print most, work }' >figures
@@ -141,7 +124,7 @@ test_a_pile_of_abandoned_spans_buries_no_later_one() {
 }
 
 test_overlapping_jobs_keep_their_durations() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		driver_span 4 end 1 npu dma id=70 begun=3
 		job 5 end 1 npu first id=70 queued=1 begun=2 pid=10 comm=app
@@ -175,7 +158,7 @@ test_overlapping_jobs_keep_their_durations() {
 }
 
 test_loss_and_a_cut_are_marked() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		sample 10
 		loss 40 2 0
@@ -196,7 +179,7 @@ test_loss_and_a_cut_are_marked() {
 
 # Its packet is larger than the output's buffer, and its sizes take up to three bytes.
 test_a_span_with_many_long_annotations() {
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 1 1
 		name 1 10 1 us $(printf %0200d 0)
 		events 2 10 11 B:1:1 $(seq -f M:%g:1 -s ' ' 1000) E:2
@@ -209,7 +192,7 @@ test_a_span_with_many_long_annotations() {
 
 test_names_stay_text() {
 	name=$(printf '"<b>\033[2J\377')
-	cli_forge >run <<-END
+	make_capture >run <<-END
 		start 0 10
 		name 0 10 1 $name $name
 		events 2 10 11 comm=$name B:1:1 M:1:1 E:2
@@ -222,21 +205,8 @@ test_names_stay_text() {
 	consists_of count 13
 }
 
-test_real_spans_lead_to_their_jobs() {
-	load ktally_sim
-	ktally record -o run -p 1h -e armnn_runtime.inferences_run -- \
-		sim_jobs core=0 job=first,2000 job=second,2000 wait
-	decode
-	has tracks '"sim core 0" parent_uuid:'
-	for name in first second; do
-		flow=$(sed -n "s/.* BEGIN \"test\" \"$name\" flow_ids://p" events)
-		has events " BEGIN .*\"sim_jobs\" \"owner\" .* \"sim\" \"$name\" flow_ids:$flow$"
-		has events " BEGIN .* \"sim\" \"compute\" flow_ids:$flow$"
-	done
-}
-
 test_a_full_disk_is_a_failure() {
-	printf 'start 0 10\nstop 1\n' | cli_forge >run
+	printf 'start 0 10\nstop 1\n' | make_capture >run
 	refuses 1 'No space left' ktally export -f perfetto -o /dev/full run
 }
 

@@ -2,7 +2,7 @@
 /* The cases of plugin_test.sh: a program that loads and unloads a plug-in that counts. */
 #include <dlfcn.h>
 
-#include "unusual.h"
+#include "process_lifecycle.h"
 
 struct plugin {
 	void *handle;
@@ -83,6 +83,20 @@ TEST_F(plugin, leaves_nothing_more_behind_for_each_reload)
 	EXPECT_EQ(8, total_of(self->fd, "test.work"));
 	EXPECT_EQ(4, total_of(self->fd, "test.goodbyes"));
 	EXPECT_EQ(variant->library_stays, total_of(self->fd, "test.level"));
+}
+
+TEST_F(plugin, leaves_no_exit_handler_behind_if_it_never_used_the_library)
+{
+	pid_t child = must_fork();
+
+	if (!child) {
+		struct plugin plugin;
+
+		load_plugin(&plugin, variant->path);
+		exit(dlclose(plugin.handle));
+	}
+	EXPECT_EQ(0, reap(child));
+	finish(&self->capture);
 }
 
 /* The C library flushes its streams after every destructor has run. */

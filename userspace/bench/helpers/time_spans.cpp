@@ -9,15 +9,12 @@
 #include <cstring>
 #include <string>
 
-#include <err.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include <armnn/BackendId.hpp>
-#include <ktally.h>
 #include <linux/ktally.h>
 
 #include "bench.h"
@@ -272,6 +269,6 @@ int main()
 		errx(1, "the ring has the wrong number of events");
 
 	for (auto &method : methods)
-		figure(median(method.ns), "ns", "span.%s", method.name);
+		print_result(median(method.ns), "ns", "span.%s", method.name);
 	return 0;
 }

@@ -9,19 +9,16 @@
 #include <thread>
 #include <vector>
 
-#include <err.h>
 #include <pthread.h>
 #include <sys/rseq.h>
 #include <sys/stat.h>
 
 #include <armnn/IRuntime.hpp>
-#include <ktally.h>
 #include <pcp/pmapi.h>
 #include <pcp/mmv_stats.h>
 #include <sde_lib.h>
 
 #include "bench.h"
-#include "checked.h"
 
 /* These are exported, but their headers are not packaged. */
 extern "C" int sde_ti_name_to_code(const char *name, uint32_t *code);
@@ -256,8 +253,8 @@ void run(std::vector<Method> &methods, const cpu_set_t &allowed, int threads)
 			continue;
 		if (each.total() != expected)
 			errx(1, "%s counted %lld, not %lld", each.name, each.total(), expected);
-		figure(median_of_threads(each, threads), "ns", "add.%s.%s",
-		       threads == 1 ? "one_thread" : "two_threads", each.name);
+		print_result(median_of_threads(each, threads), "ns", "add.%s.%s",
+			     threads == 1 ? "one_thread" : "two_threads", each.name);
 	}
 }
 

@@ -9,7 +9,7 @@
 # shellcheck source=userspace/bench/helpers/readers.sh
 . readers.sh
 
-armnn_report 2000 >armnn.json 2>armnn_ns
+run_network report 2000 >armnn.json 2>armnn_ns
 jq -r '
 	def ms($edge):
 		to_entries[] | select(.key | startswith("Wall clock time (\($edge))")) |
@@ -27,7 +27,7 @@ jq -r '
 	($ids | to_entries[] | "name 0 1 \(.value) CpuRef \(.key)"),
 	(range(.begins | length) as $i | "events 0 1 1 T:\($i + 1) \([words($ids; $i)] | join(" "))"),
 	"stop \(.ends[-1])"
-' armnn.json | cli_forge >capture
+' armnn.json | make_capture >capture
 
 printf 'capture\n%.0s' {1..20} >runs
 cost xargs -a runs -n 1 ktally export --format armnn-json -o ktally.json
@@ -36,5 +36,5 @@ jq -se '
 	$theirs == $ours and (map([.. | numbers]) | transpose | all(.[0] - .[1] | fabs < 0.01))
 ' armnn.json ktally.json >/dev/null || fail "the export differs from Arm NN's report"
 
-figure "$(<armnn_ns)" ns armnn_json.armnn
-figure $((ns / 20)) ns armnn_json.ktally
+print_result "$(<armnn_ns)" ns armnn_json.armnn
+print_result $((ns / 20)) ns armnn_json.ktally

@@ -3,13 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "allocate.h"
-#include "definition.h"
-#include "fresh.h"
-#include "metrics/exposition.h"
-#include "metrics/name.h"
-#include "order.h"
-#include "text.h"
+#include "directory/directory.h"
+#include "metrics/metrics.h"
+#include "util/allocate.h"
+#include "util/order.h"
+#include "util/text.h"
 
 #define STALE_NAME "ktally_stale"
 #define STALE_HELP "A counter that is left out because its backend is late, refuses or has left"
@@ -154,7 +152,7 @@ char *exposition_read(int device, struct patterns *patterns, say_fn say)
 	struct samples samples = {};
 	char *text = NULL;
 
-	if (!list_fresh(device, patterns, say, add_sample, &samples))
+	if (!list_with_poll(device, patterns, say, add_sample, &samples))
 		text = format_samples(&samples);
 	free_samples(&samples);
 	return text;

@@ -4,9 +4,9 @@
 
 #include <common/key.h>
 
-#include "allocate.h"
-#include "definition.h"
-#include "metrics/name.h"
+#include "directory/directory.h"
+#include "metrics/metrics.h"
+#include "util/allocate.h"
 
 #define WORDS(...) { __VA_ARGS__, NULL }
 

@@ -1,27 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "allocate.h"
-#include "clock.h"
-#include "definition.h"
-#include "order.h"
-#include "top/meter.h"
-
-static int compare_ids(const void *a, const void *b)
-{
-	const struct meter_id *left = a, *right = b;
-
-	return order_of(left->provider, right->provider) ?: order_of(left->counter, right->counter);
-}
+#include "directory/directory.h"
+#include "top/top.h"
+#include "util/allocate.h"
+#include "util/clock.h"
+#include "util/order.h"
 
 struct meter *meters_find(const struct meters *meters, struct meter_id id)
 {
-	struct meter **node = tfind(&id, &meters->tree, compare_ids);
-
-	return node ? *node : NULL;
+	return ktally_map_get(&meters->by_id, id.provider, id.counter);
 }
 
 struct meter *meters_add(struct meters *meters, struct meter_id id)
@@ -32,7 +22,7 @@ struct meter *meters_add(struct meters *meters, struct meter_id id)
 	meter->rate = NAN;
 	for (size_t i = 0; i < METER_HISTORY; i++)
 		meter->history[i] = NAN;
-	allocated(tsearch(meter, &meters->tree, compare_ids));
+	allocated(ktally_map_put(&meters->by_id, id.provider, id.counter, meter));
 	meters->all = grow_array(meters->all, meters->count, sizeof(*meters->all));
 	meters->all[meters->count++] = meter;
 	meters->unsorted = true;
@@ -72,9 +62,9 @@ static int compare_places(const void *a, const void *b)
 
 static void drop(struct meters *meters, struct meter *meter)
 {
-	tdelete(meter, &meters->tree, compare_ids);
+	ktally_map_remove(&meters->by_id, meter->id.provider, meter->id.counter);
 	if (meter->id.provider == ALL_PROVIDERS) {
-		definition_free_text(&meter->entry->info);
+		ktally_info_free_text(&meter->entry->info);
 		free(meter->entry);
 	}
 	free(meter);
@@ -102,7 +92,7 @@ void meters_sweep(struct meters *meters)
 
 static void update_rate(struct meter *meter, uint64_t now)
 {
-	const struct reading *latest = &meter->latest, *base = &meter->base;
+	const struct meter_reading *latest = &meter->latest, *base = &meter->base;
 
 	if (!meter->stale && latest->time > base->time) {
 		int64_t delta = (uint64_t)latest->value - base->value;
@@ -124,8 +114,8 @@ void meter_advance(struct meter *meter, uint64_t now)
 	if (info->kind == KTALLY_COUNTER)
 		update_rate(meter, now);
 	memmove(meter->history + 1, meter->history, sizeof(meter->history) - sizeof(float));
-	meter->history[0] = scaled(info->kind == KTALLY_GAUGE ? level : meter->rate,
-				   info->multiplier);
+	meter->history[0] = ktally_scaled(info->kind == KTALLY_GAUGE ? level : meter->rate,
+					  info->multiplier);
 }
 
 bool meter_is_idle(const struct meter *meter)
@@ -136,16 +126,16 @@ bool meter_is_idle(const struct meter *meter)
 	return true;
 }
 
-struct figure meter_rate(const struct meter *meter)
+struct number_text meter_rate(const struct meter *meter)
 {
 	if (isnan(meter->rate))
-		return (struct figure){ "-" };
-	return figure_rounded(scaled(meter->rate, meter->entry->info.multiplier));
+		return (struct number_text){ "-" };
+	return ktally_format_rounded(ktally_scaled(meter->rate, meter->entry->info.multiplier));
 }
 
-struct figure meter_value(const struct meter *meter)
+struct number_text meter_value(const struct meter *meter)
 {
 	if (meter->latest.absent)
-		return (struct figure){ "unknown" };
-	return figure_scaled(meter->latest.value, meter->entry->info.multiplier);
+		return (struct number_text){ "unknown" };
+	return ktally_format_scaled(meter->latest.value, meter->entry->info.multiplier);
 }

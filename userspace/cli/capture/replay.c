@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "capture/replay.h"
+#include "util/allocate.h"
+#include "util/message.h"
+
+void replay_open(struct replay *replay, const char *path)
+{
+	bool standard_input = !strcmp(path, "-");
+
+	*replay = (struct replay){
+		.name = standard_input ? "standard input" : path,
+		.fd = standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC),
+	};
+	if (replay->fd < 0)
+		die("cannot read %s: %m", path);
+	if (isatty(replay->fd))
+		die("%s is a terminal; name a file that 'ktally record' wrote", replay->name);
+	replay->reader = ktally_reader_from_file(replay->fd);
+	if (!replay->reader)
+		die("%s: %s", replay->name, ktally_error());
+	replay->decoder = allocated(ktally_decoder_new());
+	replay->capture = ktally_decoder_capture(replay->decoder);
+}
+
+void replay_listen(struct replay *replay, const struct ktally_listener *listener)
+{
+	must(ktally_decoder_listen(replay->decoder, listener, replay));
+}
+
+/* Returns as ktally_reader_next() does. */
+static int take_next(struct replay *replay)
+{
+	const struct ktally_record *record;
+	int result = ktally_reader_next(replay->reader, &record);
+
+	if (result <= 0)
+		return result;
+	if (ktally_decoder_take(replay->decoder, record))
+		return errno == EBADMSG ? -1 : must(-1);
+	/* The reader checks that nothing follows, but does not wait for a pipe's end. */
+	if (record->type == KTALLY_RECORD_STOP)
+		poll(&(struct pollfd){ replay->fd, POLLIN, 0 }, 1, -1);
+	return result;
+}
+
+void replay_run(struct replay *replay)
+{
+	int result;
+
+	do {
+		result = take_next(replay);
+	} while (result > 0 && !(replay->output ? replay->output->error : ferror_unlocked(stdout)));
+
+	if (result < 0 && errno == ENODATA) {
+		replay->ending = REPLAY_CUT;
+	} else if (result < 0) {
+		replay->ending = REPLAY_DAMAGED;
+		replay->damage = allocated(strdup(ktally_error()));
+	}
+	must(ktally_decoder_finish(replay->decoder));
+	ktally_reader_free(replay->reader);
+	replay->reader = NULL;
+}
+
+uint64_t replay_overwritten_ns(const struct replay *replay)
+{
+	const struct ktally_capture_info *capture = replay->capture;
+	uint64_t until = MIN(capture->kept_from, capture->latest);
+
+	if (!capture->loss->totals.overwritten && !capture->loss->causes.spans_overwritten)
+		return 0;
+	return until - MIN(until, capture->start->head.time);
+}
