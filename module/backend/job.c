@@ -150,7 +150,7 @@ void ktally_jobs_before_stop(struct ktally_capture *capture)
 void ktally_job_mark(const struct ktally_job *job, u16 flags, u64 now)
 {
 	/* Root's captures, and the rest, can each have all their counters from one provider. */
-	int most = max(KTALLY_MAX_PER_JOB * (2 + (int)ktally_nr_used_cpus()), KTALLY_MAX_LINES);
+	int most = max(KTALLY_MAX_PER_JOB * (2 + (int)ktally_nr_rows()), KTALLY_MAX_LINES);
 	int lines[2] = { most, most };
 	struct ktally_capture *capture;
 	bool is_span = flags & KTALLY_JOB_SPAN;

@@ -110,12 +110,18 @@ int ktally_ring_mmap(struct ktally_ring *ring, struct vm_area_struct *vma);
 
 /* The CPUs that have been online since the module was loaded, and CPU 0, which is first. */
 extern u16 ktally_used_cpus[];
-extern unsigned int __ktally_nr_used_cpus;
+extern unsigned int __ktally_nr_used_cpus, ktally_last_used_cpu;
 
 static inline unsigned int ktally_nr_used_cpus(void)
 {
 	/* Pairs with the release in note_used_cpu(). */
 	return smp_load_acquire(&__ktally_nr_used_cpus);
+}
+
+/* How many of a slab's rows a sum visits. */
+static inline unsigned int ktally_nr_rows(void)
+{
+	return READ_ONCE(ktally_last_used_cpu) + 1;
 }
 
 bool ktally_cpu_is_housekeeping(unsigned int cpu);
@@ -129,7 +135,7 @@ void ktally_cpus_exit(void);
 /* A worker that has a turn runs for this long. */
 #define KTALLY_TURN_NS		(500 * NSEC_PER_USEC)
 
-void ktally_budget_charge(u64 start, u64 end, u64 cost);
+bool ktally_budget_charge(u64 start, u64 end, u64 cost);
 bool ktally_budget_is_spent(u64 now);
 u64 ktally_budget_rest(u64 cost, unsigned int nr_timers, u64 now);
 u64 ktally_budget_take_turn(u64 now);

@@ -14,8 +14,8 @@ struct workqueue_struct *ktally_data_wq, *ktally_wq;
 static atomic64_t spent_until;	/* when the budget will have paid for the work so far */
 static atomic64_t next_turn;
 
-/* Work that ran between @start and @end took @cost nanoseconds of CPU time. */
-void ktally_budget_charge(u64 start, u64 end, u64 cost)
+/* Work between @start and @end took @cost ns of CPU time. Return whether the budget is spent. */
+bool ktally_budget_charge(u64 start, u64 end, u64 cost)
 {
 	s64 old = atomic64_read(&spent_until), until;
 
@@ -23,6 +23,7 @@ void ktally_budget_charge(u64 start, u64 end, u64 cost)
 		until = min(max_t(u64, old, start) + cost * KTALLY_BUDGET_DIVISOR,
 			    end + 2 * BURST_NS);
 	} while (!atomic64_try_cmpxchg_relaxed(&spent_until, &old, until));
+	return until > end + BURST_NS;
 }
 
 bool ktally_budget_is_spent(u64 now)

@@ -6,7 +6,7 @@
 #include "base.h"
 
 u16 ktally_used_cpus[NR_CPUS];
-unsigned int __ktally_nr_used_cpus = 1;
+unsigned int __ktally_nr_used_cpus = 1, ktally_last_used_cpu;
 
 static enum cpuhp_state hotplug_state;
 
@@ -19,6 +19,7 @@ static int note_used_cpu(unsigned int cpu)
 		if (ktally_used_cpus[i] == cpu)
 			return 0;
 	ktally_used_cpus[count] = cpu;
+	WRITE_ONCE(ktally_last_used_cpu, max(cpu, ktally_last_used_cpu));
 	/* Pairs with the acquire in ktally_nr_used_cpus(). */
 	smp_store_release(&__ktally_nr_used_cpus, count + 1);
 	return 0;

@@ -184,7 +184,8 @@ static inline bool ktally_capture_sees(const struct ktally_capture *capture,
 
 static inline struct ktally_column **ktally_active(const struct ktally_selection *selection)
 {
-	return rcu_dereference_check(selection->active, lockdep_is_held(&ktally_lock))->items;
+	return rcu_dereference_check(selection->active, rcu_read_lock_any_held() ||
+				     lockdep_is_held(&ktally_lock))->items;
 }
 
 /* stream.c. These need the stream's lock. */
@@ -193,7 +194,20 @@ void *ktally_stream_reserve(struct ktally_stream *stream, u32 size, u64 time);
 void *ktally_stream_reserve_spare(struct ktally_stream *stream, u32 size, u64 time);
 void ktally_stream_commit(struct ktally_stream *stream, struct ktally_record *record);
 bool ktally_stream_put(struct ktally_stream *stream, const void *record, u32 size);
-bool ktally_stream_put_loss(struct ktally_stream *stream, u64 time);
+bool __ktally_stream_put_loss(struct ktally_stream *stream, u64 time, u64 gaps);
+
+/* Return false if there is a new gap, and no room to tell the reader. */
+static inline bool ktally_stream_put_loss(struct ktally_stream *stream, u64 time)
+{
+	const struct ktally_loss *loss = &stream->loss;
+	u64 gaps = loss->missed + loss->lost + loss->left_out + loss->lost_reports +
+		   loss->lost_jobs + loss->lost_spans + stream->causes.suspends;
+
+	/* A flight recorder overwrites on every tick, and says so only at the end. */
+	if (!stream->open)
+		gaps += stream->ring.oldest;
+	return gaps == stream->loss_written || __ktally_stream_put_loss(stream, time, gaps);
+}
 
 /* These take it. Only counting a loss is legal in an interrupt. */
 void ktally_stream_lose(struct ktally_stream *stream, u64 *total, u64 *cause, u64 count);
@@ -206,11 +220,26 @@ int ktally_stream_init(struct ktally_stream *stream, u32 ring_size,
 
 /* sample.c */
 
+/* The time comes second, so that no column's base is later than a sample of it. */
+static inline struct ktally_sample ktally_sample_begin(const struct ktally_capture *capture)
+{
+	/* Pairs with the release in append_active(). */
+	struct ktally_sample sample = { .end = smp_load_acquire(&capture->selection.nr_active) };
+
+	sample.time = ktime_get_ns();
+	return sample;
+}
+
+/* Whether records of the running capture wait for room. Without the lock, it is only a hint. */
+static inline bool ktally_pending_any(const struct ktally_capture *capture)
+{
+	return !list_empty(&capture->pending.definitions) ||
+	       READ_ONCE(capture->pending.period.head.size);
+}
+
 struct ktally_value ktally_column_read(const struct ktally_column *column, u64 now);
-struct ktally_sample ktally_sample_begin(const struct ktally_capture *capture);
 void ktally_sample_save(struct ktally_capture *capture, struct ktally_sample *sample, bool all);
 bool ktally_sample_write(struct ktally_capture *capture, struct ktally_sample *sample);
-bool ktally_pending_any(const struct ktally_capture *capture);
 bool ktally_pending_flush(struct ktally_capture *capture);
 void ktally_column_announce(struct ktally_capture *capture, struct ktally_column *column);
 void ktally_column_begin(struct ktally_capture *capture, struct ktally_column *column, u64 now);

@@ -17,16 +17,6 @@ static bool is_in_ticks(const struct ktally_column *column, u64 now)
 	return !column->reported || ktally_instance_is_stale(column->view.instance, now);
 }
 
-/* The time comes second, so that no column's base is later than a sample of it. */
-struct ktally_sample ktally_sample_begin(const struct ktally_capture *capture)
-{
-	/* Pairs with the release in append_active(). */
-	struct ktally_sample sample = { .end = smp_load_acquire(&capture->selection.nr_active) };
-
-	sample.time = ktime_get_ns();
-	return sample;
-}
-
 /* Read @all the columns, or those of a tick. The caller is the timer's worker, or has paused it. */
 void ktally_sample_save(struct ktally_capture *capture, struct ktally_sample *sample, bool all)
 {
@@ -44,17 +34,37 @@ void ktally_sample_save(struct ktally_capture *capture, struct ktally_sample *sa
 	}
 }
 
-/* Return where the values end. */
-static noinline struct ktally_value *read_columns(struct ktally_column **columns, u32 count,
-						  struct ktally_value *value, u64 now)
+/* Read columns while each has one provider, and return how many did. It makes no calls. */
+static noinline size_t read_singles(struct ktally_column **columns, size_t count,
+				    struct ktally_value *values)
 {
 	struct ktally_rows rows = ktally_rows();
+	size_t i;
 
-	for (struct ktally_column **end = columns + count; columns != end; columns++) {
-		if (likely(ktally_view_read_single(&(*columns)->view, rows, value)))
-			value++;
-		else if (is_in_ticks(*columns, now))
-			*value++ = ktally_column_read(*columns, now);
+	for (i = 0; i < count; i++)
+		if (unlikely(!ktally_view_read_single(&columns[i]->view, rows, &values[i])))
+			break;
+	return i;
+}
+
+/* Return where the values end. */
+static struct ktally_value *read_columns(struct ktally_column **columns, u32 count,
+					 struct ktally_value *value, u64 now)
+{
+	struct ktally_column **end = columns + count;
+
+	while (columns != end) {
+		const struct ktally_column *column = *columns;
+		size_t done = 0;
+
+		if (ktally_view_is_single(&column->view))
+			done = read_singles(columns, end - columns, value);
+		value += done;
+		columns += done ?: 1;
+		if (!done && !column->reported)
+			*value++ = ktally_view_value(&column->view);
+		else if (!done && is_in_ticks(column, now))
+			*value++ = ktally_column_read(column, now);
 	}
 	return value;
 }
@@ -118,22 +128,13 @@ bool ktally_sample_write(struct ktally_capture *capture, struct ktally_sample *s
 	unsigned long flags;
 	bool written;
 
-	rcu_read_lock();
 	do {
 		raw_spin_lock_irqsave(&stream->lock, flags);
 		written = !ktally_pending_any(capture) && put_some_values(capture, sample);
 		stream->loss.lost += !written;
 		raw_spin_unlock_irqrestore(&stream->lock, flags);
 	} while (written && sample->next < sample->end);
-	rcu_read_unlock();
 	return written;
-}
-
-/* Whether records of the running capture wait for room. Without the lock, it is only a hint. */
-bool ktally_pending_any(const struct ktally_capture *capture)
-{
-	return !list_empty(&capture->pending.definitions) ||
-	       READ_ONCE(capture->pending.period.head.size);
 }
 
 static bool put_definition(struct ktally_stream *stream, struct ktally_column *column)
@@ -185,12 +186,10 @@ bool ktally_pending_flush(struct ktally_capture *capture)
 
 	do {
 		cond_resched();
-		rcu_read_lock();
 		raw_spin_lock_irq(&capture->stream.lock);
 		done = !ktally_pending_any(capture) && !capture->pending.stop.head.size;
 		room = !done && put_next_pending(capture);
 		raw_spin_unlock_irq(&capture->stream.lock);
-		rcu_read_unlock();
 	} while (room);
 	return done;
 }

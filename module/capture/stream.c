@@ -33,25 +33,17 @@ bool ktally_stream_put(struct ktally_stream *stream, const void *record, u32 siz
 	return room;
 }
 
-/* Tell the reader of any new gap. Return false if there is no room for that. */
-bool ktally_stream_put_loss(struct ktally_stream *stream, u64 time)
+/* Tell the reader of the gaps so far. Return false if there is no room for that. */
+bool __ktally_stream_put_loss(struct ktally_stream *stream, u64 time, u64 gaps)
 {
-	const struct ktally_loss *loss = &stream->loss;
-	u64 gaps = loss->missed + loss->lost + loss->left_out + loss->lost_reports +
-		   loss->lost_jobs + loss->lost_spans + stream->causes.suspends;
 	struct ktally_record_loss *record;
 
-	/* A flight recorder overwrites on every tick, and says so only at the end. */
-	if (!stream->open)
-		gaps += stream->ring.oldest;
-	if (gaps == stream->loss_written)
-		return true;
 	record = ktally_ring_reserve(&stream->ring, sizeof(*record));
 	if (!record)
 		return false;
 	*record = (struct ktally_record_loss){
 		.head = { sizeof(*record), KTALLY_RECORD_LOSS, 0, time },
-		.loss = *loss,
+		.loss = stream->loss,
 		.causes = stream->causes,
 	};
 	record->loss.overwritten = stream->ring.overwritten;

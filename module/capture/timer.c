@@ -30,8 +30,7 @@ static void charge_tick(struct ktally_timer *timer, u64 start, u64 end, bool in_
 	timer->last_cost[in_interrupt] = cost;
 	timer->busy_ns += end - start;
 	cost = min(cost, most);
-	ktally_budget_charge(start, end, cost);
-	if (ktally_budget_is_spent(end))
+	if (ktally_budget_charge(start, end, cost))
 		timer->resume_at = max(timer->resume_at, start +
 				       ktally_budget_rest(cost, READ_ONCE(nr_running), end));
 }
@@ -60,10 +59,11 @@ static bool fits_in_interrupt(const struct ktally_capture *capture,
 {
 	const u32 *nr_shares = capture->selection.load.wanted;
 	u64 lines = sample->end + READ_ONCE(nr_shares[0]) +
-		    (u64)READ_ONCE(nr_shares[1]) * (1 + ktally_nr_used_cpus());
+		    (u64)READ_ONCE(nr_shares[1]) * (1 + ktally_nr_rows());
 
 	return !ktally_pending_any(capture) &&
-	       lines <= (ktally_budget_is_spent(sample->time) ? SMALL_LINES : KTALLY_MAX_LINES);
+	       (lines <= SMALL_LINES ||
+		(lines <= KTALLY_MAX_LINES && !ktally_budget_is_spent(sample->time)));
 }
 
 static enum hrtimer_restart ktally_tick(struct hrtimer *hrtimer)

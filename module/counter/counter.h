@@ -231,36 +231,44 @@ struct ktally_share {
 
 /* Where a counter's cells are. A loop over many counters gets this once. */
 struct ktally_rows {
-	size_t shared;		/* the first slot of a slab's shared row */
-	unsigned int nr_cpus;	/* in ktally_used_cpus[] */
+	size_t base;		/* in bytes from a slab's first row, to the cell in the shared row */
+	size_t last;		/* likewise, to the last row that can hold counts */
+	size_t last_cpu;	/* the last index of ktally_used_cpus[] */
 };
 
 static inline struct ktally_rows ktally_rows(void)
 {
-	return (struct ktally_rows){ nr_cpu_ids * KTALLY_SLAB_SLOTS, ktally_nr_used_cpus() };
+	return (struct ktally_rows){
+		.last_cpu = ktally_nr_used_cpus() - 1,
+		.base = (nr_cpu_ids << KTALLY_ROW_SHIFT) + offsetof(struct ktally_slot, atomic),
+		.last = READ_ONCE(ktally_last_used_cpu) << KTALLY_ROW_SHIFT,
+	};
 }
 
 /* The process may be writing, and a plain 64-bit load tears on a 32-bit machine. */
-static __always_inline s64 ktally_cell_read(const __s64 *cell)
+static __always_inline s64 ktally_cell_read(const void *cell)
 {
 	return atomic64_read((const atomic64_t *)cell);
 }
 
+static __always_inline s64 ktally_slot_read(const struct ktally_slot *slot)
+{
+	return ktally_cell_read(&slot->rseq) + ktally_cell_read(&slot->atomic);
+}
+
 static __always_inline s64 ktally_slab_read_cpu(const struct ktally_slot *first_row, size_t cpu)
 {
-	const struct ktally_slot *slot = &first_row[cpu * KTALLY_SLAB_SLOTS];
-
-	return ktally_cell_read(&slot->rseq) + ktally_cell_read(&slot->atomic);
+	return ktally_slot_read(&first_row[cpu * KTALLY_SLAB_SLOTS]);
 }
 
 static __always_inline s64 ktally_slab_sum(const struct ktally_slot *first_row,
 					   struct ktally_rows rows)
 {
-	s64 sum = ktally_cell_read(&first_row[rows.shared].atomic) +
-		  ktally_slab_read_cpu(first_row, 0);
+	s64 sum = ktally_cell_read((const void *)first_row + rows.base) +
+		  ktally_slot_read(first_row);
 
-	while (--rows.nr_cpus)
-		sum += ktally_slab_read_cpu(first_row, ktally_used_cpus[rows.nr_cpus]);
+	for (size_t row = rows.last; row; row -= 1 << KTALLY_ROW_SHIFT)
+		sum += ktally_slot_read((const void *)first_row + row);
 	return sum;
 }
 
@@ -268,8 +276,8 @@ static __always_inline s64 ktally_percpu_sum(atomic64_t __percpu *cells, struct 
 {
 	s64 sum = atomic64_read(per_cpu_ptr(cells, 0));
 
-	while (--rows.nr_cpus)
-		sum += atomic64_read(per_cpu_ptr(cells, ktally_used_cpus[rows.nr_cpus]));
+	for (size_t i = rows.last_cpu; i; i--)
+		sum += atomic64_read(per_cpu_ptr(cells, ktally_used_cpus[i]));
 	return sum;
 }
 
@@ -364,7 +372,7 @@ size_t ktally_providers_encode(u64 *next, const struct ktally_scope *scope,
 u32 ktally_provider_slab_size(void);
 int ktally_provider_mmap(struct ktally_provider *provider, struct vm_area_struct *vma);
 
-/* view.c. Reading needs only RCU, and is safe in NMI. The rest need ktally_lock. */
+/* view.c. Reading needs RCU or preemption off, and is safe in NMI. The rest need ktally_lock. */
 
 /* What one tick, job or perf read may touch with interrupts off, in cache lines. */
 #define KTALLY_MAX_LINES	4096
@@ -378,10 +386,13 @@ int ktally_provider_mmap(struct ktally_provider *provider, struct vm_area_struct
  * so it does no harm until a worker publishes a copy that has its counts in @retired.
  */
 struct ktally_summands {
-	u32 counts;
 	u32 id;
-	atomic64_t retired;		/* the part of the total that no listed share holds */
 	u32 flags;			/* KTALLY_VALUE_ABSENT while @retired is no level */
+	atomic64_t retired;		/* the part of the total that no listed share holds */
+	/* If a counter has exactly one share, one of these leads straight to its cells. */
+	const struct ktally_slot *only_slab;
+	const struct ktally_counter *only_counter;
+	u32 counts;
 	u32 capacity;
 	s64 *retired_by_cpu;		/* follows the entries, if it is read by CPU */
 	struct rcu_head rcu;
@@ -411,34 +422,46 @@ struct ktally_view {
 	struct list_head node;		/* in the instance's views */
 };
 
+static inline struct ktally_summands *ktally_summands_of(const struct ktally_view *view)
+{
+	return rcu_dereference_check(view->summands,
+				     rcu_read_lock_any_held() || lockdep_is_held(&ktally_lock));
+}
+
 /* The only flag that this gives is KTALLY_VALUE_ABSENT. */
 struct ktally_value ktally_view_value(const struct ktally_view *view);
 s64 ktally_view_read_cpu(const struct ktally_view *view, unsigned int cpu);
 u32 ktally_view_lines(const struct ktally_view *view);
+
+static inline bool ktally_view_is_single(const struct ktally_view *view)
+{
+	const struct ktally_summands *summands = ktally_summands_of(view);
+
+	return READ_ONCE(summands->only_slab) || READ_ONCE(summands->only_counter);
+}
 
 /* The same sum, inline, for a counter that has one provider. Return false for any other. */
 static __always_inline bool ktally_view_read_single(const struct ktally_view *view,
 						    struct ktally_rows rows,
 						    struct ktally_value *value)
 {
-	const struct ktally_summands *summands = rcu_dereference(view->summands);
-	/* Pairs with the release in append_share(). */
-	u32 counts = smp_load_acquire(&summands->counts);
-	const struct ktally_share *other;
+	const struct ktally_summands *summands = ktally_summands_of(view);
+	const struct ktally_slot *slab = READ_ONCE(summands->only_slab);
+	const struct ktally_counter *counter;
 	s64 sum;
 
-	if (likely(counts == KTALLY_ONE_SLAB)) {
-		sum = ktally_slab_sum(summands->entries[0].slab, rows);
-	} else if (likely(counts == KTALLY_ONE_OTHER)) {
-		other = summands->entries[0].other;
-		if (!other->kernel.cells)
-			return false;
-		sum = atomic64_read(&other->kernel.base) +
-		      ktally_percpu_sum(other->kernel.cells, rows);
+	if (likely(slab)) {
+		sum = ktally_slab_sum(slab, rows);
 	} else {
-		return false;
+		counter = READ_ONCE(summands->only_counter);
+		if (unlikely(!counter))
+			return false;
+		sum = ktally_percpu_sum(counter->cells, rows);
+		sum += atomic64_read(&counter->base);
 	}
-	*value = (struct ktally_value){ summands->id, 0, sum + atomic64_read(&summands->retired) };
+	/* The id and the flags in one word, which the compiler would split. */
+	memcpy(value, summands, offsetof(struct ktally_value, value));
+	value->value = sum + atomic64_read(&summands->retired);
 	return true;
 }
 

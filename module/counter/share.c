@@ -52,7 +52,7 @@ static void uncharge_share(struct ktally_share *share)
 
 static int place_cells(struct ktally_share *share, struct ktally_slot *slot)
 {
-	struct ktally_slot *shared = slot ? &slot[ktally_rows().shared] : NULL;
+	struct ktally_slot *shared = slot ? &slot[(size_t)nr_cpu_ids * KTALLY_SLAB_SLOTS] : NULL;
 	struct ktally_counter *kernel = &share->kernel;
 
 	share->base = slot ? (atomic64_t *)&shared->atomic : &kernel->base;

@@ -2,6 +2,8 @@
 /* Views: the totals that captures and perf events read. */
 #include "counter.h"
 
+static_assert(offsetof(struct ktally_summands, flags) == offsetof(struct ktally_value, flags));
+
 static u32 nr_slabs(u32 counts)
 {
 	return counts % KTALLY_ONE_OTHER;
@@ -18,22 +20,16 @@ static u32 counts_of(const struct ktally_summands *summands)
 	return smp_load_acquire(&summands->counts);
 }
 
-static struct ktally_summands *summands_of(const struct ktally_view *view)
-{
-	return rcu_dereference_check(view->summands, lockdep_is_held(&ktally_lock));
-}
-
 struct ktally_value ktally_view_value(const struct ktally_view *view)
 {
-	const struct ktally_summands *summands = summands_of(view);
+	const struct ktally_summands *summands = ktally_summands_of(view);
 	/* Pairs with the release in ktally_views_move_account(). */
 	struct ktally_value total = { summands->id, smp_load_acquire(&summands->flags) };
-	struct ktally_rows rows = ktally_rows();
 	u32 counts = counts_of(summands);
 
 	total.value = atomic64_read(&summands->retired);
 	for (u32 i = 0; i < nr_slabs(counts); i++)
-		total.value += ktally_slab_sum(summands->entries[i].slab, rows);
+		total.value += ktally_slab_sum(summands->entries[i].slab, ktally_rows());
 	for (u32 i = 0; i < nr_others(counts); i++) {
 		if (ktally_share_has_value(summands->entries[i].other)) {
 			total.value += ktally_share_read(summands->entries[i].other);
@@ -46,7 +42,7 @@ struct ktally_value ktally_view_value(const struct ktally_view *view)
 /* What was added on @cpu, from some arbitrary start. perf asks at every context switch. */
 s64 ktally_view_read_cpu(const struct ktally_view *view, unsigned int cpu)
 {
-	const struct ktally_summands *summands = summands_of(view);
+	const struct ktally_summands *summands = ktally_summands_of(view);
 	s64 sum = summands->retired_by_cpu[cpu];
 	u32 counts = counts_of(summands);
 
@@ -61,9 +57,9 @@ s64 ktally_view_read_cpu(const struct ktally_view *view, unsigned int cpu)
 /* What reading it costs, in cache lines. */
 u32 ktally_view_lines(const struct ktally_view *view)
 {
-	u32 nr_cpus = ktally_instance_has_one_cell(view->instance) ? 0 : ktally_nr_used_cpus();
+	u32 nr_rows = ktally_instance_has_one_cell(view->instance) ? 0 : ktally_nr_rows();
 
-	return 1 + READ_ONCE(view->nr_shares) * (1 + nr_cpus);
+	return 1 + READ_ONCE(view->nr_shares) * (1 + nr_rows);
 }
 
 static void count_wanted(struct ktally_view *view, s32 change)
@@ -115,7 +111,8 @@ static struct ktally_summands *alloc_summands(const struct ktally_view *view, u3
 /* Return a copy of the view's summands with room for @capacity of each kind, or NULL. */
 static struct ktally_summands *copy_summands(const struct ktally_view *view, u32 capacity)
 {
-	struct ktally_summands *old = summands_of(view), *new = alloc_summands(view, capacity);
+	struct ktally_summands *new = alloc_summands(view, capacity);
+	struct ktally_summands *old = ktally_summands_of(view);
 
 	if (!new)
 		return NULL;
@@ -129,17 +126,30 @@ static struct ktally_summands *copy_summands(const struct ktally_view *view, u32
 	return new;
 }
 
+static void note_only_share(struct ktally_summands *summands)
+{
+	const struct ktally_share *other = summands->entries[0].other;
+	bool has_counter = summands->counts == KTALLY_ONE_OTHER && other->kernel.cells;
+
+	/* ktally_view_read_single() depends on the address, and so sees the cells. */
+	smp_store_release(&summands->only_counter, has_counter ? &other->kernel : NULL);
+	/* Likewise. */
+	smp_store_release(&summands->only_slab,
+			  summands->counts == KTALLY_ONE_SLAB ? summands->entries[0].slab : NULL);
+}
+
 static void replace_summands(struct ktally_view *view, struct ktally_summands *new)
 {
-	struct ktally_summands *old = summands_of(view);
+	struct ktally_summands *old = ktally_summands_of(view);
 
+	note_only_share(new);
 	rcu_assign_pointer(view->summands, new);
 	kvfree_rcu(old, rcu);
 }
 
 static void append_share(struct ktally_view *view, const struct ktally_share *share)
 {
-	struct ktally_summands *summands = summands_of(view);
+	struct ktally_summands *summands = ktally_summands_of(view);
 	u32 counts = summands->counts;
 
 	count_shares(view, 1);
@@ -147,9 +157,10 @@ static void append_share(struct ktally_view *view, const struct ktally_share *sh
 		summands->entries[nr_slabs(counts)].slab = share->first_row;
 	else
 		summands->entries[nr_others(counts)].other = share;
-	/* Pairs with the acquires in counts_of() and ktally_view_read_single(). */
+	/* Pairs with the acquire in counts_of(). */
 	smp_store_release(&summands->counts,
 			  counts + (share->first_row ? KTALLY_ONE_SLAB : KTALLY_ONE_OTHER));
+	note_only_share(summands);
 }
 
 /* @view is zeroed, but for @load and @by_cpu. */
@@ -190,7 +201,7 @@ void ktally_view_detach(struct ktally_view *view)
 	count_shares(view, -view->nr_shares);
 	charge_entries(view, 0, NULL);
 	list_del(&view->node);
-	kvfree(summands_of(view));
+	kvfree(ktally_summands_of(view));
 	ktally_definition_put(view->instance->definition);
 }
 
@@ -210,7 +221,7 @@ void ktally_view_want(struct ktally_view *view, u64 period_ns)
 /* Before its first reading, take in what a polled counter gained while no reader had it. */
 void ktally_view_add_idle_gain(struct ktally_view *view)
 {
-	struct ktally_summands *summands = summands_of(view);
+	struct ktally_summands *summands = ktally_summands_of(view);
 
 	for (u32 i = 0; i < nr_others(summands->counts); i++)
 		atomic64_add(atomic64_read(&summands->entries[i].other->idle_gain),
@@ -233,7 +244,7 @@ int ktally_views_make_room(const struct ktally_share *share, char *why)
 	struct ktally_view *view;
 
 	list_for_each_entry(view, &share->instance->views, node) {
-		struct ktally_summands *summands = summands_of(view);
+		struct ktally_summands *summands = ktally_summands_of(view);
 		u32 used = (share->first_row ? nr_slabs : nr_others)(summands->counts);
 		int err;
 
@@ -263,7 +274,7 @@ void ktally_views_add(const struct ktally_share *share)
 
 static int fold_share(struct ktally_view *view, const struct ktally_share *share)
 {
-	struct ktally_summands *summands = summands_of(view);
+	struct ktally_summands *summands = ktally_summands_of(view);
 	u32 slabs = nr_slabs(summands->counts), others = nr_others(summands->counts);
 	u32 count = share->first_row ? slabs : others, i = 0;
 	unsigned int cpu;
@@ -312,7 +323,7 @@ void ktally_views_move_account(struct ktally_instance *instance, kuid_t uid, s64
 	struct ktally_view *view;
 
 	list_for_each_entry(view, &instance->views, node) {
-		struct ktally_summands *summands = summands_of(view);
+		struct ktally_summands *summands = ktally_summands_of(view);
 
 		if (!ktally_scope_has_process(view->scope, uid, task_tgid(current)))
 			continue;

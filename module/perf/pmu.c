@@ -47,8 +47,7 @@ static void sum_in_worker(struct work_struct *work)
 		atomic64_cmpxchg(&shared->total, old, ktally_view_value(&shared->view).value);
 		rcu_read_unlock();
 		end = ktime_get_ns();
-		ktally_budget_charge(start, end, end - start);
-		if (ktally_budget_is_spent(end))
+		if (ktally_budget_charge(start, end, end - start))
 			wait = max(wait, ktally_budget_take_turn(end));
 	}
 	queue_delayed_work(ktally_data_wq, &shared->sum_work, nsecs_to_jiffies(wait) ?: 1);
@@ -179,16 +178,12 @@ static s64 read_view(const struct perf_event *event)
 	struct event_view *shared = event->pmu_private;
 	s64 value;
 
-	rcu_read_lock();
-	if (shared->view.by_cpu) {
-		value = ktally_view_read_cpu(&shared->view, smp_processor_id());
-	} else if (ktally_view_lines(&shared->view) <= KTALLY_MAX_LINES) {
-		value = ktally_view_value(&shared->view).value;
-		atomic64_set(&shared->total, value);
-	} else {
-		value = atomic64_read(&shared->total);
-	}
-	rcu_read_unlock();
+	if (shared->view.by_cpu)
+		return ktally_view_read_cpu(&shared->view, smp_processor_id());
+	if (ktally_view_lines(&shared->view) > KTALLY_MAX_LINES)
+		return atomic64_read(&shared->total);
+	value = ktally_view_value(&shared->view).value;
+	atomic64_set(&shared->total, value);
 	return value;
 }
 
