@@ -30,7 +30,7 @@ static void tear_down(void)
 	}
 	ktally_directory_exit();
 	ktally_debugfs_exit();
-	ktally_pmu_exit();
+	ktally_cpus_exit();
 
 	/* An insertion that ran out of memory can leave nodes in an array that is empty. */
 	ktally_quotas_exit();
@@ -39,11 +39,15 @@ static void tear_down(void)
 
 static int __init ktally_init(void)
 {
-	int err = -ENOMEM;
+	/* No event can be opened until the directory has a counter. */
+	int err = ktally_pmu_init();
 
+	if (err)
+		return err;
+	err = -ENOMEM;
 	ktally_data_wq = alloc_workqueue("ktally_data", WQ_UNBOUND | WQ_HIGHPRI, 0);
 	if (!ktally_data_wq)
-		return err;
+		goto out_pmu;
 	ktally_wq = alloc_workqueue("ktally", WQ_UNBOUND, 0);
 	if (!ktally_wq)
 		goto out_data_wq;
@@ -54,21 +58,18 @@ static int __init ktally_init(void)
 	ktally_backends_init();
 	ktally_tracers_init();
 	ktally_clock_init();
-	err = ktally_pmu_init();
-	if (err)
-		goto out_cpus;
 	ktally_debugfs_init();
 	err = ktally_captures_init() ?: ktally_directory_init() ?: ktally_chardev_init();
 	if (!err)
 		return 0;
 
 	tear_down();
-out_cpus:
-	ktally_cpus_exit();
 out_wq:
 	destroy_workqueue(ktally_wq);
 out_data_wq:
 	destroy_workqueue(ktally_data_wq);
+out_pmu:
+	ktally_pmu_exit();
 	return err;
 }
 
@@ -76,9 +77,9 @@ static void __exit ktally_exit(void)
 {
 	ktally_chardev_exit();
 	tear_down();
-	ktally_cpus_exit();
 	destroy_workqueue(ktally_wq);
 	destroy_workqueue(ktally_data_wq);
+	ktally_pmu_exit();
 }
 
 module_init(ktally_init);

@@ -138,6 +138,7 @@ int ktally_definition_may_join(const struct ktally_definition *have,
 			       const struct ktally_definition *want, char *why);
 bool ktally_definition_amend(struct ktally_definition *have, struct ktally_definition *want);
 void ktally_definition_put(struct ktally_definition *definition);
+void ktally_definition_close_accounts(struct ktally_definition *definition);
 void ktally_account_close(struct ktally_account *account);
 struct ktally_value ktally_accounts_sum(const struct ktally_instance *instance,
 					const struct ktally_scope *scope);

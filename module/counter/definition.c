@@ -37,16 +37,24 @@ struct ktally_value ktally_accounts_sum(const struct ktally_instance *instance,
 	return sum;
 }
 
+/* No new reader can find the definition, so accounts that have no share are of no use. */
+void ktally_definition_close_accounts(struct ktally_definition *definition)
+{
+	struct ktally_account *account, *next;
+
+	for (u32 core = 0; core < definition->info.cores; core++)
+		list_for_each_entry_safe(account, next, &definition->instances[core].accounts, node)
+			if (!account->nr_shares)
+				ktally_account_close(account);
+}
+
 static void free_definition(struct kref *ref)
 {
 	struct ktally_definition *definition = container_of(ref, struct ktally_definition, ref);
-	struct ktally_account *account, *next;
 
-	for (u32 core = 0; core < definition->info.cores; core++) {
-		list_for_each_entry_safe(account, next, &definition->instances[core].accounts, node)
-			ktally_account_close(account);
+	ktally_definition_close_accounts(definition);
+	for (u32 core = 0; core < definition->info.cores; core++)
 		kfree(definition->instances[core].key);
-	}
 	for (size_t i = 0; i < ARRAY_SIZE(definition->texts); i++)
 		kfree(definition->texts[i]);
 	kvfree(definition);

@@ -190,6 +190,7 @@ static void unlist_definition(struct ktally_definition *definition)
 {
 	unhash_keys(definition);
 	unreserve_ids(definition);
+	ktally_definition_close_accounts(definition);
 	set_listed(definition, false);
 	ktally_definition_put(definition);
 }

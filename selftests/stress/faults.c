@@ -472,19 +472,34 @@ static bool load_and_unload(const char *name, int nth)
 	return fired;
 }
 
-/* The kernel logs the stack of the fault. */
-static bool comes_before_init(const char *name, int nth)
+/* Return whether there was an @nth step, and set *@inside if its stack has @function. */
+static bool fail_step_of_loading(const char *name, int nth, const char *function, bool *inside)
 {
 	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
 	char line[2048];
-	bool before;
+	bool fired;
 
 	MUST(log >= 0 && !lseek(log, 0, SEEK_END));
-	before = load_and_unload(name, nth);
-	while (before && read(log, memset(line, 0, sizeof(line)), sizeof(line) - 1) > 0)
-		before = !strstr(line, "; do_init_module");
+	fired = load_and_unload(name, nth);
+	*inside = false;
+	while (!*inside && read(log, memset(line, 0, sizeof(line)), sizeof(line) - 1) > 0)
+		*inside = strstr(line, function);
 	close(log);
-	return before;
+	return fired;
+}
+
+static bool comes_before_init(const char *name, int nth)
+{
+	bool inside;
+
+	return fail_step_of_loading(name, nth, "; do_init_module", &inside) && !inside;
+}
+
+/* On the console, the faults' stacks would pass for warnings. Real ones still taint the kernel. */
+static void log_stacks(bool on)
+{
+	write_file("/proc/sys/kernel/printk", on ? "4" : "7");
+	set_injectors("verbose", on ? "2" : "0");
 }
 
 /* Most steps are the kernel's loader's. Their number varies a little, so start before the last. */
@@ -492,9 +507,7 @@ static int first_own_step(const char *name)
 {
 	int early = 1, late = 1024;
 
-	/* On the console, these stacks would pass for warnings. Real ones still taint it. */
-	write_file("/proc/sys/kernel/printk", "4");
-	set_injectors("verbose", "2");
+	log_stacks(true);
 	while (late - early > 4) {
 		int middle = (early + late) / 2, votes = 0;
 
@@ -503,18 +516,16 @@ static int first_own_step(const char *name)
 			votes++;
 		*(votes == 3 ? &early : &late) = middle;
 	}
-	set_injectors("verbose", "0");
-	write_file("/proc/sys/kernel/printk", "7");
+	log_stacks(false);
 	MUST(late < 1024 && early > 8);
 	return early - 8;
 }
 
-static void fail_each_step_of_loading(const char *name, const char *parameters,
-				      void (*check)(void))
+static void read_image(const char *name, const char *parameters)
 {
 	char path[64];
 	struct stat file;
-	int fd, nth;
+	int fd;
 
 	snprintf(path, sizeof(path), "%s.ko", name);
 	fd = open(path, O_RDONLY);
@@ -523,13 +534,21 @@ static void fail_each_step_of_loading(const char *name, const char *parameters,
 	image.parameters = parameters;
 	image.bytes = malloc(image.size);
 	MUST(image.bytes && read(fd, image.bytes, image.size) == file.st_size && !close(fd));
+}
+
+static void fail_each_step_of_loading(const char *name, const char *parameters,
+				      void (*check)(void))
+{
+	int nth;
+
+	read_image(name, parameters);
 	nth = first_own_step(name);
 	for (nr_faults = 0; load_and_unload(name, nth); nth++)
 		check();
 	free(image.bytes);
 	printf("# %s: %u faults\n", name, nr_faults);
-	/* Or the search went past the init function. */
-	MUST(nr_faults > 50);
+	/* Up to 12 are the loader's. With no more, the search went past the init function. */
+	MUST(nr_faults > 12);
 }
 
 static char *as_loaded;
@@ -563,11 +582,44 @@ static void check_that_the_module_is_gone(void)
 	     access("/sys/bus/event_source/devices/ktally_sys", F_OK));
 }
 
+/* The fewest of several loads, since now and then one has hundreds of steps more. */
+static int count_steps_of_loading(void)
+{
+	const int plenty = 100000;
+	int fewest = plenty;
+
+	for (int i = 0; i < 3; i++) {
+		char left[16] = "";
+
+		arm_fault(control, plenty);
+		MUST(!call_load_image() && pread(control, left, sizeof(left) - 1, 0) > 0);
+		MUST(!disarm_fault(control) && !unload_module("ktally"));
+		fewest = MIN(fewest, plenty - (int)strtol(left, NULL, 10));
+	}
+	return fewest;
+}
+
+/*
+ * From the last step back to the PMUs, which the module registers first. Linux 6.12.124 oopses in
+ * its own clean-up if one of the first allocations of perf_pmu_register() fails.
+ */
 SLOW_TEST(the_module_that_fails_to_load_leaves_nothing)
 {
+	bool in_perf = false;
+
 	prepare_to_inject();
 	ASSERT_EQ(0, unload_module("ktally"));
-	fail_each_step_of_loading("ktally", "", check_that_the_module_is_gone);
+	read_image("ktally", "");
+	log_stacks(true);
+	nr_faults = 0;
+	for (int nth = count_steps_of_loading(); !in_perf; nth--) {
+		ASSERT_GT(nth, 0);
+		fail_step_of_loading("ktally", nth, "; perf_pmu_register", &in_perf);
+		check_that_the_module_is_gone();
+	}
+	log_stacks(false);
+	printf("# ktally: %u faults\n", nr_faults);
+	EXPECT_GT(nr_faults, 50);
 	load_module("ktally", "");
 }
 
