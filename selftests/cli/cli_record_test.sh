@@ -77,7 +77,7 @@ test_exit_status_is_the_programs() {
 
 test_a_program_that_never_connected() {
 	refuses 3 'no process of sh connected: it made no use of libktally' \
-		ktally record -o run -- sh -c 'exit 3'
+		ktally record -o run -p 1h -- sh -c 'exit 3'
 
 	cp "$suite/cli_count" .
 	admit_nobody
