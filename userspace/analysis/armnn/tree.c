@@ -226,8 +226,10 @@ void ktally_armnn_tree_free(struct ktally_armnn_tree *tree)
 		return;
 	ktally_inferences_free(tree->inferences);
 	ktally_spool_release(&tree->spool);
-	while (tree->scopes.first)
-		free_scope(tree, ktally_queue_first(&tree->scopes));
+	for (struct scope *scope = ktally_queue_first(&tree->scopes), *next; scope; scope = next) {
+		next = ktally_queue_next(&scope->link);
+		free_scope(tree, scope);
+	}
 	free(tree->paths.nodes.slots);
 	free(tree->measurement_names.slots);
 }

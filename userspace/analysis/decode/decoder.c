@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-
 #include <analysis/decode/parts.h>
 
 struct ktally_decoder *ktally_decoder_new(void)

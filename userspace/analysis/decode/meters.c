@@ -20,11 +20,6 @@ struct meter {
 };
 
 /* The library does without libm. */
-static double magnitude(double number)
-{
-	return number < 0 ? -number : number;
-}
-
 static int64_t nearest(double number)
 {
 	return (int64_t)(number + (number < 0 ? -0.5 : 0.5));
@@ -236,7 +231,7 @@ static bool interpolate_gain(const struct job_edge *begin, const struct job_edge
 		return false;
 	inner_rate = difference(end->before.value, begin->after.value) /
 		     (double)(end->before.time - begin->after.time);
-	return magnitude(inner_rate * run_ns - *gain) <= TOLERANCE * magnitude(*gain);
+	return __builtin_fabs(inner_rate * run_ns - *gain) <= TOLERANCE * __builtin_fabs(*gain);
 }
 
 /* A level may change at any time between two readings, unless each change is pushed. */
@@ -253,11 +248,12 @@ static bool interpolate_mean(const struct meter *meter, const struct job_edge *b
 		(area_at(meter, &end->before, &end->after, end->time) -
 		 area_at(meter, &begin->before, &begin->after, begin->time)) / run_ns;
 	if (begin->after.time > end->before.time)
-		doubt = magnitude(change_around(begin));
+		doubt = __builtin_fabs(change_around(begin));
 	else
-		doubt = (ns_after(begin) * magnitude(change_around(begin)) +
-			 ns_before(end) * magnitude(change_around(end))) / run_ns;
-	return (meter->is_pushed && meter->is_step) || doubt / 2 <= TOLERANCE * magnitude(*mean);
+		doubt = (ns_after(begin) * __builtin_fabs(change_around(begin)) +
+			 ns_before(end) * __builtin_fabs(change_around(end))) / run_ns;
+	return (meter->is_pushed &&
+		meter->is_step) || doubt / 2 <= TOLERANCE * __builtin_fabs(*mean);
 }
 
 void ktally_measure_conclude(struct job_measure *measure, struct ktally_value *count)
@@ -275,7 +271,7 @@ void ktally_measure_conclude(struct job_measure *measure, struct ktally_value *c
 	stop_waiting(meter, end);
 	known = known && (meter->is_gauge ? interpolate_mean(meter, begin, end, &figure) :
 					    interpolate_gain(begin, end, &figure));
-	if (known && magnitude(figure) < 0x1p63)
+	if (known && __builtin_fabs(figure) < 0x1p63)
 		count->value = nearest(figure);
 	else
 		count->flags |= KTALLY_VALUE_STALE;

@@ -8,13 +8,14 @@
 #pragma GCC visibility push(hidden)
 
 /* Calls one hook of each listener that has it. */
-#define NOTIFY(decoder, hook, ...) do {								\
-	const struct listening *to =								\
-		(decoder)->hooks[offsetof(struct ktally_listener, hook) / sizeof(hook_fn)];	\
-												\
-	for (; to->call; to++)									\
-		((typeof((*(struct ktally_listener *)0).hook))to->call)(to->context,		\
-									##__VA_ARGS__);		\
+#define NOTIFY(decoder, hook, ...) do {							\
+	static const struct ktally_listener type;					\
+	const __auto_type place = &(type).hook;						\
+											\
+	for (const struct listening *to =						\
+		(decoder)->hooks[(const hook_fn *)place - (const hook_fn *)&type];	\
+	     to->call; to++)								\
+		((typeof(*place))to->call)(to->context, ##__VA_ARGS__);			\
 } while (0)
 
 /* Text in a record may lack its NUL. @out has room for three times @size, and one. */

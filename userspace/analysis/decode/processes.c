@@ -37,7 +37,7 @@ static struct name_list *branch_off(struct ktally_decoder *decoder,
 		return NULL;
 	list->next = decoder->name_lists;
 	decoder->name_lists = list;
-	while (list->count < process->nr_listed)
+	while (process->list && list->count < process->nr_listed)
 		if (!append(decoder, list, process->list->all[list->count]))
 			return NULL;
 	return list;

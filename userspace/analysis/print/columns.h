@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#include <ktally/analysis.h>
+
 #include <analysis/base/text.h>
 #include <analysis/print/number.h>
 
@@ -13,15 +15,10 @@
 /* A wider cell juts out, so that it does not stretch every other row. */
 #define KTALLY_MAX_ALIGNED_WIDTH 72
 
-struct column {
-	const char *title;
-	bool numeric;
-};
-
 struct columns {
-	const struct column *all;
 	size_t count;
 	size_t widths[KTALLY_MAX_COLUMNS];
+	bool numeric[KTALLY_MAX_COLUMNS];
 	FILE *out;		/* NULL while the widths are being found */
 	size_t nr_cells;
 	int blanks;		/* they wait for the next text, so that no line ends in them */
@@ -33,7 +30,7 @@ static inline void columns_add(struct columns *columns, const char *text)
 	size_t i = columns->nr_cells++ % columns->count;
 	size_t width = ktally_text_width(text);
 	int padding = width < columns->widths[i] ? columns->widths[i] - width : 0;
-	bool numeric = columns->all[i].numeric;
+	bool numeric = columns->numeric[i];
 
 	if (!columns->out) {
 		if (!padding && width <= KTALLY_MAX_ALIGNED_WIDTH)
@@ -78,21 +75,41 @@ static inline void columns_add_time(struct columns *columns, bool known, uint64_
 	columns_add(columns, known ? ktally_format_duration(ns).text : "-");
 }
 
+/* The cells from COUNT to MIN. */
+static inline void columns_add_times(struct columns *columns, const struct ktally_times *times,
+				     bool with_self)
+{
+	bool timed = times->count > times->cut;
+
+	columns_add_count(columns, times->count);
+	columns_add_count(columns, times->cut);
+	columns_add_time(columns, timed, times->total_ns);
+	if (with_self)
+		columns_add_time(columns, timed, times->self_ns);
+	columns_add_time(columns, timed, timed ? ktally_mean_ns(times) : 0);
+	columns_add_time(columns, timed, times->min_ns);
+}
+
 typedef void (*columns_fill_fn)(struct columns *columns, const void *source);
 
 /*
- * @fill runs twice, to measure and to print. @all has KTALLY_MAX_COLUMNS or is
- * closed by an empty one. With no @lead, a table with no rows still has its titles;
- * with one, it has nothing at all.
+ * Commas separate the @titles, and a '>' before one aligns its column to the right. @fill runs
+ * twice, to measure and to print. With no @lead, a table with no rows still has its titles; with
+ * one, it has nothing at all.
  */
-static inline void columns_print(FILE *out, const char *lead, const struct column *all,
+static inline void columns_print(FILE *out, const char *lead, const char *titles,
 				 columns_fill_fn fill, const void *source)
 {
-	struct columns columns = { .all = all };
+	char copy[256], *rest = copy, *each[KTALLY_MAX_COLUMNS], *title;
+	struct columns columns = {};
 
-	do {
-		columns.widths[columns.count] = ktally_text_width(all[columns.count].title);
-	} while (++columns.count < KTALLY_MAX_COLUMNS && all[columns.count].title);
+	snprintf(copy, sizeof(copy), "%s", titles);
+	for (; columns.count < KTALLY_MAX_COLUMNS &&
+	     (title = strsep(&rest, ",")); columns.count++) {
+		columns.numeric[columns.count] = *title == '>';
+		each[columns.count] = title + (*title == '>');
+		columns.widths[columns.count] = strlen(each[columns.count]);
+	}
 	fill(&columns, source);
 	if (lead && !columns.nr_cells)
 		return;
@@ -101,7 +118,7 @@ static inline void columns_print(FILE *out, const char *lead, const struct colum
 	columns.out = out;
 	columns.nr_cells = 0;
 	for (size_t i = 0; i < columns.count; i++)
-		columns_add(&columns, all[i].title);
+		columns_add(&columns, each[i]);
 	fill(&columns, source);
 	funlockfile(out);
 }

@@ -2,6 +2,7 @@
 /*
  * Writes JSON as it goes, in ASCII, so that no character can act on a terminal. The writer owns
  * the commas and the escapes. A @key is a plain word, or NULL for an item of an array.
+ * Inlining makes the size of each key a constant.
  */
 #ifndef KTALLY_ANALYSIS_PRINT_JSON_H
 #define KTALLY_ANALYSIS_PRINT_JSON_H
@@ -10,9 +11,6 @@
 #include <analysis/print/output.h>
 
 #define JSON_MAX_INDENT 32
-
-/* Inlining makes the size of each key a constant. */
-#define JSON_INLINE __attribute__((always_inline)) static inline
 
 /* Set @output and any of the next four, and leave the rest zero. */
 struct json {
@@ -32,7 +30,8 @@ void ktally_json_real(struct json *json, double value, bool with_point);
 
 #pragma GCC visibility pop
 
-JSON_INLINE char *json_start_sized(struct json *json, const char *key, size_t size, size_t room)
+static __always_inline char *json_start_sized(struct json *json, const char *key, size_t size,
+					      size_t room)
 {
 	size_t spaced = json->spaced, comma = json->follows << spaced;
 	char *end = output_reserve(json->output,
@@ -47,30 +46,30 @@ JSON_INLINE char *json_start_sized(struct json *json, const char *key, size_t si
 }
 
 /* Returns room for a number. Move the output's end past the value that is put there. */
-JSON_INLINE char *json_start(struct json *json, const char *key)
+static __always_inline char *json_start(struct json *json, const char *key)
 {
 	return json_start_sized(json, key, key ? strlen(key) : 0, KTALLY_NUMBER_SIZE);
 }
 
-JSON_INLINE void json_put_word(struct json *json, const char *key, const char *word)
+static __always_inline void json_put_word(struct json *json, const char *key, const char *word)
 {
 	json->output->end = mempcpy(json_start(json, key), word, strlen(word));
 }
 
-JSON_INLINE void json_open(struct json *json, const char *key, const char *bracket)
+static __always_inline void json_open(struct json *json, const char *key, const char *bracket)
 {
 	json_put_word(json, key, bracket);
 	json->follows = false;
 }
 
-JSON_INLINE void json_close(struct json *json, const char *bracket)
+static __always_inline void json_close(struct json *json, const char *bracket)
 {
 	output_puts(json->output, bracket);
 	json->follows = true;
 }
 
 /* Starts a new line, after any comma. Deeper lines are not indented further than the limit. */
-JSON_INLINE void json_break(struct json *json, char blank, size_t indent)
+static __always_inline void json_break(struct json *json, char blank, size_t indent)
 {
 	char *end = output_reserve(json->output, sizeof(",\n") + JSON_MAX_INDENT);
 
@@ -83,7 +82,7 @@ JSON_INLINE void json_break(struct json *json, char blank, size_t indent)
 }
 
 /* A row is an object with no spaces, on a line of its own. */
-JSON_INLINE void json_open_row(struct json *json)
+static __always_inline void json_open_row(struct json *json)
 {
 	if (!json->as_lines)
 		json_break(json, ' ', 2);
@@ -91,7 +90,7 @@ JSON_INLINE void json_open_row(struct json *json)
 	json_open(json, NULL, "{");
 }
 
-JSON_INLINE void json_close_row(struct json *json)
+static __always_inline void json_close_row(struct json *json)
 {
 	output_put(json->output, "}\n", 2);
 	json->output->end -= !json->as_lines;
@@ -99,39 +98,41 @@ JSON_INLINE void json_close_row(struct json *json)
 	json->follows = !json->as_lines;
 }
 
-JSON_INLINE void json_close_rows(struct json *json)
+static __always_inline void json_close_rows(struct json *json)
 {
 	json_close(json, json->follows ? "\n]" : "]");
 }
 
-JSON_INLINE void json_put_null(struct json *json, const char *key)
+static __always_inline void json_put_null(struct json *json, const char *key)
 {
 	json_put_word(json, key, "null");
 }
 
-JSON_INLINE void json_put_bool(struct json *json, const char *key, bool value)
+static __always_inline void json_put_bool(struct json *json, const char *key, bool value)
 {
 	json_put_word(json, key, value ? "true" : "false");
 }
 
-JSON_INLINE void json_put_uint(struct json *json, const char *key, uint64_t value)
+static __always_inline void json_put_uint(struct json *json, const char *key, uint64_t value)
 {
 	json->output->end = ktally_put_decimal(json_start(json, key), value, 0);
 }
 
-JSON_INLINE void json_put_int(struct json *json, const char *key, int64_t value)
+static __always_inline void json_put_int(struct json *json, const char *key, int64_t value)
 {
 	json->output->end = ktally_put_signed(json_start(json, key), value, 0);
 }
 
-JSON_INLINE void json_maybe_uint(struct json *json, const char *key, bool known, uint64_t value)
+static __always_inline void json_maybe_uint(struct json *json, const char *key, bool known,
+					    uint64_t value)
 {
 	char *end = json_start(json, key);
 
 	json->output->end = known ? ktally_put_decimal(end, value, 0) : mempcpy(end, "null", 4);
 }
 
-JSON_INLINE void json_maybe_int(struct json *json, const char *key, bool known, int64_t value)
+static __always_inline void json_maybe_int(struct json *json, const char *key, bool known,
+					   int64_t value)
 {
 	char *end = json_start(json, key);
 
@@ -139,7 +140,7 @@ JSON_INLINE void json_maybe_int(struct json *json, const char *key, bool known, 
 }
 
 /* As a string, since readers that use doubles would take two ids for one. */
-JSON_INLINE void json_put_id(struct json *json, const char *key, uint64_t id)
+static __always_inline void json_put_id(struct json *json, const char *key, uint64_t id)
 {
 	char *end = ktally_put_decimal(mempcpy(json_start(json, key), "\"", 1), id, 0);
 
@@ -147,41 +148,41 @@ JSON_INLINE void json_put_id(struct json *json, const char *key, uint64_t id)
 }
 
 /* A whole number has no point. What is not finite becomes null. */
-JSON_INLINE void json_put_real(struct json *json, const char *key, double value)
+static __always_inline void json_put_real(struct json *json, const char *key, double value)
 {
 	json->output->end = json_start(json, key);
 	ktally_json_real(json, value, false);
 }
 
 /* The same, but with a point or an exponent always, so that readers give it one type. */
-JSON_INLINE void json_put_float(struct json *json, const char *key, double value)
+static __always_inline void json_put_float(struct json *json, const char *key, double value)
 {
 	json->output->end = json_start(json, key);
 	ktally_json_real(json, value, true);
 }
 
 /* Any bytes will do, and NULL becomes null. */
-JSON_INLINE void json_put_text(struct json *json, const char *key, const char *text)
+static __always_inline void json_put_text(struct json *json, const char *key, const char *text)
 {
 	json->output->end = json_start(json, key);
 	ktally_json_string(json, text);
 }
 
-JSON_INLINE bool json_is_plain(char c)
+static __always_inline bool json_is_plain(char c)
 {
 	return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<';
 }
 
 /* For a short text that is written many times: its end if it needs no escape, or else NULL. */
-JSON_INLINE char *json_plain_end(const char *text)
+static __always_inline char *json_plain_end(const char *text)
 {
 	while (json_is_plain(*text))
 		text++;
 	return *text ? NULL : (char *)text;
 }
 
-JSON_INLINE void json_put_known(struct json *json, const char *key, const char *text,
-				const char *plain_end)
+static __always_inline void json_put_known(struct json *json, const char *key, const char *text,
+					   const char *plain_end)
 {
 	char *end;
 
@@ -195,7 +196,7 @@ JSON_INLINE void json_put_known(struct json *json, const char *key, const char *
 }
 
 /* Makes the text that was just put the key of the next value, for a key that may be any text. */
-JSON_INLINE void json_make_key(struct json *json)
+static __always_inline void json_make_key(struct json *json)
 {
 	output_put(json->output, ": ", 2);
 	json->output->end -= !json->spaced;
@@ -203,8 +204,8 @@ JSON_INLINE void json_make_key(struct json *json)
 }
 
 /* A member whose key is such a text. It is one step, since a capture is mostly such values. */
-JSON_INLINE void json_put_named_int(struct json *json, const char *key, const char *plain_end,
-				    int64_t value)
+static __always_inline void json_put_named_int(struct json *json, const char *key,
+					       const char *plain_end, int64_t value)
 {
 	char *end = plain_end ? json_start_sized(json, key, plain_end - key,
 						 KTALLY_NUMBER_SIZE) : NULL;

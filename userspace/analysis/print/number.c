@@ -28,8 +28,8 @@ char *ktally_put_real(char *out, double number, double least_digits)
 
 	if (size >= 1e15 || (size && size * 1e10 < 1))
 		return ktally_put_formatted(out, KTALLY_NUMBER_SIZE, "%.15g", number);
-	for (; size && size * power < least_digits; power *= 10)
-		decimals++;
+	for (; size && size * power < least_digits; decimals++)
+		power *= 10;
 	return ktally_put_signed(out, (int64_t)(number * power + (number < 0 ? -0.5 : 0.5)),
 				 decimals);
 }
@@ -67,8 +67,8 @@ struct number_text ktally_format_rounded(double number)
 	double size = __builtin_fabs(number);
 	int decimals = 0;
 
-	for (; size && size < 1000 && decimals < MAX_DECIMALS; size *= 10)
-		decimals++;
+	for (; size && size < 1000 && decimals < MAX_DECIMALS; decimals++)
+		size *= 10;
 	return with_decimals(number, decimals);
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The statistics as tables. */
 #include <analysis/print/columns.h>
-#include <ktally/analysis.h>
 
 #define for_each_row(row, stats) \
 	for (size_t index = 0; ((row) = ktally_stats_row(stats, index)); index++)
@@ -23,13 +22,7 @@ static void add_spans(struct columns *columns, const struct ktally_stats *stats,
 		if (!times->count || times->name->of_job != of_drivers)
 			continue;
 		add_names(columns, row);
-		columns_add_count(columns, times->count);
-		columns_add_count(columns, times->cut);
-		columns_add_time(columns, timed, times->total_ns);
-		if (!of_drivers)
-			columns_add_time(columns, timed, times->self_ns);
-		columns_add_time(columns, timed, timed ? ktally_mean_ns(times) : 0);
-		columns_add_time(columns, timed, times->min_ns);
+		columns_add_times(columns, times, !of_drivers);
 		columns_add_time(columns, timed, row->p50_ns);
 		columns_add_time(columns, timed, row->p99_ns);
 		columns_add_time(columns, timed, times->max_ns);
@@ -88,24 +81,11 @@ static void fill_instants(struct columns *columns, const void *stats)
 
 void ktally_stats_print(const struct ktally_stats *stats, FILE *out)
 {
-	static const struct column spans[] = {
-		{ "SPAN", false }, { "BACKEND", false }, { "COUNT", true }, { "CUT", true },
-		{ "TOTAL", true }, { "SELF", true }, { "MEAN", true }, { "MIN", true },
-		{ "P50", true }, { "P99", true }, { "MAX", true }, {}
-	}, measurements[] = {
-		{ "SPAN", false }, { "BACKEND", false }, { "MEASUREMENT", false },
-		{ "COUNT", true }, { "TOTAL", true }, { "MEAN", true }, { "MIN", true },
-		{ "MAX", true }, { "UNITS", false }, {}
-	}, instants[] = {
-		{ "INSTANT", false }, { "BACKEND", false }, { "COUNT", true }, {}
-	}, driver_spans[] = {
-		{ "DRIVER SPAN", false }, { "BACKEND", false }, { "COUNT", true }, { "CUT", true },
-		{ "TOTAL", true }, { "MEAN", true }, { "MIN", true }, { "P50", true },
-		{ "P99", true }, { "MAX", true }, {}
-	};
-
-	columns_print(out, "\n", spans, fill_spans, stats);
-	columns_print(out, "\n", measurements, fill_measurements, stats);
-	columns_print(out, "\n", instants, fill_instants, stats);
-	columns_print(out, "\n", driver_spans, fill_driver_spans, stats);
+	columns_print(out, "\n", "SPAN,BACKEND,>COUNT,>CUT,>TOTAL,>SELF,>MEAN,>MIN,>P50,>P99,>MAX",
+		      fill_spans, stats);
+	columns_print(out, "\n", "SPAN,BACKEND,MEASUREMENT,>COUNT,>TOTAL,>MEAN,>MIN,>MAX,UNITS",
+		      fill_measurements, stats);
+	columns_print(out, "\n", "INSTANT,BACKEND,>COUNT", fill_instants, stats);
+	columns_print(out, "\n", "DRIVER SPAN,BACKEND,>COUNT,>CUT,>TOTAL,>MEAN,>MIN,>P50,>P99,>MAX",
+		      fill_driver_spans, stats);
 }

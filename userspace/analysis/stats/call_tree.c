@@ -60,7 +60,7 @@ static inline void count_call(struct ktally_call_tree *tree, struct call *call)
 		tree->left_out++;
 }
 
-__attribute__((always_inline)) static inline void place_oldest(struct ktally_call_tree *tree)
+static __always_inline void place_oldest(struct ktally_call_tree *tree)
 {
 	struct call *call = tree->oldest;
 	struct tree_node *parent = call->parent ? call->parent->inside : &tree->paths.root;

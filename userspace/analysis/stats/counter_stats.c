@@ -8,10 +8,6 @@
 #include <analysis/base/definition.h>
 #include <analysis/decode/decoder.h>
 
-#define for_each_part(part, tally) \
-	for (struct decoded_series *(part) = decoded_series((tally)->series)->parts; (part); \
-	     (part) = (part)->next_part)
-
 struct interval {
 	uint64_t delta;
 	uint64_t ns;
@@ -72,6 +68,11 @@ static struct tally *tally_in(const struct ktally_counter_stats *stats,
 	return decoded_series(series)->slots[stats->slot];
 }
 
+static struct decoded_series *first_part(const struct tally *tally)
+{
+	return decoded_series(tally->series)->parts;
+}
+
 static struct tally *sum_of(const struct tally *tally)
 {
 	return tally->series->sum ? tally_in(tally->stats, tally->series->sum) : NULL;
@@ -121,8 +122,7 @@ static inline bool end_interval(struct tally *tally, uint64_t period_ns)
  * as for a job, keeps to the sum's intervals, so that their rates add up. If the sum's interval
  * lasts over two periods, the cores are not being read together, and each keeps its own.
  */
-__attribute__((always_inline))
-static inline void tally_counter(struct tally *tally, uint64_t ns, uint64_t period_ns)
+static __always_inline void tally_counter(struct tally *tally, uint64_t ns, uint64_t period_ns)
 {
 	const struct tally *sum = sum_of(tally);
 
@@ -134,7 +134,7 @@ static inline void tally_counter(struct tally *tally, uint64_t ns, uint64_t peri
 	if (tally->parts_read < decoded_series(tally->series)->nr_parts ||
 	    !end_interval(tally, period_ns))
 		return;
-	for_each_part(part, tally)
+	for (struct decoded_series *part = first_part(tally); part; part = part->next_part)
 		end_interval(tally_in(tally->stats, &part->info), period_ns);
 }
 
@@ -272,8 +272,8 @@ static void note_unseen_wrap(struct tally *tally)
 }
 
 /* This runs for every value, and a call would add a sixth to its cost. */
-__attribute__((always_inline))
-static inline void tally_value(const struct ktally_capture_info *capture, struct tally *tally)
+static __always_inline void tally_value(const struct ktally_capture_info *capture,
+					struct tally *tally)
 {
 	const struct ktally_series *series = tally->series;
 	uint64_t before;
@@ -346,7 +346,7 @@ static bool has_delta(const struct tally *tally)
 {
 	if (tally->kind == KTALLY_GAUGE)
 		return has_figures(tally);
-	for_each_part(part, tally)
+	for (struct decoded_series *part = first_part(tally); part; part = part->next_part)
 		if (!was_read_twice(tally_in(tally->stats, &part->info)))
 			return false;
 	return was_read_twice(tally) && !tally->may_have_wrapped;

@@ -26,7 +26,7 @@ __attribute__((noinline)) static int widen(struct ktally_histogram *histogram, u
 	size_t steps = 1 << histogram->step_bits, own = bucket - bucket % steps;
 	size_t old_first = histogram->counts ? histogram->first : own;
 	size_t first = earlier(own, old_first);
-	size_t count = later(own + steps, old_first + histogram->nr_buckets) - first;
+	size_t count = later(own - first + steps, old_first - first + histogram->nr_buckets);
 	uint8_t *counts = calloc(count, sizeof(*counts));
 
 	if (!counts)

@@ -40,11 +40,12 @@ static struct job_group *group_of(struct ktally_job_stats *stats, enum ktally_jo
 				  const struct ktally_name_info *name, int64_t number)
 {
 	struct grouping *by = &stats->by[which];
-	struct job_group *group = name ? ktally_map_get(&by->by_identity, name->index,
-							number) : NULL;
-	struct job_group **all;
+	struct job_group *group, **all;
 
-	if (group || !name)
+	if (!name)
+		return NULL;
+	group = ktally_map_get(&by->by_identity, name->index, number);
+	if (group)
 		return group;
 	all = ktally_decoder_grow(stats->decoder, by->all, by->count, sizeof(*all));
 	if (!all)
@@ -80,6 +81,17 @@ static void add_job(struct job_group *group, struct job_group *backend,
 		times_count(&row->wait, job->begin - job->queued, 0, false);
 	if (job->ran && !job->cut)
 		times_count(&row->run, job->end - job->begin, 0, false);
+}
+
+static void add_to_core(struct ktally_job_stats *stats, struct job_group *core,
+			struct job_group *backend, const struct ktally_job_info *job)
+{
+	uint64_t begin = later(job->begin, stats->decoder->capture.kept_from);
+
+	if (core && ktally_busy_add(&core->busy, begin, job->end))
+		add_job(core, backend, job);
+	else
+		ktally_decoder_check(stats->decoder, NULL);
 }
 
 static void add_count(struct ktally_job_stats *stats, struct job_group *group,
@@ -142,8 +154,6 @@ static void on_job(void *context, const struct ktally_job_info *job)
 					   name_within(stats, job, job->comm), job->pid);
 	const struct ktally_name_info *device = name_within(stats, job, "");
 	struct job_group *backend = group_of(stats, KTALLY_JOBS_BY_BACKEND, device, 0);
-	struct job_group *core = job->ran ? group_of(stats, KTALLY_JOBS_BY_CORE, device,
-						     job->core) : NULL;
 	const struct ktally_series *series[KTALLY_MAX_PER_JOB];
 	struct ktally_value sums[KTALLY_MAX_PER_JOB];
 	size_t nr_sums = sum_cores(stats->decoder, job, series, sums);
@@ -153,13 +163,9 @@ static void on_job(void *context, const struct ktally_job_info *job)
 	add_job(named, backend, job);
 	add_job(owner, backend, job);
 	add_job(backend, backend, job);
-	if (core) {
-		add_job(core, backend, job);
-		if (!ktally_busy_add(&core->busy,
-				     later(job->begin, stats->decoder->capture.kept_from),
-				     job->end))
-			ktally_decoder_check(stats->decoder, NULL);
-	}
+	if (job->ran)
+		add_to_core(stats, group_of(stats, KTALLY_JOBS_BY_CORE, device, job->core), backend,
+			    job);
 	for (size_t i = 0; i < nr_sums; i++) {
 		add_count(stats, named, series[i], &sums[i], job->end - job->begin);
 		add_count(stats, owner, series[i], &sums[i], job->end - job->begin);

@@ -118,10 +118,7 @@ static void finish_file(struct sensor *sensor)
 
 static int list_sensors(const struct sensors *sensors)
 {
-	struct table table = {
-		.columns = { { "KEY", false }, { "VALUE", true }, { "UNITS", false },
-			     { "FILE", false } },
-	};
+	struct table table = {};
 
 	for (size_t i = 0; i < sensors->count; i++) {
 		const struct sensor *sensor = &sensors->items[i];
@@ -137,7 +134,7 @@ static int list_sensors(const struct sensors *sensors)
 		table_add(&table, sensor->info.units ?: "");
 		table_add(&table, sensor->path);
 	}
-	table_print(&table);
+	table_print(&table, "KEY,>VALUE,UNITS,FILE");
 	return EXIT_SUCCESS;
 }
 

@@ -11,7 +11,8 @@ void put_loss_members(struct replay *replay);
 void put_end_members(struct replay *replay);
 
 /* Begins a row with its type and its time, and returns the writer. */
-JSON_INLINE struct json *open_event(struct replay *replay, const char *type, uint64_t time)
+static __always_inline struct json *open_event(struct replay *replay, const char *type,
+					       uint64_t time)
 {
 	json_open_row(&replay->json);
 	json_put_known(&replay->json, "type", type, type + strlen(type));

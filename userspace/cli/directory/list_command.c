@@ -17,13 +17,12 @@ enum {
 };
 
 static const struct group_labels {
-	const char *title;
-	const char *size_title;
+	const char *titles;
 	const char *size_member;
 } group_labels[KTALLY_NR_GROUP_TYPES] = {
-	[KTALLY_GROUP_CATEGORY] = { "CATEGORY", NULL, NULL },
-	[KTALLY_GROUP_DEVICE] = { "DEVICE", "CORES", "cores" },
-	[KTALLY_GROUP_SET] = { "SET", "AT ONCE", "at_once" },
+	[KTALLY_GROUP_CATEGORY] = { "CATEGORY,>COUNTERS", NULL },
+	[KTALLY_GROUP_DEVICE] = { "DEVICE,>COUNTERS,>CORES", "cores" },
+	[KTALLY_GROUP_SET] = { "SET,>COUNTERS,>AT ONCE", "at_once" },
 };
 
 struct listing {
@@ -98,29 +97,10 @@ static int list_group(const struct ktally_record_group *group, void *context)
 	}
 	table_add(&listing->table, group->name);
 	table_add(&listing->table, ktally_format_rounded(group->counters).text);
-	if (labels->size_title)
+	if (labels->size_member)
 		table_add(&listing->table,
 			  group->size ? ktally_format_rounded(group->size).text : "-");
 	return 0;
-}
-
-static void list_counters(struct listing *listing, int device)
-{
-	listing->table = (struct table){ .columns = {
-		{ "KEY", false }, { "VALUE", true }, { "UNITS", false }, { "KIND", false },
-		{ "DESCRIPTION", false },
-	} };
-	must(list_with_poll(device, &listing->patterns, complain, list_counter, listing));
-}
-
-static void list_groups(struct listing *listing, int device)
-{
-	const struct group_labels *labels = &group_labels[listing->group_type];
-
-	listing->table = (struct table){ .columns = {
-		{ labels->title, false }, { "COUNTERS", true }, { labels->size_title, true },
-	} };
-	must(ktally_list_groups(device, list_group, listing));
 }
 
 static int run_list(struct arguments *arguments)
@@ -152,15 +132,17 @@ static int run_list(struct arguments *arguments)
 		json_open(&listing.json, NULL, "[");
 	}
 	if (listing.groups)
-		list_groups(&listing, device);
+		must(ktally_list_groups(device, list_group, &listing));
 	else
-		list_counters(&listing, device);
+		must(list_with_poll(device, &listing.patterns, complain, list_counter, &listing));
 	if (as_json) {
 		json_close_rows(&listing.json);
 		output_puts(&file->out, "\n");
 		output_end_report(file);
-	} else if (listing.table.nr_cells || listing.groups) {
-		table_print(&listing.table);
+	} else if (listing.groups) {
+		table_print(&listing.table, group_labels[listing.group_type].titles);
+	} else if (listing.table.nr_cells) {
+		table_print(&listing.table, "KEY,>VALUE,UNITS,KIND,DESCRIPTION");
 	}
 
 	fflush(stdout);

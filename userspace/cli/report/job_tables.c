@@ -5,6 +5,9 @@
 #include <analysis/print/columns.h>
 
 #include "report/report.h"
+#include "util/allocate.h"
+
+#define TIME_TITLES ">JOBS,>MEAN WAIT,>MAX WAIT,>MEAN RUN,>MAX RUN,>TOTAL RUN,>SHARE"
 
 struct source {
 	const struct ktally_job_stats *jobs;
@@ -92,50 +95,32 @@ static void fill_cores(struct columns *columns, const void *jobs)
 	}
 }
 
-static void print_group(const struct ktally_job_stats *jobs, enum ktally_job_grouping grouping,
-			bool of_one_user)
+static void print_table(const struct source *source, const char *titles, columns_fill_fn fill)
 {
-	struct column times[] = {
-		{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }, { "JOBS", true },
-		{ "MEAN WAIT", true }, { "MAX WAIT", true }, { "MEAN RUN", true },
-		{ "MAX RUN", true }, { "TOTAL RUN", true },
-		{ of_one_user ? "SHARE OF OWN" : "SHARE", true }, {}
-	}, counts[] = {
-		{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }, { "COUNTER", false },
-		{ "JOBS", true }, { "TOTAL", true }, { "PER JOB", true }, { "UNITS", false }, {}
-	}, levels[] = {
-		{ "PROCESS", false }, { "PID", true }, { "BACKEND", false }, { "GAUGE", false },
-		{ "JOBS", true }, { "MEAN", true }, { "UNITS", false }, {}
-	};
-	struct source source = { jobs, grouping, KTALLY_COUNTER };
-	size_t first = 0;
+	char *all = format_text("%s,BACKEND,%s",
+				source->grouping == KTALLY_JOBS_BY_NAME ? "JOB" : "PROCESS,>PID",
+				titles);
 
-	/* A job's name stands in for the owner's two columns. */
-	if (grouping == KTALLY_JOBS_BY_NAME) {
-		first = 1;
-		times[first] = (struct column){ "JOB", false };
-		counts[first] = times[first];
-		levels[first] = times[first];
-	}
-	columns_print(stdout, "\n", times + first, fill_times, &source);
-	columns_print(stdout, "\n", counts + first, fill_counts, &source);
-	source.kind = KTALLY_GAUGE;
-	columns_print(stdout, "\n", levels + first, fill_counts, &source);
+	columns_print(stdout, "\n", all, fill, source);
+	free(all);
 }
 
 void print_job_tables(const struct summary *summary)
 {
-	bool of_one_user = summary_is_one_users(summary);
-	const struct column cores[] = {
-		{ "BACKEND", false }, { "CORE", true }, { "JOBS", true },
-		{ of_one_user ? "OWN BUSY" : "BUSY", true },
-		{ of_one_user ? "OWN UTILISATION" : "UTILISATION", true }, {}
-	};
+	bool own = summary_is_one_users(summary);
 
-	if (of_one_user && ktally_job_stats_row(summary->jobs, KTALLY_JOBS_BY_NAME, 0))
+	if (own && ktally_job_stats_row(summary->jobs, KTALLY_JOBS_BY_NAME, 0))
 		printf("\nThese are only the jobs of user %u. Others may use the devices too.\n",
 		       summary->replay.capture->start->uid);
-	print_group(summary->jobs, KTALLY_JOBS_BY_NAME, of_one_user);
-	print_group(summary->jobs, KTALLY_JOBS_BY_PROCESS, of_one_user);
-	columns_print(stdout, "\n", cores, fill_cores, summary->jobs);
+	for (enum ktally_job_grouping by = 0; by <= KTALLY_JOBS_BY_PROCESS; by++) {
+		struct source source = { summary->jobs, by, KTALLY_COUNTER };
+
+		print_table(&source, own ? TIME_TITLES " OF OWN" : TIME_TITLES, fill_times);
+		print_table(&source, "COUNTER,>JOBS,>TOTAL,>PER JOB,UNITS", fill_counts);
+		source.kind = KTALLY_GAUGE;
+		print_table(&source, "GAUGE,>JOBS,>MEAN,UNITS", fill_counts);
+	}
+	columns_print(stdout, "\n", own ? "BACKEND,>CORE,>JOBS,>OWN BUSY,>OWN UTILISATION" :
+					  "BACKEND,>CORE,>JOBS,>BUSY,>UTILISATION",
+		      fill_cores, summary->jobs);
 }

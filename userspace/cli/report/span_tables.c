@@ -5,6 +5,8 @@
 #include "report/report.h"
 #include "util/clock.h"
 
+#define TITLES ",BACKEND,>COUNT,>CUT,>TOTAL,>SELF,>MEAN,>MIN,>MAX"
+
 char *put_indent(char *out, uint32_t depth)
 {
 	size_t size = 2 * (depth < MAX_INDENTED_DEPTH ? depth : MAX_INDENTED_DEPTH);
@@ -16,30 +18,12 @@ char *put_indent(char *out, uint32_t depth)
 static void add_row(struct columns *columns, const struct ktally_times *times, uint32_t depth)
 {
 	char name[MAX_INDENT_SIZE + KTALLY_PRINTABLE_NAME_SIZE];
-	bool timed = times->count > times->cut;
 
 	ktally_text_clean(put_indent(name, depth), times->name->name, true);
 	columns_add(columns, name);
 	columns_add_name(columns, times->name->backend);
-	columns_add_count(columns, times->count);
-	columns_add_count(columns, times->cut);
-	columns_add_time(columns, timed, times->total_ns);
-	columns_add_time(columns, timed, times->self_ns);
-	columns_add_time(columns, timed, timed ? ktally_mean_ns(times) : 0);
-	columns_add_time(columns, timed, times->min_ns);
-	columns_add_time(columns, timed, times->max_ns);
-}
-
-static void print_rows(const char *lead, const char *title, columns_fill_fn fill,
-		       const void *source)
-{
-	const struct column columns[] = {
-		{ title, false }, { "BACKEND", false }, { "COUNT", true }, { "CUT", true },
-		{ "TOTAL", true }, { "SELF", true }, { "MEAN", true }, { "MIN", true },
-		{ "MAX", true }, {}
-	};
-
-	columns_print(stdout, lead, columns, fill, source);
+	columns_add_times(columns, times, true);
+	columns_add_time(columns, times->count > times->cut, times->max_ns);
 }
 
 static void fill_tree(struct columns *columns, const void *tree)
@@ -50,7 +34,7 @@ static void fill_tree(struct columns *columns, const void *tree)
 
 void print_call_tree(const struct ktally_call_tree *tree)
 {
-	print_rows("\n", "CALL TREE", fill_tree, tree);
+	columns_print(stdout, "\n", "CALL TREE" TITLES, fill_tree, tree);
 }
 
 static void fill_inference(struct columns *columns, const void *rows)
@@ -68,6 +52,6 @@ void print_inference(void *context, const struct ktally_inference_info *inferenc
 	print_line("Inference %" PRIu64 " of %s (%" PRId32 "): %s from %.6f s", inference->tag,
 		   inference->comm, inference->pid, inference->cut ? "cut short" : duration.text,
 		   (double)since_start / NS_PER_SECOND);
-	print_rows("", "SPAN", fill_inference, inference->rows);
+	columns_print(stdout, "", "SPAN" TITLES, fill_inference, inference->rows);
 	putchar('\n');
 }

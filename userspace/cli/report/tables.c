@@ -12,8 +12,6 @@
 #include "util/clock.h"
 #include "util/table.h"
 
-#define NAME_COLUMN 6
-
 static void print_heading(const struct replay *replay)
 {
 	const struct ktally_record_start *start = replay->capture->start;
@@ -57,13 +55,13 @@ static bool has_non_ascii_name(const struct summary *summary, enum ktally_kind k
 	return false;
 }
 
-static void print_rows(const struct summary *summary, enum ktally_kind kind, struct table *table)
+static void print_rows(const struct summary *summary, enum ktally_kind kind, const char *titles)
 {
 	bool with_names = has_non_ascii_name(summary, kind);
+	char *all = format_text("%s,UNITS%s", titles, with_names ? ",NAME" : "");
+	struct table cells = {}, *table = &cells;
 	const struct ktally_counter_row *row;
 
-	if (with_names)
-		table->columns[NAME_COLUMN] = (struct column){ "NAME", false };
 	for_each_counter(row, summary) {
 		const struct ktally_counter_info *info = &row->entry->info;
 		bool known = kind == KTALLY_GAUGE ? row->has_last : row->has_delta;
@@ -80,26 +78,18 @@ static void print_rows(const struct summary *summary, enum ktally_kind kind, str
 		if (with_names)
 			table_add(table, info->name);
 	}
-	if (!table->nr_cells)
-		return;
-	putchar('\n');
-	table_print(table);
+	if (table->nr_cells) {
+		putchar('\n');
+		table_print(table, all);
+	}
+	free(all);
 }
 
 static void print_summary(const struct summary *summary)
 {
-	struct table counters = { .columns = {
-		{ "COUNTER", false }, { "TOTAL", true }, { "RATE/s", true },
-		{ "MIN/s", true }, { "MAX/s", true }, { "UNITS", false },
-	} };
-	struct table gauges = { .columns = {
-		{ "GAUGE", false }, { "LAST", true }, { "MEAN", true },
-		{ "MIN", true }, { "MAX", true }, { "UNITS", false },
-	} };
-
 	print_heading(&summary->replay);
-	print_rows(summary, KTALLY_COUNTER, &counters);
-	print_rows(summary, KTALLY_GAUGE, &gauges);
+	print_rows(summary, KTALLY_COUNTER, "COUNTER,>TOTAL,>RATE/s,>MIN/s,>MAX/s");
+	print_rows(summary, KTALLY_GAUGE, "GAUGE,>LAST,>MEAN,>MIN,>MAX");
 	if (!ktally_counter_stats_row(summary->counters, 0))
 		puts("\nThe capture has no counters.");
 	ktally_stats_print(summary->spans, stdout);

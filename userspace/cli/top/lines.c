@@ -11,16 +11,14 @@
 #include "util/message.h"
 #include "util/table.h"
 
+#define TITLES ">SECONDS,>PID,KEY,>RATE/s,>VALUE,STATE,UNITS,"
+
 /* Free text comes last, so that a script can split the rest at blanks. */
 static void print_interval(const struct panel *panel)
 {
 	const struct meters *meters = &panel->meters[panel->grouping];
 	bool by_process = panel->grouping == BY_PROCESS;
-	struct table table = { .columns = {
-		{ "SECONDS", true }, { "PID", true }, { "KEY", false }, { "RATE/s", true },
-		{ "VALUE", true }, { "STATE", false }, { "UNITS", false },
-		{ by_process ? "PROCESS" : "DEVICE", false },
-	} };
+	struct table table = {};
 	struct number_text seconds;
 
 	snprintf(seconds.text, sizeof(seconds.text), "%.3f",
@@ -40,7 +38,7 @@ static void print_interval(const struct panel *panel)
 		table_add(&table, *info->units ? info->units : "-");
 		table_add(&table, by_process ? meter->owner : *info->device ? info->device : "-");
 	}
-	table_print(&table);
+	table_print(&table, by_process ? TITLES "PROCESS" : TITLES "DEVICE");
 }
 
 int show_as_lines(struct panel *panel)

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "directory/directory.h"
 #include "top/top.h"
 #include "util/allocate.h"
 #include "util/clock.h"

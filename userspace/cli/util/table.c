@@ -20,9 +20,9 @@ static void fill(struct columns *columns, const void *source)
 		columns_add(columns, table->cells[i]);
 }
 
-void table_print(struct table *table)
+void table_print(struct table *table, const char *titles)
 {
-	columns_print(stdout, NULL, table->columns, fill, table);
+	columns_print(stdout, NULL, titles, fill, table);
 	while (table->nr_cells)
 		free(table->cells[--table->nr_cells]);
 	free(table->cells);

@@ -5,9 +5,8 @@
 
 #include <analysis/print/columns.h>
 
-/* Fill in the columns and leave the rest zero. */
+/* It starts as zeros. */
 struct table {
-	struct column columns[KTALLY_MAX_COLUMNS];
 	char **cells;
 	size_t nr_cells;
 };
@@ -15,7 +14,7 @@ struct table {
 /* Cells fill rows from left to right. Any text is safe. */
 void table_add(struct table *table, const char *text);
 
-/* Prints the table and frees its cells. */
-void table_print(struct table *table);
+/* Prints the table and frees its cells. @titles are as for columns_print(). */
+void table_print(struct table *table, const char *titles);
 
 #endif /* CLI_UTIL_TABLE_H */

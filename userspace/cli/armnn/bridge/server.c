@@ -10,7 +10,6 @@
 
 #include "armnn/bridge/bridge.h"
 #include "armnn/protocol/socket.h"
-#include "util/allocate.h"
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/program.h"

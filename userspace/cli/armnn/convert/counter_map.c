@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include <common/definition.h>
+#include <analysis/base/definition.h>
 
 #include "armnn/convert/convert.h"
 #include "armnn/protocol/directory.h"
 #include "armnn/protocol/sanitize.h"
-#include "directory/directory.h"
 #include "util/allocate.h"
 #include "util/message.h"
 

@@ -257,7 +257,7 @@ static void put_attachment(struct json *json, const struct attachment *attachmen
 }
 
 /* Writes the word that names a detail, and returns @json for its value. */
-JSON_INLINE struct json *detail(struct json *json, const char *word)
+static __always_inline struct json *detail(struct json *json, const char *word)
 {
 	json_put_known(json, NULL, word, word + strlen(word));
 	return json;
