@@ -10,7 +10,7 @@
 #include <analysis/print/number.h>
 #include <analysis/print/output.h>
 
-#define JSON_MAX_INDENT 32
+#define MAX_LINE_INDENT 32
 
 /* Set @output and any of the next four, and leave the rest zero. */
 struct json {
@@ -71,13 +71,13 @@ static __always_inline void json_close(struct json *json, const char *bracket)
 /* Starts a new line, after any comma. Deeper lines are not indented further than the limit. */
 static __always_inline void json_break(struct json *json, char blank, size_t indent)
 {
-	char *end = output_reserve(json->output, sizeof(",\n") + JSON_MAX_INDENT);
+	char *end = output_reserve(json->output, sizeof(",\n") + MAX_LINE_INDENT);
 
 	*end = ',';
 	end += json->follows;
 	*end++ = '\n';
-	memset(end, blank, JSON_MAX_INDENT);
-	json->output->end = end + (indent < JSON_MAX_INDENT ? indent : JSON_MAX_INDENT);
+	memset(end, blank, MAX_LINE_INDENT);
+	json->output->end = end + (indent < MAX_LINE_INDENT ? indent : MAX_LINE_INDENT);
 	json->follows = false;
 }
 
