@@ -3,6 +3,7 @@
  * Fail each allocation and each user copy of each path in turn. The call fails cleanly, changes
  * nothing, and works when it is tried again. Leaks are left to the debug kernel's scan.
  */
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 
