@@ -5,15 +5,19 @@
 #define SPANS_EACH_MS	100
 #define DURATION_MS	(2 * STALL_MS + 20)
 
+static void make_span(void)
+{
+	KTALLY_SPAN("test", "steady");
+}
+
 /* The deadlines are absolute, so the rate holds after a delay too. */
 static void make_steady_spans(void)
 {
 	uint64_t due = now_ns();
 
 	for (int ms = 0; ms < DURATION_MS; ms++) {
-		for (int i = 0; i < SPANS_EACH_MS; i++) {
-			KTALLY_SPAN("test", "steady");
-		}
+		for (int i = 0; i < SPANS_EACH_MS; i++)
+			make_span();
 		due += MS;
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
 				&(struct timespec){ due / SECOND, due % SECOND }, NULL);
@@ -28,7 +32,7 @@ static void record_steady_spans(struct recording *capture, int fd,
 
 	if (!pid) {
 		raise(SIGSTOP);
-		ktally_span_end(ktally_span_begin("test", "steady"));
+		make_span();
 		set_priority(priority);
 		release_neighbour(neighbour);
 		make_steady_spans();
