@@ -45,7 +45,6 @@ files = $(call either,install -D -m $(or $(3),644) -t '$(DESTDIR)$(1)' $(2),\
 edited = $(call either,install -D -m 644 $(2) '$(DESTDIR)$(1)' && \
 	sed -i $(if $(3),-e '$(3)') $(SUBSTITUTIONS),rm -f) '$(DESTDIR)$(1)'
 SUBSTITUTIONS = -e 's|@VERSION@|$(KTALLY_VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' \
-		-e 's|@ANALYSIS_LIBS@|$(ANALYSIS_LIBS)|' \
 		-e 's|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|' \
 		-e 's|@INCLUDEDIR@|$(INCLUDEDIR:$(PREFIX)/%=$${prefix}/%)|'
 

@@ -6,9 +6,6 @@ USER_CPPFLAGS = -Iinclude/uapi -Iinclude -Iuserspace -D_GNU_SOURCE -D_FILE_OFFSE
 WARNINGS = -Wall -Wextra -Wshadow -Wundef -Wformat=2 $(if $(WERROR),-Werror)
 USER_CFLAGS = -std=gnu11 -pthread $(WARNINGS) -Wmissing-prototypes -Wstrict-prototypes
 
-# What libktally-analysis links with. libktally itself needs only libc.
-ANALYSIS_LIBS ?=
-
 sources_under = $(sort $(shell find userspace -path 'userspace/$(1)/*.c'))
 LIB_SOURCES := $(call sources_under,lib)
 ANALYSIS_SOURCES := $(call sources_under,analysis)
@@ -30,8 +27,7 @@ CLI := $(OUT)/bin/ktally
 EXAMPLES := $(EXAMPLE_SOURCES:userspace/%.c=$(OUT)/%)
 ARMNN_EXAMPLE := $(OUT)/examples/armnn_inference
 
-LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^) \
-       $(if $(filter $(STATIC_LIB),$^),$(ANALYSIS_LIBS))
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^)
 CXX_LINK = $(CXX) $(USER_CPPFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) $(LDFLAGS) \
 	   -MMD -MP -MF $(OUT)/obj/$(@F).d -pthread -o $@ $<
 USE_SHARED_LIB = -L$(OUT)/lib -lktally -Wl,-rpath,'$$ORIGIN/../lib'
@@ -47,8 +43,7 @@ armnn-example: $(ARMNN_EXAMPLE)
 COMPILE_STAMP := $(OUT)/obj/compile.stamp
 LINK_STAMP := $(OUT)/obj/link.stamp
 $(COMPILE_STAMP): export STAMP := $(CC) $(USER_CPPFLAGS) $(WARNINGS) $(CFLAGS) $(CXXFLAGS)
-$(LINK_STAMP): export STAMP = $(LDFLAGS) $(CLI_LIBS) $(ANALYSIS_LIBS) $(LIB_SOURCES) \
-	$(ANALYSIS_SOURCES) $(CLI_SOURCES)
+$(LINK_STAMP): export STAMP = $(LDFLAGS) $(CLI_LIBS) $(LIB_SOURCES) $(ANALYSIS_SOURCES) $(CLI_SOURCES)
 $(COMPILE_STAMP) $(LINK_STAMP): $(UNLESS_INSTALLING)
 	$(stamp)
 
@@ -74,7 +69,7 @@ $(OUT)/lib/$(SONAME): $(LIB_OBJECTS) userspace/lib/libktally.map $(LINK_STAMP)
 # A program's own run path does not apply to what its libraries need, hence $ORIGIN.
 $(OUT)/lib/$(ANALYSIS_SONAME): $(ANALYSIS_OBJECTS) userspace/analysis/libktally-analysis.map \
 		$(OUT)/lib/$(SONAME)
-	$(call step,LD) $(LINK_SHARED) $(OUT)/lib/$(SONAME) $(ANALYSIS_LIBS) -Wl,-rpath,'$$ORIGIN'
+	$(call step,LD) $(LINK_SHARED) $(OUT)/lib/$(SONAME) -Wl,-rpath,'$$ORIGIN'
 
 $(ANALYSIS_SHARED_LIB): $(OUT)/lib/$(ANALYSIS_SONAME)
 	$(Q)ln -sf $(<F) $@

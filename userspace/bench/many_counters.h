@@ -93,45 +93,34 @@ static inline void many_prune(int device, uint32_t expected)
 	expect(expected, pruned, "counters pruned");
 }
 
-/* Processes that live until providers_stop(), or until the benchmark dies. */
-struct providers {
-	int stop_pipe[2];
-};
-
-static inline struct providers providers_new(void)
-{
-	struct providers providers;
-
-	if (pipe(providers.stop_pipe))
-		err(1, "pipe");
-	return providers;
-}
+/* Providers live until providers_stop() closes this, or until the benchmark dies. */
+static int stop_pipe[2];
 
 /* Returns once one more process provides @counters. */
-static inline void providers_add(const struct providers *providers,
-				 const struct many_counter *counters, uint32_t count)
+static inline void providers_add(const struct many_counter *counters, uint32_t count)
 {
 	int ready[2];
 	char byte;
 
-	if (pipe(ready))
+	if ((!stop_pipe[1] && pipe(stop_pipe)) || pipe(ready))
 		err(1, "pipe");
 	if (!fork_or_die()) {
-		close(providers->stop_pipe[1]);
+		close(stop_pipe[1]);
 		close(ready[0]);
 		many_provide(counters, count);
 		_exit(write(ready[1], "", 1) != 1 || close(ready[1]) ||
-		      read(providers->stop_pipe[0], &byte, 1));
+		      read(stop_pipe[0], &byte, 1));
 	}
 	close(ready[1]);
 	expect(1, read(ready[0], &byte, 1), "providers ready");
 	close(ready[0]);
 }
 
-static inline void providers_stop(const struct providers *providers)
+static inline void providers_stop(void)
 {
-	close(providers->stop_pipe[0]);
-	close(providers->stop_pipe[1]);
+	close(stop_pipe[0]);
+	close(stop_pipe[1]);
+	stop_pipe[1] = 0;
 	reap();
 }
 

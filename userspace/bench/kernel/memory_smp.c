@@ -49,34 +49,32 @@ static double bytes_outside_kernel(void)
 }
 
 /* Each process has @count counters, which start @stride further on than the last one's. */
-static double bytes_a_process(const struct providers *providers,
-			      const struct many_counter *counters, uint32_t count, size_t stride)
+static double bytes_a_process(const struct many_counter *counters, uint32_t count, size_t stride)
 {
 	double before = bytes_outside_kernel();
 
 	for (size_t i = 0; i < PROCESSES; i++)
-		providers_add(providers, counters + i * stride, count);
+		providers_add(counters + i * stride, count);
 	return (before - bytes_outside_kernel()) / PROCESSES;
 }
 
 int main(void)
 {
 	struct many_counter *counters = many_describe_all(0, COUNTERS * (1 + PROCESSES));
-	struct providers providers = providers_new();
 	int device = must(ktally_open());
-	double control, joining, defining;
+	double control;
 
 	/* These use up the room that the slab allocator has to spare. All stay until the end. */
-	bytes_a_process(&providers, counters, COUNTERS, 0);
-	control = bytes_a_process(&providers, counters, 0, 0);
+	bytes_a_process(counters, COUNTERS, 0);
+	control = bytes_a_process(counters, 0, 0);
 	print_result(control, "bytes", "memory.process.control");
-	joining = bytes_a_process(&providers, counters, COUNTERS, 0);
-	print_result(joining - control, "bytes", "memory.process.joining");
-	defining = bytes_a_process(&providers, counters + COUNTERS, COUNTERS, COUNTERS);
-	print_result(defining - control, "bytes", "memory.process.defining");
+	print_result(bytes_a_process(counters, COUNTERS, 0) - control, "bytes",
+		     "memory.process.joining");
+	print_result(bytes_a_process(counters + COUNTERS, COUNTERS, COUNTERS) - control, "bytes",
+		     "memory.process.defining");
 
 	expect(2L * PROCESSES, many_total(device, counters->key), counters->key);
-	providers_stop(&providers);
+	providers_stop();
 	many_prune(device, COUNTERS * (1 + PROCESSES));
 	free(counters);
 	return 0;

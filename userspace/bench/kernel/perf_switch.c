@@ -79,7 +79,6 @@ int main(void)
 		.info = { .category = BENCH_CATEGORY, .name = "Switched" }
 	};
 	struct perf_event_attr ours;
-	struct providers providers;
 	double bare;
 
 	stay_on_cpu(sched_getcpu());
@@ -93,9 +92,8 @@ int main(void)
 	print_result(bare, "ns", "switch.bare");
 	print_result(round_trip_with(page_faults) - bare, "ns", "switch.software_event");
 	print_result(round_trip_with(ours) - bare, "ns", "switch.1_provider");
-	providers = providers_new();
 	for (int i = 1; i < 100; i++)
-		providers_add(&providers, &shared, 1);
+		providers_add(&shared, 1);
 	print_result(round_trip_with(ours) - bare, "ns", "switch.100_providers");
 	return 0;
 }

@@ -34,16 +34,15 @@ static void time_readers(uint32_t count)
 
 static void measure(uint32_t count)
 {
-	struct providers providers = providers_new();
 	double start;
 
 	for (uint32_t i = 0; i < count; i++)
-		providers_add(&providers, counters, COUNTERS);
+		providers_add(counters, COUNTERS);
 	time_readers(count);
 
 	/* A child's time is known only when it is waited for, so this is its whole life. */
 	start = cpu_ns();
-	providers_stop(&providers);
+	providers_stop();
 	job_done("providers.join_and_exit", start);
 	many_expect_left(device, counters, COUNTERS, count);
 	many_prune(device, COUNTERS);

@@ -47,59 +47,75 @@ static void close_all_in_child(void)
 		close_if_ours(link->item);
 }
 
-static int create(const struct ktally_backend_info *info, struct ktally_backend_entry *entries,
-		  struct ktally_define_group *groups)
+/* A registration's tables, in the library's own layout. */
+struct tables {
+	struct ktally_backend_counter *rows;
+	struct ktally_backend_entry *entries;
+	struct ktally_define_group *groups;
+};
+
+static int copy_tables(struct tables *to, const struct ktally_backend_info *info, size_t row_size,
+		       size_t group_size)
+{
+	to->rows = ktally_allocate(info->nr_counters, sizeof(*to->rows));
+	to->entries = ktally_allocate(info->nr_counters, sizeof(*to->entries));
+	to->groups = ktally_allocate(info->nr_groups, sizeof(*to->groups));
+	if (!to->rows || !to->entries || !to->groups)
+		return -1;
+	for (size_t i = 0; i < info->nr_counters; i++) {
+		struct ktally_backend_counter *row = &to->rows[i];
+
+		if (ktally_copy_struct(row, sizeof(*row),
+				       (const char *)info->counters + i * row_size, row_size))
+			return -1;
+		to->entries[i] = (struct ktally_backend_entry){
+			row->id, row->bits, ktally_define_request(&row->info)
+		};
+		to->entries[i].define.req.flags = row->source;
+	}
+	for (size_t i = 0; i < info->nr_groups; i++) {
+		struct ktally_backend_group group;
+
+		if (ktally_copy_struct(&group, sizeof(group),
+				       (const char *)info->groups + i * group_size, group_size))
+			return -1;
+		to->groups[i] = (struct ktally_define_group){
+			.req.size = sizeof(*to->groups), .name = (uintptr_t)group.name,
+			.type = group.type, .size = group.size,
+		};
+	}
+	return 0;
+}
+
+static int open_backend(struct ktally_backend *backend, const struct ktally_backend_info *info,
+			const struct tables *tables)
 {
 	struct ktally_backend_create request = {
 		.req.flags = info->flags,
 		.name = (uintptr_t)info->name,
-		.entries = (uintptr_t)entries,
-		.groups = (uintptr_t)groups,
+		.entries = (uintptr_t)tables->entries,
+		.groups = (uintptr_t)tables->groups,
 		.min_period_ns = info->min_period_ns,
 		.max_period_ns = info->max_period_ns,
 		.nr_entries = info->nr_counters,
 		.nr_groups = info->nr_groups,
 	};
-	int device = ktally_open(), fd;
-
-	if (device < 0)
-		return -1;
-	for (uint32_t i = 0; i < info->nr_counters; i++) {
-		const struct ktally_backend_counter *row = &info->counters[i];
-
-		entries[i] = (struct ktally_backend_entry){
-			row->id, row->bits, ktally_define_request(&row->info)
-		};
-		entries[i].define.req.flags = row->source;
-	}
-	for (uint32_t i = 0; i < info->nr_groups; i++)
-		groups[i] = (struct ktally_define_group){
-			.req.size = sizeof(*groups), .name = (uintptr_t)info->groups[i].name,
-			.type = info->groups[i].type, .size = info->groups[i].size,
-		};
-	fd = ktally_request(device, KTALLY_IOC_BACKEND, &request.req, sizeof(request));
-	close(device);
-	return fd;
-}
-
-static int open_backend(struct ktally_backend *backend, const struct ktally_backend_info *info)
-{
-	struct ktally_backend_entry *entries = calloc(info->nr_counters + 1, sizeof(*entries));
-	struct ktally_define_group *groups = calloc(info->nr_groups + 1, sizeof(*groups));
-	struct stat st = { 0 };
+	struct stat st;
+	int device;
 
 	ktally_lock(&ktally_registry_lock);
 	ktally_fork_steps[KTALLY_FORK_BACKENDS] = close_all_in_child;
-	backend->fd = entries && groups ? create(info, entries, groups) :
-					  ktally_fail_errno("copy the table");
+	device = ktally_open();
+	if (device >= 0) {
+		backend->fd = ktally_request(device, KTALLY_IOC_BACKEND, &request.req,
+					     sizeof(request));
+		close(device);
+	}
 	if (backend->fd >= 0) {
-		fstat(backend->fd, &st);
-		backend->filesystem = st.st_dev;
+		backend->filesystem = fstat(backend->fd, &st) ? 0 : st.st_dev;
 		ktally_queue_append(&backends, &backend->link, backend);
 	}
 	ktally_unlock(&ktally_registry_lock);
-	free(entries);
-	free(groups);
 	return backend->fd;
 }
 
@@ -108,7 +124,8 @@ static void destroy(struct ktally_backend *backend)
 	int saved_errno = errno;
 
 	ktally_lock(&ktally_registry_lock);
-	ktally_queue_remove(&backends, &backend->link);
+	if (backend->link.item)
+		ktally_queue_remove(&backends, &backend->link);
 	close_if_ours(backend);
 	ktally_unlock(&ktally_registry_lock);
 	free(backend->inline_rows);
@@ -123,13 +140,14 @@ static int compare_rows(const void *left, const void *right)
 	return (a->id > b->id) - (a->id < b->id);
 }
 
-static int join_inline_rows(struct ktally_backend *backend, const struct ktally_backend_info *info)
+static int join_inline_rows(struct ktally_backend *backend,
+			    const struct ktally_backend_counter *rows, uint32_t count)
 {
-	backend->inline_rows = calloc(KTALLY_MAX_BACKEND_COUNTERS, sizeof(struct inline_row));
+	backend->inline_rows = ktally_allocate(KTALLY_MAX_BACKEND_COUNTERS,
+					       sizeof(struct inline_row));
 	if (!backend->inline_rows)
-		return ktally_fail_errno("copy the table");
-	for (uint32_t i = 0; i < info->nr_counters; i++) {
-		const struct ktally_backend_counter *row = &info->counters[i];
+		return -1;
+	for (const struct ktally_backend_counter *row = rows; row < rows + count; row++) {
 		struct ktally_counter *first, *counter;
 
 		if (row->source != KTALLY_INLINE)
@@ -146,62 +164,30 @@ static int join_inline_rows(struct ktally_backend *backend, const struct ktally_
 	return 0;
 }
 
-static struct ktally_backend *register_copy(const struct ktally_backend_info *info)
-{
-	struct ktally_backend *backend = calloc(1, sizeof(*backend));
-
-	if (!backend) {
-		ktally_fail_errno("make a backend");
-		return NULL;
-	}
-	backend->ops = *info->ops;
-	backend->data = info->data;
-	if (open_backend(backend, info) < 0) {
-		free(backend);
-		return NULL;
-	}
-	if (!join_inline_rows(backend, info))
-		return backend;
-	destroy(backend);
-	return NULL;
-}
-
-/* As ktally_copy_struct() for an array. Return memory to free(), or NULL. */
-static void *copy_structs(size_t count, size_t size, const char *from, size_t from_size)
-{
-	char *copy = calloc(MAX(count, 1), size);
-
-	if (!copy)
-		ktally_fail_errno("copy the table");
-	for (size_t i = 0; copy && from && i < count; i++) {
-		if (ktally_copy_struct(copy + i * size, size, from + i * from_size, from_size)) {
-			free(copy);
-			return NULL;
-		}
-	}
-	return copy;
-}
-
 struct ktally_backend *ktally_backend_register_sized(const struct ktally_backend_info *info,
 						     size_t info_size, size_t ops_size,
 						     size_t counter_size, size_t group_size)
 {
-	struct ktally_backend *backend = NULL;
+	struct ktally_backend *backend = ktally_allocate(1, sizeof(*backend));
 	struct ktally_backend_info copy;
-	struct ktally_backend_ops ops;
+	struct tables tables = { 0 };
 
-	if (ktally_copy_struct(&copy, sizeof(copy), info, info_size) ||
-	    ktally_copy_struct(&ops, sizeof(ops), copy.ops, ops_size))
+	if (!backend)
 		return NULL;
-	copy.ops = &ops;
-	copy.counters = copy_structs(copy.nr_counters, sizeof(*copy.counters),
-				     (const char *)copy.counters, counter_size);
-	copy.groups = copy_structs(copy.nr_groups, sizeof(*copy.groups),
-				   (const char *)copy.groups, group_size);
-	if (copy.counters && copy.groups)
-		backend = register_copy(&copy);
-	free((void *)copy.counters);
-	free((void *)copy.groups);
+	backend->fd = -1;
+	if (ktally_copy_struct(&copy, sizeof(copy), info, info_size) ||
+	    ktally_copy_struct(&backend->ops, sizeof(backend->ops), copy.ops, ops_size) ||
+	    copy_tables(&tables, &copy, counter_size, group_size) ||
+	    open_backend(backend, &copy, &tables) < 0 ||
+	    join_inline_rows(backend, tables.rows, copy.nr_counters)) {
+		destroy(backend);
+		backend = NULL;
+	} else {
+		backend->data = copy.data;
+	}
+	free(tables.rows);
+	free(tables.entries);
+	free(tables.groups);
 	return backend;
 }
 

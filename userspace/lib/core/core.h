@@ -45,6 +45,9 @@ struct ktally_connection {
 
 #pragma GCC visibility push(hidden)
 
+/* Return zeros to free(), or NULL with the reason set. */
+void *ktally_allocate(size_t count, size_t size);
+
 /* @req starts an argument of @size bytes. */
 int ktally_request(int fd, unsigned int number, struct ktally_request *req, size_t size);
 int ktally_request_bare(int fd, unsigned int number);

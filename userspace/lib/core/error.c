@@ -2,11 +2,9 @@
 /* The reason for a thread's last failure. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-#include <ktally.h>
-#include <linux/ktally.h>
-
-#include "error.h"
+#include "core.h"
 
 static __thread char why[KTALLY_WHY_SIZE];
 
@@ -34,4 +32,13 @@ int ktally_fail(int error, const char *format, ...)
 int ktally_fail_errno(const char *doing)
 {
 	return ktally_fail(errno, "cannot %s: %m", doing);
+}
+
+void *ktally_allocate(size_t count, size_t size)
+{
+	void *memory = calloc(MAX(count, 1), size);
+
+	if (!memory)
+		ktally_fail_errno("allocate memory");
+	return memory;
 }

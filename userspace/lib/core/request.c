@@ -32,11 +32,9 @@ char *ktally_pack_patterns(const char *const *patterns, size_t count, uint32_t *
 
 	for (size_t i = 0; i < count; i++)
 		total += strlen(patterns[i]) + 1;
-	packed = malloc(total + 1);
-	if (!packed) {
-		ktally_fail_errno("copy the patterns");
+	packed = ktally_allocate(total, 1);
+	if (!packed)
 		return NULL;
-	}
 	out = packed;
 	for (size_t i = 0; i < count; i++)
 		out = stpcpy(out, patterns[i]) + 1;

@@ -48,12 +48,10 @@ static struct ktally_entry *lookup(int fd, struct ktally_lookup *request)
 			struct ktally_record head;
 			char bytes[KTALLY_MAX_RECORD_SIZE];
 		} record;
-	} *found = calloc(1, sizeof(*found));
+	} *found = ktally_allocate(1, sizeof(*found));
 
-	if (!found) {
-		ktally_fail_errno("make room for a definition");
+	if (!found)
 		return NULL;
-	}
 	request->record = (uintptr_t)&found->record;
 	if (!ktally_request(fd, KTALLY_IOC_LOOKUP, &request->req, sizeof(*request)) &&
 	    !ktally_entry_decode(&found->record.head, &found->entry))

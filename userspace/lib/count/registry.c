@@ -35,13 +35,11 @@ static struct definition *find_joined(const char *key)
 static struct definition *create(const struct ktally_counter_info *raw)
 {
 	size_t text_size = ktally_definition_size(raw);
-	struct definition *definition = calloc(1, sizeof(*definition) + text_size);
+	struct definition *definition = ktally_allocate(1, sizeof(*definition) + text_size);
 	int err;
 
-	if (!definition) {
-		ktally_fail_errno("copy the definition");
+	if (!definition)
 		return NULL;
-	}
 	err = ktally_definition_init(&definition->info, definition->text, raw, ktally_why());
 	if (!err)
 		return definition;

@@ -7,9 +7,8 @@
 #include <linux/rseq.h>
 
 #include <ktally/rseq.h>
-#include <lib/core/core.h>
 
-#include "rseq.h"
+#include "count.h"
 
 #ifdef KTALLY_RSEQ_SIGNATURE
 

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include "count.h"
-#include "rseq.h"
 
 #define MAX_SLOTS (KTALLY_MAX_SLABS * KTALLY_SLAB_SLOTS)
 

@@ -3,7 +3,6 @@
 #include <sched.h>
 
 #include "count.h"
-#include "rseq.h"
 
 /* Under a debugger that single-steps, a sequence never finishes. */
 #define RSEQ_ATTEMPTS 8

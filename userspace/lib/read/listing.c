@@ -2,18 +2,14 @@
 /* Going through the records of the requests that list. */
 #include <stdlib.h>
 
-#include <lib/core/core.h>
-
-#include "listing.h"
+#include "read.h"
 
 struct ktally_listing *ktally_listing_new(int fd, unsigned int number)
 {
-	struct ktally_listing *listing = calloc(1, sizeof(*listing));
+	struct ktally_listing *listing = ktally_allocate(1, sizeof(*listing));
 
-	if (!listing) {
-		ktally_fail_errno("make room for a list");
+	if (!listing)
 		return NULL;
-	}
 	listing->fd = fd;
 	listing->number = number;
 	listing->request.buffer = (uintptr_t)listing->batch;

@@ -2,7 +2,7 @@
 /* What reading a ring and reading a file have in common. */
 #include <stdlib.h>
 
-#include "reader.h"
+#include "read.h"
 
 static size_t least_size(const struct ktally_record *record)
 {

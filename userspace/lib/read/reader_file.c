@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "reader.h"
+#include "read.h"
 
 /* The format's limit on a header or a record, which leaves later modules room to grow. */
 #define MAX_PIECE_SIZE (64 << 10)
@@ -122,12 +122,10 @@ static int read_header(struct file_reader *file)
 
 struct ktally_reader *ktally_reader_from_file(int fd)
 {
-	struct file_reader *file = calloc(1, sizeof(*file));
+	struct file_reader *file = ktally_allocate(1, sizeof(*file));
 
-	if (!file) {
-		ktally_fail_errno("make a reader");
+	if (!file)
 		return NULL;
-	}
 	file->reader.next = next_in_file;
 	file->reader.check_end = check_end;
 	file->fd = fd;

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "listing.h"
-#include "reader.h"
+#include "read.h"
 
 struct ring_reader {
 	struct ktally_reader reader;
@@ -103,12 +102,10 @@ static int attach(struct ring_reader *ring)
 
 struct ktally_reader *ktally_reader_from_capture(int capture)
 {
-	struct ring_reader *ring = calloc(1, sizeof(*ring));
+	struct ring_reader *ring = ktally_allocate(1, sizeof(*ring));
 
-	if (!ring) {
-		ktally_fail_errno("make a reader");
+	if (!ring)
 		return NULL;
-	}
 	ring->reader = (struct ktally_reader){ .next = next_in_ring, .release = release_ring };
 	ring->fd = capture;
 	if (!attach(ring))

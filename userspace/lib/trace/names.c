@@ -5,7 +5,7 @@
 
 #include <common/shorten.h>
 
-#include "names.h"
+#include "trace.h"
 
 #define MAX_ENTRIES	65536
 #define BUCKETS		16384
