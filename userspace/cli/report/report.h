@@ -16,7 +16,7 @@ struct summary {
 };
 
 #define for_each_counter(row, summary) \
-	for (size_t index = 0; ((row) = ktally_counter_stats_row((summary)->counters, index)); index++)
+	for (size_t nth = 0; ((row) = ktally_counter_stats_row((summary)->counters, nth)); nth++)
 #define for_each_job_row(row, jobs, grouping) \
 	for (size_t index = 0; ((row) = ktally_job_stats_row(jobs, grouping, index)); index++)
 
