@@ -43,7 +43,8 @@ u64 ktally_budget_take_turn(u64 now)
 	s64 old = atomic64_read(&next_turn), turn;
 
 	do {
-		turn = max_t(u64, old, now) + 2 * KTALLY_BUDGET_DIVISOR * KTALLY_TURN_NS;
-	} while (!atomic64_try_cmpxchg_relaxed(&next_turn, &old, turn));
+		turn = max_t(u64, old, now);
+	} while (!atomic64_try_cmpxchg_relaxed(&next_turn, &old,
+					       turn + 2 * KTALLY_BUDGET_DIVISOR * KTALLY_TURN_NS));
 	return turn - now;
 }

@@ -67,9 +67,9 @@ static unsigned int dips_as_providers_leave(enum ktally_kind kind)
 	uint32_t id;
 
 	MUST(!ktally_define(fd, INFO("test", "wide", .kind = kind, .cores = 16), &id));
-	/* The CPUs take turns, so only a timer on this one can land inside a departure. */
-	move_to_cpu(0);
 	start(&capture, fd, "test.*", 23 * US, NULL);
+	/* The CPUs take turns, so a tick can land inside a departure only on the timer's CPU. */
+	move_to_cpu(0);
 	for (int round = 0; round < 300; round++) {
 		int provider = ktally_open();
 

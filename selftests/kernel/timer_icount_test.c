@@ -62,11 +62,12 @@ TEST(greedy_captures_leave_a_task_most_of_its_cpu)
 	int fd = open_fresh();
 	uint64_t alone;
 
-	move_to_cpu(0);
 	provide(8);
 	alone = spins_in_100ms();
 	for (size_t i = 0; i < ARRAY_SIZE(greedy); i++)
 		start(&greedy[i], fd, "test.*", 10 * US, OPTIONS(.ring_size = 1));
+	/* The timers of a task that may run anywhere are on the first CPU. */
+	move_to_cpu(0);
 	EXPECT_GT(spins_in_100ms(), alone * 2 / 3);
 	EXPECT_GT(status_of(&greedy[0]).loss.throttled, 0);
 }

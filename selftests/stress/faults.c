@@ -263,7 +263,7 @@ struct path {
 	void (*prepare)(void);
 	/* It copies its answer out when it has taken effect, and so can fail after that. */
 	bool answers;
-	/* The room that it made before it failed stays with the descriptor, for the next try. */
+	/* The descriptor keeps the room that it made, or a capture remembers the refusal. */
 	bool keeps_room;
 	/* What must hold if the call succeeds, even in spite of a fault. */
 	bool (*promise)(void);
@@ -290,15 +290,18 @@ static const struct path paths[] = {
 	PATH(select_per_job, a_running_capture, true, .keeps_room = true),
 	PATH(start_capture, a_ready_capture), PATH(stop_capture, a_running_capture),
 	PATH(status, a_capture), PATH(describe, a_running_capture), PATH(map_and_touch, a_capture),
-	PATH(map_and_touch, a_captures_data), PATH(define, a_running_capture, true),
-	PATH(define, a_waiting_capture, true, .promise = each_core_is_sampled_or_left_out),
+	PATH(map_and_touch, a_captures_data),
+	PATH(define, a_running_capture, true, .keeps_room = true),
+	PATH(define, a_waiting_capture, true, .keeps_room = true,
+	     .promise = each_core_is_sampled_or_left_out),
 	PATH(join, a_running_capture, .keeps_room = true),
 
 	PATH(trace, NULL, true, .keeps_room = true), PATH(trace, a_provider, true),
 	PATH(thread, a_tracer), PATH(map_and_touch, a_thread), PATH(doorbell, a_thread),
 	PATH(declare, a_tracer), PATH(forget, an_object), PATH(map_and_touch, a_trace_page),
 
-	PATH(make_backend, a_running_capture), PATH(next_call, a_backend),
+	PATH(make_backend), PATH(make_backend, a_running_capture, .keeps_room = true),
+	PATH(next_call, a_backend),
 	PATH(push, a_backend), PATH(query, a_backend), PATH(active, a_backend),
 	PATH(job, a_backend),
 
