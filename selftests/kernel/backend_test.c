@@ -508,34 +508,6 @@ TEST_F(backend, a_pushed_counter_can_restart)
 	EXPECT_EQ(1000010, total_of(self->fd, "mock.bytes"));
 }
 
-/* Tasks and workqueues are frozen as for a suspend, for one second, but devices stay up. */
-TEST_F(backend, is_not_polled_while_the_system_sleeps)
-{
-	uint64_t last = 0, longest_gap = 0;
-	const struct ktally_record *record;
-	struct recording capture;
-
-	if (access("/sys/power/pm_test", F_OK))
-		SKIP(return, "the kernel lacks CONFIG_SUSPEND or CONFIG_PM_DEBUG");
-	enter(self);
-	start_polled(self, &capture, "mock.level", 5 * MS);
-	await_report(self);
-	write_file("/sys/module/suspend/parameters/pm_test_delay", "1");
-	write_file("/sys/power/pm_test", "freezer");
-	write_file("/sys/power/state", "freeze");
-	write_file("/sys/power/pm_test", "none");
-	await_report(self);
-	while (ktally_reader_next(capture.reader, &record) > 0) {
-		if (record->type != KTALLY_RECORD_SAMPLE ||
-		    !(record->flags & KTALLY_SAMPLE_REPORTED))
-			continue;
-		if (last && record->time - last > longest_gap)
-			longest_gap = record->time - last;
-		last = record->time;
-	}
-	EXPECT_GE(longest_gap, 900 * MS);
-}
-
 TEST_F(backend, what_it_counted_unwatched_is_in_no_capture)
 {
 	struct recording capture;

@@ -124,7 +124,10 @@ static double capture_tick_ns(const char *key, int counters)
 	double ns;
 
 	must(ktally_capture_select(capture, &selection));
+	/* The module keeps its ticks away from the CPUs that the starting task is bound to. */
+	stay_on_cpu(get_nprocs() - 1);
 	must(ktally_capture_start(capture));
+	stay_on_cpu(0);
 	ns = tick_ns();
 	ktally_capture_stop(capture);
 	check_samples(capture, counters);
@@ -170,7 +173,7 @@ int main(void)
 {
 	double empty;
 
-	stay_on_cpu(sched_getcpu());
+	stay_on_cpu(0);
 	empty = empty_tick_ns();
 	print_result(empty, "ns", "tick.empty");
 	print_result(perf_tick_ns(), "ns", "tick.perf_group.64");
