@@ -67,6 +67,10 @@ static enum ktally_call_type call_due(const struct ktally_backend *backend)
 	/* On the way out, the last report comes before the deactivation. */
 	if (backend->leaving && report_is_asked(backend))
 		return KTALLY_CALL_REPORT;
+	/* A row of activations, which any reader can cause, must not stop the readings. */
+	if (backend->call == KTALLY_CALL_ACTIVATE && backend->wanted_period_ns &&
+	    report_is_asked(backend) && ktime_get_ns() >= backend->rested_at)
+		return KTALLY_CALL_REPORT;
 	if (backend->activation_due)
 		return KTALLY_CALL_ACTIVATE;
 	if (backend->wanted.timeline != backend->told.timeline)
@@ -145,25 +149,19 @@ static void end_activation(struct ktally_backend *backend, int refusal, u64 now)
 	WRITE_ONCE(backend->report_due, false);
 }
 
-static void schedule_report(struct ktally_backend *backend, u64 earliest)
+static void end_report(struct ktally_backend *backend, u64 now)
 {
+	u64 rest = (KTALLY_BUDGET_DIVISOR - 1) * (now - backend->waiting_since);
+	u64 earliest = now + min_t(u64, rest, MAX_REST_NS);
 	u64 period = atomic64_read(&backend->poll_period_ns);
 
+	set_reporter(backend, NULL);
+	backend->rested_at = max(earliest, backend->waiting_since + backend->min_period_ns);
 	backend->answered = backend->answering;
 	if (backend->deadline <= earliest)
 		backend->deadline += (div64_u64(earliest - backend->deadline, period) + 1) * period;
 	if (backend->needs_timer)
 		start_poll_timer(backend, backend->deadline);
-}
-
-static void end_report(struct ktally_backend *backend, u64 now)
-{
-	u64 rest = (KTALLY_BUDGET_DIVISOR - 1) * (now - backend->waiting_since);
-	u64 earliest = now + min_t(u64, rest, MAX_REST_NS);
-
-	set_reporter(backend, NULL);
-	backend->rested_at = max(earliest, backend->waiting_since + backend->min_period_ns);
-	schedule_report(backend, earliest);
 }
 
 static void begin_activation(struct ktally_backend *backend, struct ktally_call *call)
@@ -199,10 +197,8 @@ static void begin_report(struct ktally_backend *backend, struct ktally_call *cal
 		backend->needs_timer |= binding->active == KTALLY_SELECTED ||
 					!READ_ONCE(binding->powered_down);
 	}
-	if (!call->count) {
-		set_reporter(backend, NULL);
-		schedule_report(backend, now);
-	}
+	if (!call->count)
+		end_report(backend, ktime_get_ns());
 }
 
 static void begin_call(struct ktally_backend *backend, struct ktally_call *call)

@@ -47,7 +47,7 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 	u32 count = 0;
 
 	for (u32 i = 0; i < nr_per_job; i++) {
-		const struct ktally_column *column = READ_ONCE(capture->selection.per_job[i]);
+		const struct ktally_column *column = capture->selection.per_job[i];
 
 		if (!column->announced || is_another_core(job, column->view.instance))
 			continue;
@@ -66,8 +66,7 @@ static u32 sample_for_job(struct ktally_capture *capture, const struct ktally_jo
 static void put_job(struct ktally_capture *capture, const struct ktally_job *job, u16 flags,
 		    u64 now, int *lines)
 {
-	/* Pairs with the release in publish_per_job(). */
-	u32 count = lines ? smp_load_acquire(&capture->selection.nr_per_job) : 0;
+	u32 count = lines ? capture->selection.nr_per_job : 0;
 	struct ktally_stream *stream = &capture->stream;
 	const struct ktally_job_owner *owner = &job->owner;
 	unsigned int level = capture->pid_ns->level;

@@ -134,9 +134,8 @@ static bool follow_polled(struct ktally_binding *binding, u32 flags, u64 now)
 
 static bool is_per_job(const struct ktally_selection *selection, const struct ktally_column *column)
 {
-	/* Pairs with the release in publish_per_job(). */
-	for (u32 i = smp_load_acquire(&selection->nr_per_job); i--;)
-		if (READ_ONCE(selection->per_job[i]) == column)
+	for (u32 i = 0; i < selection->nr_per_job; i++)
+		if (selection->per_job[i] == column)
 			return true;
 	return false;
 }

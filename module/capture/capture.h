@@ -67,9 +67,10 @@ struct ktally_selection {
 	struct xarray columns;		/* by id; backends look up in it under RCU */
 	struct ktally_patterns *patterns[KTALLY_NR_PATTERN_SETS];
 
-	/* Jobs read these under RCU. Whatever they find there is a live column. */
+	/* Jobs read these under the stream's lock, and the number without it too. */
 	u32 nr_per_job;
 	struct ktally_column *per_job[KTALLY_MAX_PER_JOB];
+	struct ktally_column *next_per_job[KTALLY_MAX_PER_JOB];	/* where that list is made */
 };
 
 /* A sample on its way into the ring, of the active columns from @next to @end. */

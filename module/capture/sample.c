@@ -89,6 +89,8 @@ static struct ktally_value *copy_saved(struct ktally_column **columns, u32 count
 static bool put_some_values(struct ktally_capture *capture, struct ktally_sample *sample)
 {
 	u32 room = min_t(u32, sample->end - sample->next, KTALLY_VALUES_PER_RECORD), used = 0;
+	/* Columns that are left out fill no room, but they take time. */
+	u32 end_of_walk = min(sample->end, sample->next + KTALLY_MAX_LINES / 2);
 	struct ktally_stream *stream = &capture->stream;
 	struct ktally_record_sample *record;
 
@@ -97,9 +99,9 @@ static bool put_some_values(struct ktally_capture *capture, struct ktally_sample
 	record = ktally_ring_reserve(&stream->ring, struct_size(record, values, room));
 	if (!record)
 		return false;
-	while (used < room && sample->next < sample->end) {
+	while (used < room && sample->next < end_of_walk) {
 		struct ktally_column **columns = ktally_active(&capture->selection) + sample->next;
-		u32 count = min(room - used, sample->end - sample->next);
+		u32 count = min(room - used, end_of_walk - sample->next);
 		struct ktally_value *end = record->values + used;
 
 		if (sample->saved)

@@ -133,7 +133,7 @@ static void append_active(struct ktally_selection *selection, struct ktally_colu
 	smp_store_release(&selection->nr_active, selection->nr_active + 1);
 	if (*nr_per_job < KTALLY_MAX_PER_JOB &&
 	    ktally_patterns_match(selection->patterns[KTALLY_PER_JOB], column->view.instance))
-		WRITE_ONCE(selection->per_job[(*nr_per_job)++], column);
+		selection->next_per_job[(*nr_per_job)++] = column;
 }
 
 static void select_column(struct ktally_selection *selection, struct ktally_column *column,
@@ -160,10 +160,14 @@ static void deselect_column(struct ktally_capture *capture, struct ktally_column
 		column->saved.value = ktally_view_value(&column->view).value;
 }
 
-static void publish_per_job(struct ktally_selection *selection, u32 nr_per_job)
+static void publish_per_job(struct ktally_capture *capture, u32 count)
 {
-	/* Pairs with the acquires in put_job() and is_per_job(): the entries come first. */
-	smp_store_release(&selection->nr_per_job, nr_per_job);
+	struct ktally_selection *selection = &capture->selection;
+
+	raw_spin_lock_irq(&capture->stream.lock);
+	memcpy(selection->per_job, selection->next_per_job, count * sizeof(void *));
+	WRITE_ONCE(selection->nr_per_job, count);
+	raw_spin_unlock_irq(&capture->stream.lock);
 }
 
 /* Takes over @patterns. The timer is paused. */
@@ -186,7 +190,7 @@ void ktally_selection_replace(struct ktally_capture *capture, enum ktally_patter
 			deselect_column(capture, column);
 		cond_resched();
 	}
-	publish_per_job(selection, nr_per_job);
+	publish_per_job(capture, nr_per_job);
 }
 
 /* Select a new counter if it matches. Its definer may be slow, so the timer is not paused. */
@@ -205,7 +209,11 @@ int ktally_selection_offer(struct ktally_capture *capture, struct ktally_instanc
 	if (capture->state == KTALLY_STATE_RUNNING)
 		ktally_column_begin(capture, column, ktime_get_ns());
 	select_column(selection, column, &nr_per_job);
-	publish_per_job(selection, nr_per_job);
+	if (nr_per_job != selection->nr_per_job) {
+		publish_per_job(capture, nr_per_job);
+		/* Backends may have been told that nobody wants their jobs. */
+		ktally_capture_notify(KTALLY_CAPTURES_CHANGED, capture);
+	}
 	return 0;
 }
 
@@ -234,7 +242,7 @@ void ktally_selection_remove_pruned(struct ktally_capture *capture, struct list_
 		}
 		cond_resched();
 	}
-	publish_per_job(selection, nr_per_job);
+	publish_per_job(capture, nr_per_job);
 	if (selection->nr_columns < capacity_of(selection) / 4)
 		resize_active(capture, NULL);
 }

@@ -232,7 +232,7 @@ struct ktally_share {
 
 /* Where a counter's cells are. A loop over many counters gets this once. */
 struct ktally_rows {
-	size_t base;		/* in bytes from a slab's first row, to the cell in the shared row */
+	size_t base;		/* in bytes from a slab's first row, to the shared row's cell */
 	size_t last;		/* likewise, to the last row that can hold counts */
 	size_t last_cpu;	/* the last index of ktally_used_cpus[] */
 };

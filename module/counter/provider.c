@@ -9,6 +9,7 @@
 static_assert(KTALLY_SLAB_SLOTS * sizeof(struct ktally_slot) == 1 << KTALLY_ROW_SHIFT);
 
 DEFINE_XARRAY_ALLOC1(ktally_providers);
+static u32 nr_unfolded;	/* retired shares; under ktally_lock */
 
 static unsigned long share_index(u32 id, bool in_slab)
 {
@@ -68,6 +69,7 @@ static void fold_provider(struct work_struct *work)
 			mutex_lock(&ktally_lock);
 		}
 		ktally_definition_put(share->instance->definition);
+		nr_unfolded--;
 		if (has_views)
 			ktally_lock_break();
 	}
@@ -106,24 +108,38 @@ struct ktally_provider *ktally_provider_create(kuid_t uid, const char *name, cha
 	return provider;
 }
 
-/* Nothing updates its shares any more. If it has none, this waits for no one. */
-void ktally_provider_leave(struct ktally_provider *provider)
+/* Return whether the workers that fold are far behind. */
+static bool retire_shares(struct ktally_provider *provider)
 {
 	struct ktally_share *share;
 	unsigned long index;
+	bool behind;
 
-	if (!xa_empty(&provider->shares)) {
-		mutex_lock(&ktally_lock);
-		xa_for_each(&provider->shares, index, share) {
-			ktally_share_retire(share);
-			cond_resched();
-		}
-		mutex_unlock(&ktally_lock);
+	mutex_lock(&ktally_lock);
+	behind = nr_unfolded > KTALLY_MAX_SLOTS;
+	xa_for_each(&provider->shares, index, share) {
+		ktally_share_retire(share);
+		nr_unfolded++;
+		cond_resched();
 	}
+	mutex_unlock(&ktally_lock);
+	return behind;
+}
+
+/* Nothing updates its shares any more. If it has none, this waits for no one. */
+void ktally_provider_leave(struct ktally_provider *provider)
+{
+	bool behind = !xa_empty(&provider->shares) && retire_shares(provider);
+
+	xa_erase(&ktally_providers, provider->id);
+	kref_get(&provider->ref);
+	queue_work(ktally_wq, &provider->fold_work);
+	/* Otherwise providers could come and go faster than their memory is freed. */
+	if (behind)
+		flush_work(&provider->fold_work);
 	ktally_quota_resize(provider->uid, KTALLY_QUOTA_PROVIDER_KIB, &provider->slab_kib, 0, NULL);
 	ktally_quota_uncharge(provider->uid, KTALLY_QUOTA_PROVIDERS, 1);
-	xa_erase(&ktally_providers, provider->id);
-	queue_work(ktally_wq, &provider->fold_work);
+	ktally_provider_put(provider);
 }
 
 static int add_slab(struct ktally_provider *provider, u32 index, char *why)

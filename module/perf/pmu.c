@@ -48,7 +48,7 @@ static void sum_in_worker(struct work_struct *work)
 		rcu_read_unlock();
 		end = ktime_get_ns();
 		if (ktally_budget_charge(start, end, end - start))
-			wait = max(wait, ktally_budget_take_turn(end));
+			wait = max(wait, ktally_budget_rest(end - start, 2, end));
 	}
 	queue_delayed_work(ktally_data_wq, &shared->sum_work, nsecs_to_jiffies(wait) ?: 1);
 }

@@ -301,8 +301,17 @@ static void drain_one_ring(struct ktally_tracer *tracer, unsigned long index)
 		;
 }
 
-/* Return whether the calling thread has a ring. */
-bool ktally_drain_own_ring(struct ktally_tracer *tracer)
+void ktally_drain_all_rings(struct ktally_tracer *tracer)
+{
+	struct ktally_drain drain;
+
+	ktally_drain_begin(tracer, &drain);
+	while (ktally_drain_step(tracer, &drain))
+		;
+}
+
+/* A relay has no ring of its own, and writes to them all. */
+void ktally_drain_own_ring(struct ktally_tracer *tracer)
 {
 	struct ktally_thread *thread;
 	unsigned long index;
@@ -314,7 +323,8 @@ bool ktally_drain_own_ring(struct ktally_tracer *tracer)
 	rcu_read_unlock();
 	if (thread)
 		drain_one_ring(tracer, index);
-	return thread;
+	else
+		ktally_drain_all_rings(tracer);
 }
 
 /* Nothing writes to the ring any more. After this, nothing reads it. */

@@ -124,7 +124,8 @@ void ktally_objects_free(struct ktally_tracer *tracer);
 
 void ktally_drain_begin(struct ktally_tracer *tracer, struct ktally_drain *drain);
 bool ktally_drain_step(struct ktally_tracer *tracer, struct ktally_drain *drain);
-bool ktally_drain_own_ring(struct ktally_tracer *tracer);
+void ktally_drain_all_rings(struct ktally_tracer *tracer);
+void ktally_drain_own_ring(struct ktally_tracer *tracer);
 bool ktally_tracer_has_news(struct ktally_tracer *tracer);
 void ktally_tracer_pass_on_loss(struct ktally_tracer *tracer);
 void ktally_tracer_begin_capture(struct ktally_tracer *tracer,

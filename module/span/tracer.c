@@ -87,11 +87,7 @@ static void update_listening(struct ktally_tracer *tracer)
 
 static void flush_tracer(struct ktally_tracer *tracer, struct ktally_capture *capture)
 {
-	struct ktally_drain drain;
-
-	ktally_drain_begin(tracer, &drain);
-	while (ktally_drain_step(tracer, &drain))
-		;
+	ktally_drain_all_rings(tracer);
 	/* Now, so that little is left to copy under ktally_lock. */
 	if (ktally_capture_is_flight(capture))
 		ktally_objects_send_all(tracer, capture);

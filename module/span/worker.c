@@ -42,6 +42,8 @@ void ktally_tracer_doorbell(struct ktally_tracer *tracer, u32 flags)
 {
 	if (flags & KTALLY_DOORBELL_NO_RING)
 		atomic_long_inc(&tracer->spans_without_ring);
-	else if (!(flags & KTALLY_DOORBELL_URGENT) || !ktally_drain_own_ring(tracer))
+	else if (flags & KTALLY_DOORBELL_URGENT)
+		ktally_drain_own_ring(tracer);
+	else
 		queue_delayed_work(ktally_data_wq, &tracer->drain_work, 0);
 }

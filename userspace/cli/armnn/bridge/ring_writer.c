@@ -116,7 +116,12 @@ static bool await_room(struct ring_writer *writer, struct client_ring *ring, siz
 			return true;
 		if (pauses == MAX_PAUSES || !is_listening(writer))
 			return false;
-		usleep(PAUSE_US);
+		/* The module's worker is behind, so drain the rings on our own time. */
+		doorbell.flags = KTALLY_DOORBELL_URGENT;
+		if (pauses)
+			usleep(PAUSE_US);
+		else
+			request(writer, KTALLY_IOC_DOORBELL, &doorbell, sizeof(doorbell));
 	}
 }
 
