@@ -12,9 +12,10 @@
 #elif defined(__cplusplus)
 #define KTALLY_IGNORE_WARNINGS					\
 	_Pragma("GCC diagnostic ignored \"-Wpedantic\"")	\
+	_Pragma("GCC diagnostic ignored \"-Wpadded\"")		\
 	_Pragma("GCC diagnostic ignored \"-Wshadow\"")
 #else
-#define KTALLY_IGNORE_WARNINGS
+#define KTALLY_IGNORE_WARNINGS _Pragma("GCC diagnostic ignored \"-Wpadded\"")
 #endif
 
 #ifdef __cplusplus
@@ -26,7 +27,10 @@
 #endif
 
 /* A member that lets C++ pass &(struct type){ ... }, which lasts for that statement. */
-#if defined(__cplusplus) && __cplusplus >= 201103L
+#if defined(__cplusplus) && __cplusplus >= 201103L && defined(__clang__)
+#define KTALLY_ALLOW_COMPOUND_LITERAL(type) \
+	struct type *operator&() && [[clang::lifetimebound]] { return this; }
+#elif defined(__cplusplus) && __cplusplus >= 201103L
 #define KTALLY_ALLOW_COMPOUND_LITERAL(type) struct type *operator&() && { return this; }
 #else
 #define KTALLY_ALLOW_COMPOUND_LITERAL(type)

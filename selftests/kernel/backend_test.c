@@ -82,8 +82,8 @@ static void bring_in(struct _test_data_backend *self, bool is_driver)
 		self->orders = open("/dev/ktally_mock", O_RDWR);
 	}
 	self->mock = mmap(NULL, sizeof(struct mock), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | (is_driver ? 0 : MAP_ANONYMOUS),
-			    is_driver ? self->orders : -1, 0);
+			  MAP_SHARED | (is_driver ? 0 : MAP_ANONYMOUS),
+			  is_driver ? self->orders : -1, 0);
 	MUST(self->mock != MAP_FAILED);
 	if (is_driver)
 		return;

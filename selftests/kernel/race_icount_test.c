@@ -18,6 +18,7 @@ FIXTURE_VARIANT_ADD(adders, without_rseq) { "./concurrent_adds", "atomic", WITHO
 FIXTURE_VARIANT_ADD(adders, with_its_own_rseq) {
 	"./concurrent_adds_old_libc", "rseq", WITHOUT_LIBC_RSEQ
 };
+
 FIXTURE_VARIANT_ADD(adders, control) { "./concurrent_adds", "racy", NULL };
 
 FIXTURE_SETUP(adders)

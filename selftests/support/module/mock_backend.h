@@ -64,7 +64,7 @@ static void mock_timeline(struct ktally_backend *backend, bool on)
 }
 
 static int mock_activate(struct ktally_backend *backend, uint64_t period_ns, const __u32 *ids,
-			   __u32 count)
+			 __u32 count)
 {
 	struct mock *mock = ktally_backend_data(backend);
 

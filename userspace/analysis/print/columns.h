@@ -100,7 +100,7 @@ typedef void (*columns_fill_fn)(struct columns *columns, const void *source);
 static inline void columns_print(FILE *out, const char *lead, const char *titles,
 				 columns_fill_fn fill, const void *source)
 {
-	char copy[256], *rest = copy, *each[KTALLY_MAX_COLUMNS], *title;
+	char copy[256], *rest = copy, *each[KTALLY_MAX_COLUMNS] = {}, *title;
 	struct columns columns = {};
 
 	snprintf(copy, sizeof(copy), "%s", titles);
@@ -117,7 +117,7 @@ static inline void columns_print(FILE *out, const char *lead, const char *titles
 	fputs(lead ?: "", out);
 	columns.out = out;
 	columns.nr_cells = 0;
-	for (size_t i = 0; i < columns.count; i++)
+	for (size_t i = 0; i < KTALLY_MAX_COLUMNS && each[i]; i++)
 		columns_add(&columns, each[i]);
 	fill(&columns, source);
 	funlockfile(out);

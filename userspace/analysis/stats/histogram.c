@@ -27,7 +27,7 @@ __attribute__((noinline)) static int widen(struct ktally_histogram *histogram, u
 	size_t old_first = histogram->counts ? histogram->first : own;
 	size_t first = earlier(own, old_first);
 	size_t count = later(own - first + steps, old_first - first + histogram->nr_buckets);
-	uint8_t *counts = calloc(count, sizeof(*counts));
+	uint8_t *counts = count ? calloc(count, sizeof(*counts)) : NULL;
 
 	if (!counts)
 		return -1;

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 
 #include <ktally/capture.h>
 
