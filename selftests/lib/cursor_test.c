@@ -70,6 +70,8 @@ TEST(a_backend_that_answers_late_adds_no_old_counts_to_a_delta)
 	__atomic_store_n(&hardware, 1000, __ATOMIC_RELAXED);
 	ASSERT_EQ(0, ktally_cursor_init(&cursor, fd, "test.cycles"));
 	MUST(backend && !pthread_create(&thread, NULL, serve, backend));
+	/* Until it has taken a call, the module does not wait for it again. */
+	AWAIT(!is_readable(ktally_backend_fd(backend), 0));
 	do {
 		ASSERT_EQ(0, ktally_cursor_delta(&cursor, &delta));
 		EXPECT_EQ(0, delta);
