@@ -4,7 +4,7 @@
 
 #include <ktally/backend.h>
 
-#include "support.h"
+#include "recording.h"
 
 static int64_t hardware;
 
