@@ -11,24 +11,34 @@
 
 static int device;
 
-static void define(const struct many_counter *counters, uint32_t count)
+/* Closing the descriptor waits for the counters' files. Return how many are gauges. */
+static uint32_t define(const struct many_counter *counters, uint32_t count)
 {
-	for (uint32_t i = 0; i < count; i++)
-		must(ktally_define(device, &counters[i].info, NULL));
+	int fd = must(ktally_open());
+	uint32_t gauges = 0;
+
+	for (uint32_t i = 0; i < count; i++) {
+		must(ktally_define(fd, &counters[i].info, NULL));
+		gauges += counters[i].info.kind == KTALLY_GAUGE;
+	}
+	close(fd);
+	return gauges;
 }
 
-static void time_readers(const struct many_counter *last, uint32_t count)
+/* Nothing provides the gauges, so they have no value. */
+static void time_readers(const struct many_counter *last, uint32_t count, uint32_t gauges)
 {
+	const char *value = last->info.kind == KTALLY_GAUGE ? "unknown" : "0";
 	char mistyped[sizeof(last->key) + 1];
 	double start;
 
 	time_command("counters.list", count, MANY_PREFIX, COMMAND("ktally", "list"));
 	time_command("counters.list_json", count, MANY_PREFIX, COMMAND("ktally", "list", "--json"));
 	time_command("counters.list_one", 1, last->key, COMMAND("ktally", "list", last->key));
-	time_command("counters.get", 1, "0", COMMAND("ktally", "get", last->key));
+	time_command("counters.get", 1, value, COMMAND("ktally", "get", last->key));
 	time_command("counters.top", count, MANY_PREFIX,
 		     COMMAND("ktally", "top", "-n", "1", "-i", "10ms"));
-	time_command("counters.metrics", count, "{key=\"" MANY_PREFIX,
+	time_command("counters.metrics", count - gauges, "{key=\"" MANY_PREFIX,
 		     COMMAND("ktally", "metrics"));
 	time_command("counters.debugfs", count, MANY_PREFIX, COMMAND("cat", DEBUGFS "directory"));
 	time_capture_start("counters.capture_start", device, count);
@@ -44,8 +54,8 @@ static void measure(uint32_t count)
 {
 	struct many_counter *counters = many_describe_all(0, count);
 	double start = cpu_ns();
+	uint32_t gauges = define(counters, count);
 
-	define(counters, count);
 	job_done("counters.define", start);
 
 	start = cpu_ns();
@@ -53,7 +63,7 @@ static void measure(uint32_t count)
 		expect(0, many_total(device, counters[i].key), counters[i].key);
 	job_done("counters.look_up_each", start);
 
-	time_readers(&counters[count - 1], count);
+	time_readers(&counters[count - 1], count, gauges);
 
 	start = cpu_ns();
 	many_prune(device, count);
