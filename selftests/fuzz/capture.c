@@ -139,7 +139,7 @@ void gatord_link_flush_if_full(struct gatord_link *gatord __attribute__((unused)
 {
 }
 
-static void narrate(void)
+static void send_timeline(void)
 {
 	struct declaration declaration;
 	struct gatord_link gatord = {};
@@ -166,7 +166,7 @@ static noreturn void run_child(uint8_t *shared_counters)
 	setrlimit(RLIMIT_CPU, &(struct rlimit){ CPU_SECONDS, CPU_SECONDS + 1 });
 	for (size_t i = 0; i < sizeof(passes) / sizeof(*passes); i++)
 		run_pass(&passes[i]);
-	narrate();
+	send_timeline();
 	memcpy(shared_counters, counters, counters_end - counters);
 	_exit(EXIT_SUCCESS);
 }

@@ -263,7 +263,9 @@ static void on_timeline_event(void *sender, const struct ktally_event_info *even
 
 static void take_record(struct live_capture *live, const struct ktally_record *record)
 {
-	must(ktally_decoder_take(((struct timeline_sender *)live)->decoder, record));
+	/* The timeline needs no counters. */
+	if (record->type != KTALLY_RECORD_COUNTER && record->type != KTALLY_RECORD_SAMPLE)
+		must(ktally_decoder_take(((struct timeline_sender *)live)->decoder, record));
 }
 
 static void tell_well_known(struct timeline_sender *sender)
