@@ -156,8 +156,9 @@ static void *act(void *context)
 	if (setting("KTALLY_FAULTS", 0))
 		write_file("/proc/thread-self/make-it-fail", "1");
 	/* For this thread alone. libc would signal the others, and a fault in that is fatal. */
-	if (!world.with_root)
-		MUST(!syscall(SYS_setresuid, ALICE, ALICE, ALICE));
+	while (!world.with_root && syscall(SYS_setresuid, ALICE, ALICE, ALICE))
+		/* An injected fault can hit this call too. */
+		MUST(setting("KTALLY_FAULTS", 0) && (errno == EAGAIN || errno == ENOMEM));
 	while (!LOAD(world.done)) {
 		uint32_t choice = below(16);
 
