@@ -21,7 +21,7 @@ struct recording {
 	struct ktally_reader *reader;
 	pthread_t thread;
 	struct track *tracks;
-	size_t nr_tracks;
+	size_t nr_tracks, last_found;
 	uint64_t samples, first_sample_time, last_sample_time, start_time, period_ns;
 	uint64_t last_report_time;
 	struct ktally_record **kept;	/* jobs, objects and events */
@@ -33,11 +33,15 @@ struct recording {
 	uint32_t stop_reason, processes;
 };
 
+/* A sample's ids come in order. A search from the start would fall behind a large capture. */
 static inline struct track *track_by_id(struct recording *recording, uint32_t id)
 {
-	for (size_t i = 0; i < recording->nr_tracks; i++)
-		if (recording->tracks[i].id == id)
-			return &recording->tracks[i];
+	for (size_t i = 0; i < recording->nr_tracks; i++) {
+		if (++recording->last_found >= recording->nr_tracks)
+			recording->last_found = 0;
+		if (recording->tracks[recording->last_found].id == id)
+			return &recording->tracks[recording->last_found];
+	}
 	return NULL;
 }
 
