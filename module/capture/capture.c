@@ -247,7 +247,7 @@ void ktally_capture_status(struct ktally_capture *capture, struct ktally_status 
 	status->period_ns = READ_ONCE(capture->selection.period_ns);
 	status->state = READ_ONCE(capture->state);
 	status->flags = capture->stream.start.head.flags;
-	status->nr_counters = READ_ONCE(capture->selection.nr_active);
+	status->nr_counters = READ_ONCE(capture->selection.nr_shown);
 	ktally_ring_describe(&capture->stream.ring, status);
 }
 

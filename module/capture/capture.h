@@ -60,6 +60,7 @@ enum ktally_pattern_set { KTALLY_PERIODIC, KTALLY_PER_JOB, KTALLY_NR_PATTERN_SET
 struct ktally_selection {
 	struct ktally_columns __rcu *active;	/* those that either set of patterns matches */
 	u32 nr_active;
+	u32 nr_shown;			/* the same, once a change is whole; read without a lock */
 	struct ktally_load load;
 	u32 nr_columns;			/* there is room for them all in @active */
 	u32 kib;			/* charged for the columns and the patterns */

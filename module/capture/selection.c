@@ -191,6 +191,7 @@ void ktally_selection_replace(struct ktally_capture *capture, enum ktally_patter
 		cond_resched();
 	}
 	publish_per_job(capture, nr_per_job);
+	WRITE_ONCE(selection->nr_shown, selection->nr_active);
 }
 
 /* Select a new counter if it matches. Its definer may be slow, so the timer is not paused. */
@@ -209,6 +210,7 @@ int ktally_selection_offer(struct ktally_capture *capture, struct ktally_instanc
 	if (capture->state == KTALLY_STATE_RUNNING)
 		ktally_column_begin(capture, column, ktime_get_ns());
 	select_column(selection, column, &nr_per_job);
+	WRITE_ONCE(selection->nr_shown, selection->nr_active);
 	if (nr_per_job != selection->nr_per_job) {
 		publish_per_job(capture, nr_per_job);
 		/* Backends may have been told that nobody wants their jobs. */
@@ -245,4 +247,5 @@ void ktally_selection_remove_pruned(struct ktally_capture *capture, struct list_
 	publish_per_job(capture, nr_per_job);
 	if (selection->nr_columns < capacity_of(selection) / 4)
 		resize_active(capture, NULL);
+	WRITE_ONCE(selection->nr_shown, selection->nr_active);
 }
