@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The timer reads from a plan. Each change in a counter's providers must reach the next ticks. */
+/* Each change in a counter's providers, or in the selection, must reach the next ticks. */
 #include "recording.h"
 
 /* The first of two may have begun before this call. */
